@@ -1,0 +1,1 @@
+//! The vocabulary of tieout: values, periods, the catalog, programs and answers.

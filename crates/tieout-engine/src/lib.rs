@@ -1,0 +1,1 @@
+//! Runs SQL read-only over a catalog, with evidence.

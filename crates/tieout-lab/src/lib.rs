@@ -1,0 +1,1 @@
+//! Benchmark loaders and scorers, question generation and training.

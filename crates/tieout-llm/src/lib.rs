@@ -1,0 +1,1 @@
+//! The model planner: providers, prompts and strategies.

@@ -1,0 +1,1 @@
+//! Plans questions over SEC facts.

@@ -1,0 +1,1 @@
+//! Plans questions over dated snapshots.

@@ -1,0 +1,1 @@
+//! The built-in planner: sends a question to the planner for each shape of source.

@@ -1,0 +1,1 @@
+//! Turns files into tidy tables in which every cell remembers its origin.

@@ -1,0 +1,1 @@
+//! The tieout workbench, HTTP API and MCP server.
