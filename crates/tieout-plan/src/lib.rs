@@ -1,1 +1,47 @@
-//! The built-in planner: sends a question to the planner for each shape of source.
+//! The built-in planner: puts a question to the planner for each shape of source, and decides whether to answer.
+
+mod decide;
+
+use std::sync::Arc;
+
+use tieout_core::{Catalog, Planner, Proposal, Turn};
+
+pub use decide::{Decision, Policy, decide};
+
+pub struct BuiltinPlanner {
+    planners: Vec<Box<dyn Planner>>,
+}
+
+impl BuiltinPlanner {
+    pub fn new(catalog: &Arc<Catalog>) -> BuiltinPlanner {
+        let _ = catalog;
+        let planners: Vec<Option<Box<dyn Planner>>> = vec![
+            // tables
+
+            // reports
+
+            // history
+
+            // filings
+        ];
+        BuiltinPlanner { planners: planners.into_iter().flatten().collect() }
+    }
+}
+
+#[allow(dead_code)]
+fn boxed(planner: Option<impl Planner + 'static>) -> Option<Box<dyn Planner>> {
+    Some(Box::new(planner?))
+}
+
+impl Planner for BuiltinPlanner {
+    /// The most confident proposal wins. A refusal stands only if no other planner can answer.
+    fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
+        let strength = |proposal: &Proposal| match (&proposal.refusal, proposal.plans.first()) {
+            (Some(refusal), _) => refusal.confidence * Policy::default().min_confidence,
+            (None, Some(plan)) => plan.confidence,
+            (None, None) => 0.0,
+        };
+        let proposals = self.planners.iter().map(|planner| planner.propose(question, history));
+        proposals.max_by(|a, b| strength(a).total_cmp(&strength(b))).unwrap_or_default()
+    }
+}
