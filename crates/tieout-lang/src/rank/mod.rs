@@ -3,9 +3,11 @@
 //! It learns from sets of candidates of which some are right, by maximising the probability of the right ones
 //! together, so it needs answers but no gold programs. A classifier is a ranker whose candidates are the classes.
 
+mod assembly;
 mod model;
 mod train;
 
+pub use assembly::{Assembled, Assembly, Part};
 pub use model::{HIDDEN, Partial, Ranker};
 pub use train::{Example, Settings};
 

@@ -44,7 +44,8 @@ impl Ranker {
     pub fn train<'a>(examples: impl IntoIterator<Item = &'a Example>, settings: &Settings) -> Ranker {
         let teaches = |example: &&Example| example.right.contains(&true) && example.right.contains(&false);
         let examples: Vec<&Example> = examples.into_iter().filter(teaches).collect();
-        let mut trainer = Trainer::new(&examples, settings);
+        let ids = examples.iter().map(|example| example.candidates.iter().flat_map(|features| &features.0));
+        let mut trainer = Trainer::new(ids, settings);
         let mut prepared: Vec<Prepared> = examples.iter().map(|example| trainer.prepare(example)).collect();
         for _ in 0..settings.epochs {
             trainer.random.shuffle(&mut prepared);
@@ -63,20 +64,26 @@ struct Progress {
     pending: bool,
 }
 
-struct Trainer<'a> {
-    ranker: Ranker,
+pub(super) struct Trainer<'a> {
+    pub(super) ranker: Ranker,
     settings: &'a Settings,
-    random: fastrand::Rng,
+    pub(super) random: fastrand::Rng,
+    /// The features with a pending gradient.
+    touched: Vec<usize>,
     progress: Vec<Progress>,
     layer_gradients: Vec<Layer>,
     output_squares: Layer,
 }
 
 impl<'a> Trainer<'a> {
-    fn new(examples: &[&Example], settings: &'a Settings) -> Trainer<'a> {
+    /// `examples` gives the features of each example.
+    pub(super) fn new<'e>(
+        examples: impl Iterator<Item = impl Iterator<Item = &'e (u32, f32)>>,
+        settings: &'a Settings,
+    ) -> Trainer<'a> {
         let mut seen: FxHashMap<u32, (usize, u32)> = FxHashMap::default();
-        for (index, example) in examples.iter().enumerate() {
-            for (id, _) in example.candidates.iter().flat_map(|features| &features.0) {
+        for (index, example) in examples.enumerate() {
+            for (id, _) in example {
                 let (last, count) = seen.entry(*id).or_insert((usize::MAX, 0));
                 *count += u32::from(std::mem::replace(last, index) != index);
             }
@@ -96,6 +103,7 @@ impl<'a> Trainer<'a> {
             ranker,
             settings,
             random,
+            touched: Vec::new(),
             progress: vec![Progress::default(); ids.len()],
             layer_gradients: vec![[0.0; HIDDEN]; deep],
             output_squares: [0.0; HIDDEN],
@@ -111,19 +119,30 @@ impl<'a> Trainer<'a> {
     }
 
     fn step(&mut self, example: &Prepared) {
-        // One mask serves all the candidates, so that dropping a feature does not favour any of them.
-        let (salt, cut) = (self.random.u32(..), (self.settings.dropout * u32::MAX as f32) as u32);
-        let kept = |&(position, _): &(u32, f32)| (position ^ salt).wrapping_mul(0x9e37_79b1) >= cut;
+        let kept = self.mask();
         let sums: Vec<Partial> =
             example.candidates.iter().map(|c| self.ranker.sum(c.iter().copied().filter(kept))).collect();
+        for (index, gradient) in self.gradients(&sums, &example.source.right, example.source.weight) {
+            self.accumulate(example.candidates[index].iter().copied().filter(kept), &gradient);
+        }
+        self.apply();
+    }
+
+    /// Which features a step sees. One mask serves all the candidates, so that it does not favour any of them.
+    pub(super) fn mask(&mut self) -> impl Fn(&(u32, f32)) -> bool + Copy + use<> {
+        let (salt, cut) = (self.random.u32(..), (self.settings.dropout * u32::MAX as f32) as u32);
+        move |&(position, _): &(u32, f32)| (position ^ salt).wrapping_mul(0x9e37_79b1) >= cut
+    }
+
+    /// The gradient of the loss at each candidate's sums, where it is not negligible. Updates the output layer.
+    pub(super) fn gradients(&mut self, sums: &[Partial], right: &[bool], weight: f32) -> Vec<(usize, Partial)> {
         let scores: Vec<f32> = sums.iter().map(|sum| self.ranker.finish(sum)).collect();
-        let only_right =
-            scores.iter().zip(&example.source.right).map(|(score, right)| if *right { *score } else { -1e9 });
+        let only_right = scores.iter().zip(right).map(|(score, right)| if *right { *score } else { -1e9 });
         let (believed, wanted) = (softmax(&scores), softmax(&only_right.collect::<Vec<_>>()));
         let mut output_gradient = [0.0; HIDDEN];
-        let mut touched = Vec::new();
+        let mut gradients = Vec::new();
         for (index, sum) in sums.iter().enumerate() {
-            let pull = (believed[index] - wanted[index]) * example.source.weight;
+            let pull = (believed[index] - wanted[index]) * weight;
             if pull.abs() < 1e-3 {
                 continue;
             }
@@ -131,21 +150,31 @@ impl<'a> Trainer<'a> {
                 output_gradient[unit] += pull * sum.hidden[unit].max(0.0);
                 if sum.hidden[unit] > 0.0 { pull * self.ranker.output[unit] } else { 0.0 }
             });
-            for (position, value) in example.candidates[index].iter().copied().filter(kept) {
-                let progress = &mut self.progress[position as usize];
-                if !std::mem::replace(&mut progress.pending, true) {
-                    touched.push(position as usize);
-                }
-                progress.gradient += pull * value;
-                if let Some(gradient) = self.layer_gradients.get_mut(position as usize) {
-                    gradient.iter_mut().zip(&through).for_each(|(sum, part)| *sum += part * value);
-                }
-            }
+            gradients.push((index, Partial { linear: pull, hidden: through }));
         }
-        touched.into_iter().for_each(|position| self.update(position));
         for (unit, gradient) in output_gradient.iter().enumerate() {
             self.output_squares[unit] += gradient * gradient;
             self.ranker.output[unit] -= self.settings.deep_rate * gradient / (self.output_squares[unit] + 0.1).sqrt();
+        }
+        gradients
+    }
+
+    pub(super) fn accumulate(&mut self, features: impl Iterator<Item = (u32, f32)>, gradient: &Partial) {
+        for (position, value) in features {
+            let progress = &mut self.progress[position as usize];
+            if !std::mem::replace(&mut progress.pending, true) {
+                self.touched.push(position as usize);
+            }
+            progress.gradient += gradient.linear * value;
+            if let Some(layer) = self.layer_gradients.get_mut(position as usize) {
+                layer.iter_mut().zip(&gradient.hidden).for_each(|(sum, part)| *sum += part * value);
+            }
+        }
+    }
+
+    pub(super) fn apply(&mut self) {
+        while let Some(position) = self.touched.pop() {
+            self.update(position);
         }
     }
 

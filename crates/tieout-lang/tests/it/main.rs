@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tieout_lang::rank::{Example, Features, Key, Ranker, Settings};
+use tieout_lang::rank::{Assembled, Assembly, Example, Features, Key, Ranker, Settings};
 use tieout_lang::{header_tokens, numbers, similarity, stem, synonyms, times, tokens};
 
 fn days(text: &str) -> Vec<String> {
@@ -56,6 +56,25 @@ fn the_ranker_learns_a_combination_and_survives_storage() {
     let ranker = Ranker::from_bytes(&Ranker::train(&examples, &Settings::default()).to_bytes()).unwrap();
     assert!(ranker.probabilities(&example(true).candidates)[0] > 0.8);
     assert!(ranker.probabilities(&example(false).candidates)[1] > 0.8);
+}
+
+#[test]
+fn assembled_candidates_learn_from_the_parts_they_share() {
+    let example = |hint: bool| {
+        let (mut candidates, mut features) = (Assembly::default(), Features::default());
+        features.deep(Key::of("hint").and(hint));
+        let shared = candidates.part(&mut features);
+        for choice in [true, false] {
+            features.deep(Key::of("choice").and(choice));
+            let own = candidates.part(&mut features);
+            candidates.candidate(&[shared, own]);
+        }
+        Assembled { candidates, right: vec![hint, !hint], weight: 1.0 }
+    };
+    let examples = (0..200).map(|index| example(index % 2 == 0)).collect();
+    let ranker = &Ranker::train_assembled(examples, &Settings::default(), 1)[0];
+    let lead = |hint| ranker.scores(&example(hint).candidates).into_iter().reduce(|a, b| a - b).unwrap();
+    assert!(lead(true) > 1.0 && lead(false) < -1.0);
 }
 
 proptest! {
