@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, UInt64Array};
 use arrow::datatypes::{Field, Schema, SchemaRef};
 
+use crate::filings::Filings;
 use crate::{Cells, Column, HeldScan, Origin, Report, SourceError, Value};
 
 /// A hidden column that SQL may name to get a row's position in its table, counted from 0.
@@ -15,6 +16,8 @@ pub const ROW_COLUMN: &str = "_row";
 pub struct Catalog {
     pub tables: Vec<Table>,
     pub reports: Vec<Arc<Report>>,
+    /// The SEC facts of all the sources together.
+    pub filings: Option<Arc<Filings>>,
     pub keys: Vec<ForeignKey>,
     /// The user's own definitions.
     pub terms: Vec<Term>,
@@ -159,6 +162,17 @@ pub trait Scan: Debug + Send + Sync {
 
     /// The given columns, possibly none, of one part.
     fn batches(&self, partition: usize, columns: &[usize]) -> Result<RowBatches, SourceError>;
+
+    /// As [`batches`](Scan::batches), for a query that keeps only rows in which each `wanted` column has one of the
+    /// values beside it. A scan may use that to skip rows, and may still give others.
+    fn batches_where(
+        &self,
+        partition: usize,
+        columns: &[usize],
+        _wanted: &[(usize, Vec<Value>)],
+    ) -> Result<RowBatches, SourceError> {
+        self.batches(partition, columns)
+    }
 
     /// `None` for a cell that the reader derived.
     fn origin(&self, row: u64, column: usize) -> Option<Origin>;

@@ -5,6 +5,7 @@
 mod catalog;
 mod column;
 mod error;
+pub mod filings;
 mod held;
 mod origin;
 mod outcome;

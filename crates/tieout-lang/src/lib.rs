@@ -2,6 +2,7 @@
 //!
 //! It knows no source and no program. It is internal: the stable API is `tieout`.
 
+mod measures;
 mod numbers;
 pub mod rank;
 mod synonyms;
@@ -9,6 +10,7 @@ mod times;
 mod tokens;
 mod vectors;
 
+pub use measures::{Formula, Measure, MeasureKind, measure, measures};
 pub use numbers::{NumberMention, numbers};
 pub use synonyms::synonyms;
 pub use times::{MONTHS, TimeMention, WEEKDAYS, month_number, times};
