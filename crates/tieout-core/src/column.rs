@@ -139,6 +139,12 @@ impl Profile {
         let (min, max) = (present().min().cloned().unwrap_or_default(), present().max().cloned().unwrap_or_default());
         Profile { missing, distinct: values.len() as u64, min, max, values, complete: true }
     }
+
+    /// Whether no value repeats in a column of `rows` rows, as far as the profile shows.
+    pub fn is_unique(&self, rows: u64) -> bool {
+        let none_seen_twice = !self.complete && self.values.first().is_some_and(|(_, count)| *count == 1);
+        self.distinct > 0 && (self.distinct + self.missing == rows || none_seen_twice)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -34,7 +34,7 @@ const RUNNING_WORDS: &[&str] = &["cumulative", "ytd", "running"];
 const FLAG_WORDS: &[&str] = &["yes", "no", "y", "n", "true", "false"];
 
 /// Lower-case words of a header, split at punctuation and at camel-case humps.
-fn words(name: &str) -> Vec<String> {
+pub fn header_words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut previous = ' ';
     for c in name.chars() {
@@ -52,7 +52,7 @@ fn mentions(words: &[String], list: &[&str]) -> bool {
 }
 
 pub(crate) fn role(name: &str, kind: Kind, unit: &Unit, profile: &Profile, rows: u64) -> Role {
-    let words = words(name);
+    let words = header_words(name);
     let within = |low: f64, high: f64| profile.min >= Value::Number(low) && profile.max <= Value::Number(high);
     let last_is = |list: &[&str]| mentions(&words[words.len().saturating_sub(1)..], list);
     match kind {
@@ -88,7 +88,7 @@ pub(crate) fn role(name: &str, kind: Kind, unit: &Unit, profile: &Profile, rows:
 }
 
 pub(crate) fn additivity(name: &str, unit: &Unit) -> Additivity {
-    let words = words(name);
+    let words = header_words(name);
     if *unit == Unit::Percent || mentions(&words, RATE_WORDS) {
         Additivity::Rate
     } else if mentions(&words, RUNNING_WORDS) {

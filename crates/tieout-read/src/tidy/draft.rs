@@ -1,0 +1,115 @@
+//! A table's raw cells, gathered by column, and the step that gives them types.
+
+use rustc_hash::FxHashMap;
+use tieout_core::{SourceError, Value};
+
+use super::frame::{Field, Frame, Spot};
+use super::totals::{self, Label};
+use crate::cell::Stated;
+use crate::column::{Habits, Rule, Tally, unique_names};
+use crate::grid::{Cell, Grid};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Draft<'a> {
+    pub title: Option<String>,
+    /// `None` leaves every figure as printed, whatever its header says.
+    pub stated: Option<Stated>,
+    pub columns: Vec<RawColumn<'a>>,
+    pub rows: Vec<Row>,
+    pub remarks: Vec<String>,
+    pub cautions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct RawColumn<'a> {
+    /// Its stacked headers, from the top.
+    pub levels: Vec<String>,
+    /// Its position in the grid.
+    pub position: usize,
+    pub cells: Vec<&'a Cell>,
+    pub spots: Vec<Option<Spot>>,
+}
+
+/// What a row's look says of it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Row {
+    /// The column that calls it a total, and in which words.
+    pub label: Option<(usize, Label, Value)>,
+    pub bold: bool,
+    pub indent: u8,
+    /// The first of a block or section.
+    pub opens: bool,
+}
+
+impl<'a> RawColumn<'a> {
+    pub fn of(grid: &'a Grid, index: usize, levels: Vec<String>, position: usize, rows: &[usize]) -> RawColumn<'a> {
+        let spot = |&row: &usize| Some(Spot { grid: index as u32, row: row as u32, column: position as u32 });
+        let cells = rows.iter().map(|&row| grid.cell(row, position)).collect();
+        RawColumn { levels, position, cells, spots: rows.iter().map(spot).collect() }
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// A grid whose first row is known to be its header, and the rest its records.
+    pub fn of_records(grid: &'a Grid) -> Draft<'a> {
+        let rows: Vec<usize> = (1..grid.rows.len()).collect();
+        let column = |at| RawColumn::of(grid, 0, vec![grid.cell(0, at).value.to_string()], at, &rows);
+        let columns = (0..grid.rows.first().map_or(0, Vec::len)).map(column).collect();
+        Draft { columns, rows: vec![Row::default(); rows.len()], ..Draft::default() }
+    }
+
+    /// Notes on each row whether one of its first texts calls it a total.
+    pub fn find_labels(&mut self) {
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            let cells = self.columns.iter().map(|column| column.cells[index]).enumerate();
+            let mut texts = cells.filter(|(_, cell)| !cell.is_blank()).take(4);
+            row.label = texts.find_map(|(at, cell)| Some((at, totals::label(cell.text()?)?, cell.value.clone())));
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let name = |column: &RawColumn| column.levels.join(" ").trim().to_string();
+        unique_names(self.columns.iter().map(|column| (name(column), column.position)))
+    }
+
+    pub fn typed(self, habits: &Habits) -> Result<(Frame, Vec<Row>), SourceError> {
+        let tallies: Vec<Tally> = (0..self.columns.len()).map(|at| self.tally(at)).collect();
+        let habits = habits.seen_in(tallies.iter());
+        let names = self.names();
+        let mut frame = Frame { title: self.title, remarks: self.remarks, cautions: self.cautions, fields: Vec::new() };
+        for ((column, name), tally) in self.columns.into_iter().zip(names).zip(&tallies) {
+            let mut rule = Rule::decide(&name, tally, &habits)?;
+            if let Some(stated) = &self.stated {
+                rule.apply_stated(&name, tally, stated);
+            }
+            if rule.is_text() {
+                let mut counts = FxHashMap::<&str, u64>::default();
+                column
+                    .cells
+                    .iter()
+                    .filter_map(|cell| cell.text())
+                    .for_each(|text| *counts.entry(text).or_default() += 1);
+                rule.unify_spellings(&name, counts.into_iter());
+            }
+            let values = column.cells.iter().map(|cell| rule.of_cell(cell)).collect();
+            frame.remarks.append(&mut rule.remarks);
+            frame.cautions.append(&mut rule.cautions);
+            let (unit, grain, power) = (rule.unit, rule.grain, rule.scale.log10().round() as i32);
+            frame.fields.push(Field { name, levels: column.levels, unit, power, grain, values, spots: column.spots });
+        }
+        Ok((frame, self.rows))
+    }
+
+    /// "Total" under a column of dates is no evidence against dates.
+    fn tally(&self, at: usize) -> Tally {
+        let (mut tally, mut labels) = (Tally::default(), Tally::default());
+        for (cell, row) in self.columns[at].cells.iter().zip(&self.rows) {
+            let is_label = row.label.as_ref().is_some_and(|(column, ..)| *column == at);
+            if is_label { &mut labels } else { &mut tally }.add_cell(cell);
+        }
+        if labels.filled() > tally.filled() {
+            tally.merge(&labels);
+        }
+        tally
+    }
+}
