@@ -12,6 +12,7 @@ mod encoding;
 mod file;
 pub mod grid;
 mod options;
+pub mod report;
 mod tidy;
 
 use std::path::PathBuf;

@@ -1,0 +1,240 @@
+//! Sorts a table's cells into labels and values, and its rows into headers, captions and data.
+
+use crate::report::document::{Cell, RawTable};
+use crate::report::figure::{self, Figure};
+use crate::report::stated::{Stated, is_only_statement};
+use crate::report::time;
+use crate::report::tokens::{is_mark, joined};
+use crate::report::words;
+
+#[derive(Debug)]
+pub struct Entry {
+    pub cell: Cell,
+    pub figure: Option<Figure>,
+    pub is_dash: bool,
+}
+
+impl Entry {
+    fn new(cell: Cell) -> Entry {
+        let dash = figure::of_dash(&cell.text);
+        Entry { is_dash: dash.is_some(), figure: dash.or_else(|| figure::of_cell(&cell.text)), cell }
+    }
+
+    fn is_amount(&self) -> bool {
+        self.figure.as_ref().is_some_and(|figure| !figure.year_like || !self.cell.tags.is_empty()) && !self.is_dash
+    }
+
+    fn year(&self) -> Option<i32> {
+        self.figure.as_ref().filter(|figure| figure.year_like).map(|figure| figure.printed as i32)
+    }
+
+    fn is_blank(&self) -> bool {
+        self.is_dash || words::BLANK.has(&self.cell.text.to_ascii_lowercase())
+    }
+
+    /// "5 years", "$1.20 - $1.35".
+    fn starts_with_number(&self) -> bool {
+        let text = self.cell.text.trim_start_matches(['$', '€', '£', '(', '-', '+', '~', ' ']);
+        text.starts_with(|c: char| c.is_ascii_digit()) && !is_only_statement(&self.cell.text)
+    }
+
+    fn is_loose_amount(&self) -> bool {
+        !self.cell.tags.is_empty() || self.starts_with_number() && time::read(&self.cell.text).when.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RowKind {
+    Header,
+    /// A label alone.
+    Caption,
+    Data,
+}
+
+#[derive(Debug)]
+pub struct Row {
+    pub kind: RowKind,
+    pub label: Cell,
+    pub entries: Vec<Entry>,
+}
+
+/// Whether any row has an amount beside something else. Other tables only arrange text.
+pub fn has_amounts(table: &RawTable) -> bool {
+    let holds_amount = |cell: &Cell| {
+        let entry = Entry::new(cell.clone());
+        entry.figure.is_some() || cell.text.len() < 32 && entry.is_loose_amount()
+    };
+    table.rows.iter().any(|row| row.iter().skip(1).any(holds_amount))
+}
+
+pub fn sort(rows: Vec<Vec<Cell>>) -> Vec<Row> {
+    let entries = |row| join_fragments(row).into_iter().map(Entry::new).collect::<Vec<_>>();
+    let rows: Vec<Vec<Entry>> = rows.into_iter().map(entries).filter(|row| !row.is_empty()).collect();
+    let stub = Stub::of(&rows);
+    let mut rows: Vec<Row> = rows.into_iter().map(|row| stub.split(row)).collect();
+    classify(&mut rows);
+    join_wrapped(rows)
+}
+
+/// Puts currency signs, closing brackets and percent signs that have cells of their own back with their numbers.
+fn join_fragments(row: Vec<Cell>) -> Vec<Cell> {
+    let is_opening =
+        |text: &str| matches!(text, "$" | "€" | "£" | "¥" | "(" | "$(" | "$ (" | "($" | "US$" | "C$" | "RMB");
+    let is_closing = |text: &str| {
+        let unit = text.trim_matches([')', ' ', '.']);
+        matches!(unit, "" | "%" | "pts" | "pt" | "bps" | "bp" | "x" | "pp" | "ppt" | "ppts" | "million" | "billion")
+    };
+    let mut cells: Vec<Cell> = Vec::with_capacity(row.len());
+    for cell in row {
+        let is_number = cell.text.contains(|c: char| c.is_ascii_digit() || matches!(c, '-' | '–' | '—'));
+        // A `%` after a year heads a column of its own.
+        let after_number =
+            |last: &Cell| figure::of_cell(&last.text).or(figure::of_dash(&last.text)).is_some_and(|f| !f.year_like);
+        let is_first = cells.is_empty();
+        match cells.last_mut() {
+            Some(last) if is_opening(&last.text) && (is_number || cell.text == "(") => {
+                let tags = cell.tags.iter().map(|(offset, tag)| (offset + last.text.len(), tag.clone())).collect();
+                *last = Cell { text: format!("{}{}", last.text, cell.text), left: last.left, tags, ..cell };
+            }
+            Some(last) if is_closing(&cell.text) && after_number(last) => {
+                last.text.push_str(&cell.text);
+            }
+            _ if is_rule(&cell.text) || is_letter_mark(&cell.text) && !is_first => {}
+            _ => cells.push(cell),
+        }
+    }
+    cells
+}
+
+fn is_rule(text: &str) -> bool {
+    text.len() > 3 && text.bytes().all(|byte| matches!(byte, b'-' | b'=' | b'_' | b' ' | b'.'))
+}
+
+fn is_letter_mark(text: &str) -> bool {
+    let inside = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    inside.is_some_and(|inside| is_mark(inside) && inside.starts_with(char::is_alphabetic))
+}
+
+/// The side of the table that holds the row labels.
+struct Stub {
+    left: f32,
+    right: f32,
+}
+
+impl Stub {
+    fn of(rows: &[Vec<Entry>]) -> Stub {
+        let least = |edges: &mut dyn Iterator<Item = f32>| edges.fold(f32::INFINITY, f32::min);
+        let has_amount = |row: &&Vec<Entry>| row.iter().any(Entry::is_amount);
+        let data: Vec<&Vec<Entry>> = match rows.iter().any(|row| has_amount(&row)) {
+            true => rows.iter().filter(has_amount).collect(),
+            false => rows.iter().collect(),
+        };
+        let left = least(&mut rows.iter().map(|row| row[0].cell.left));
+        if data.iter().all(|row| row[0].is_amount() || row[0].is_dash) && (data.len() < 3 || data[0].len() == 1) {
+            return Stub { left, right: left };
+        }
+        let is_value =
+            |entry: &&Entry| entry.figure.is_some() || entry.starts_with_number() && entry.cell.text.len() < 32;
+        let values = data.iter().flat_map(|row| row[1..].iter().filter(is_value));
+        Stub { left, right: least(&mut values.map(|entry| entry.cell.left)) }
+    }
+
+    fn holds(&self, entry: &Entry) -> bool {
+        let starts_early = entry.cell.left < self.left + (self.right - self.left) / 3.0;
+        entry.cell.right <= self.right || starts_early
+    }
+
+    fn split(&self, mut entries: Vec<Entry>) -> Row {
+        let count = entries.iter().take_while(|entry| self.holds(entry)).count();
+        let cells: Vec<Cell> = entries.drain(..count).map(|entry| entry.cell).collect();
+        let text = joined(cells.iter().map(|cell| cell.text.as_str()));
+        let mut label = Cell { text, ..cells.into_iter().next().unwrap_or_default() };
+        label.indent += label.left - self.left;
+        Row { kind: RowKind::Caption, label, entries }
+    }
+}
+
+fn classify(rows: &mut [Row]) {
+    let (mut in_body, mut years_named) = (false, false);
+    let mut headers: Vec<String> = Vec::new();
+    for index in 0..rows.len() {
+        let row = &rows[index];
+        let all_loose = |row: &Row| row.entries.iter().all(|entry| entry.is_loose_amount() || entry.is_blank());
+        let label_fits_header = || {
+            row.label.text.is_empty() || time::read(&row.label.text).pure || Stated::read(&row.label.text).has_scale()
+        };
+        let years: Vec<i32> = row.entries.iter().filter_map(Entry::year).collect();
+        let names_time = || row.entries.iter().any(|entry| time::read(&entry.cell.text).pure);
+        let is_header = match () {
+            _ if row.entries.is_empty() => continue,
+            _ if row.entries.iter().any(Entry::is_amount) => !in_body && is_footnote_row(row, rows.get(index + 1)),
+            _ if all_loose(row) => {
+                let alike = rows.get(index + 1).is_none_or(|next| !next.entries.iter().any(Entry::is_amount));
+                !in_body && (label_fits_header() || index == 0 && !alike) && !row.entries.iter().all(Entry::is_blank)
+            }
+            _ if !years.is_empty() && (in_body || years_named) => {
+                let in_sequence = years.len() > 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
+                let repeats = row.entries.iter().all(|entry| headers.contains(&entry.cell.text));
+                let unlabelled = row.label.text.is_empty() || Stated::read(&row.label.text).has_scale();
+                unlabelled || in_sequence && (repeats || !in_body || label_fits_header() || years.len() > 2)
+            }
+            _ if !in_body => true,
+            _ => {
+                let repeats = row.entries.iter().all(|entry| headers.contains(&entry.cell.text));
+                repeats
+                    || label_fits_header()
+                    || names_time() && row.entries.iter().any(|e| e.cell.text.contains("nded"))
+            }
+        };
+        if is_header {
+            years_named |= row.entries.iter().any(|entry| time::read(&entry.cell.text).when.named_year().is_some());
+            headers.extend(
+                row.entries.iter().map(|entry| entry.cell.text.clone()).take(200usize.saturating_sub(headers.len())),
+            );
+        }
+        in_body |= !is_header;
+        rows[index].kind = if is_header { RowKind::Header } else { RowKind::Data };
+    }
+}
+
+/// A header row whose only amounts are footnote marks: `2024 | (1) | 2023`.
+fn is_footnote_row(row: &Row, next: Option<&Row>) -> bool {
+    let is_footnote = |entry: &Entry| entry.cell.text.len() == 3 && entry.cell.text.starts_with('(');
+    let names_columns = row.entries.iter().any(|entry| !entry.is_amount() && !entry.is_blank());
+    next.is_some() && names_columns && row.entries.iter().filter(|entry| entry.is_amount()).all(is_footnote)
+}
+
+/// Joins the lines of a label that was printed on several rows.
+fn join_wrapped(rows: Vec<Row>) -> Vec<Row> {
+    let starts_upper = |row: &Row| row.label.text.starts_with(char::is_uppercase);
+    let mut joined_rows: Vec<Row> = Vec::with_capacity(rows.len());
+    for mut row in rows {
+        let Some(last) = joined_rows.last_mut().filter(|last| last.kind != RowKind::Header) else {
+            joined_rows.push(row);
+            continue;
+        };
+        let above = &last.label.text;
+        let first_word = row.label.text.trim_start_matches('(').split(' ').next().unwrap_or("");
+        let is_lower = !first_word.is_empty()
+            && !first_word.contains(char::is_uppercase)
+            && first_word.starts_with(char::is_lowercase);
+        let continues = is_lower && starts_upper(last) && !above.ends_with(':') && !is_only_statement(&row.label.text);
+        let unfinished = above.ends_with([',', ';', '-']) && last.kind == RowKind::Caption
+            || above.rsplit(' ').next().is_some_and(|word| words::CONNECTIVE.has(word)) && above.contains(' ')
+            || above.matches('(').count() > above.matches(')').count();
+        let joins = match (last.kind, row.kind) {
+            (_, RowKind::Header) | (RowKind::Data, RowKind::Data) => false,
+            (RowKind::Caption, RowKind::Data) if row.label.text.is_empty() => true,
+            _ => continues || unfinished && !above.ends_with(':'),
+        };
+        if joins && above.len() < 600 {
+            last.label.text = joined([above.as_str(), &row.label.text]);
+            if row.kind == RowKind::Data {
+                (last.kind, last.entries) = (row.kind, std::mem::take(&mut row.entries));
+            }
+        } else {
+            joined_rows.push(row);
+        }
+    }
+    joined_rows
+}

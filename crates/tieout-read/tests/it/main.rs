@@ -1,0 +1,3 @@
+//! Reading files through the public interface.
+
+mod report;
