@@ -7,7 +7,7 @@ use arrow::array::{RecordBatch, UInt64Array};
 use arrow::datatypes::{Field, Schema, SchemaRef};
 
 use crate::filings::Filings;
-use crate::{Cells, Column, HeldScan, Origin, Report, SourceError, Value};
+use crate::{Cells, Column, HeldScan, History, Origin, Report, SourceError, Value};
 
 /// A hidden column that SQL may name to get a row's position in its table, counted from 0.
 pub const ROW_COLUMN: &str = "_row";
@@ -16,6 +16,7 @@ pub const ROW_COLUMN: &str = "_row";
 pub struct Catalog {
     pub tables: Vec<Table>,
     pub reports: Vec<Arc<Report>>,
+    pub histories: Vec<History>,
     /// The SEC facts of all the sources together.
     pub filings: Option<Arc<Filings>>,
     pub keys: Vec<ForeignKey>,

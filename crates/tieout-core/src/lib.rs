@@ -7,6 +7,7 @@ mod column;
 mod error;
 pub mod filings;
 mod held;
+mod history;
 mod keys;
 mod origin;
 mod outcome;
@@ -20,6 +21,7 @@ pub use catalog::{Catalog, ForeignKey, ROW_COLUMN, RowBatch, RowBatches, Scan, S
 pub use column::{Additivity, Column, Grain, Kind, Profile, Role};
 pub use error::SourceError;
 pub use held::{Cells, HeldScan};
+pub use history::{History, Layout};
 pub use origin::{Origin, Place, a1};
 pub use outcome::Outcome;
 pub use planner::{Plan, Planner, Proposal, Refusal, RefusalKind, Turn};
