@@ -1,1 +1,3 @@
 //! Benchmark loaders and scorers, question generation and training.
+
+pub mod questions;

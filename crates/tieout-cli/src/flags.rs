@@ -1,0 +1,162 @@
+//! Flags that several subcommands share.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use tieout::{Options, Planner, Reason, Sources};
+
+/// A read that ends sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(400);
+
+/// The sources, and how to read them.
+#[derive(Args)]
+pub struct SourceFlags {
+    /// Files, folders or database URLs
+    #[arg(value_name = "SOURCE", required = true)]
+    pub sources: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: ReadFlags,
+}
+
+impl SourceFlags {
+    /// Reads the sources, with a progress bar on a terminal if that takes long.
+    pub fn open(&self, options: &Options) -> Result<Sources, Reason> {
+        let mut options = self.reading.applied_to(options.clone());
+        if !std::io::stderr().is_terminal() {
+            return Sources::open(&self.sources, &options);
+        }
+        let style = ProgressStyle::with_template("reading {msg} {wide_bar} {bytes}/{total_bytes}");
+        let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let (shown, started) = (bar.clone(), Instant::now());
+        options.on_progress(move |source, done, total| {
+            if started.elapsed() > PATIENCE && !shown.is_finished() {
+                shown.set_length(total);
+                shown.set_position(done);
+                shown.set_message(crate::render::harmless(source));
+            }
+        });
+        let opened = Sources::open(&self.sources, &options);
+        bar.finish_and_clear();
+        opened
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading (each is detected unless given)")]
+pub struct ReadFlags {
+    /// The order in dates such as 03/04/2024
+    #[arg(long, value_name = "ORDER")]
+    dates: Option<DateOrder>,
+    /// The decimal mark
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// The character between fields, or "tab"
+    #[arg(long, value_name = "CHAR", value_parser = separator)]
+    separator: Option<u8>,
+    /// The encoding of text files, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The row of the header, counted from 1, or 0 for none
+    #[arg(long, value_name = "N")]
+    header_row: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl ReadFlags {
+    pub fn applied_to(&self, mut options: Options) -> Options {
+        options.day_first = self.dates.map(|order| order == DateOrder::Dmy);
+        options.decimal_comma = self.decimal.map(|mark| mark == DecimalMark::Comma);
+        options.separator = self.separator;
+        options.encoding.clone_from(&self.encoding);
+        options.header_row = self.header_row;
+        options
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Planning")]
+pub struct PlanFlags {
+    /// What reads the questions
+    #[arg(long, default_value = "auto")]
+    planner: PlannerName,
+    /// Always answer with the best reading, however doubtful
+    #[arg(long)]
+    guess: bool,
+    /// Below this confidence, from 0 to 1, list readings rather than answer
+    #[arg(long, value_name = "P", value_parser = share, default_value_t = Options::default().min_confidence)]
+    min_confidence: f64,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PlannerName {
+    Builtin,
+    Llm,
+    Auto,
+}
+
+impl PlanFlags {
+    pub fn options(&self) -> Options {
+        let mut options = self.limits.options();
+        options.planner = match self.planner {
+            PlannerName::Builtin => Planner::Builtin,
+            PlannerName::Llm => Planner::Llm,
+            PlannerName::Auto => Planner::Auto,
+        };
+        options.guess = self.guess;
+        options.min_confidence = self.min_confidence;
+        options
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct LimitFlags {
+    /// How long the queries of one turn may run
+    #[arg(long, value_name = "SECONDS", default_value_t = Options::default().timeout.as_secs())]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    timeout: u64,
+    /// The memory for the sorts, joins and groups of one query
+    #[arg(long, value_name = "MB", default_value_t = Options::default().max_memory >> 20)]
+    max_memory: usize,
+    /// The rows that an answer may have
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_rows)]
+    max_rows: usize,
+}
+
+impl LimitFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.timeout = Duration::from_secs(self.timeout);
+        options.max_memory = self.max_memory.saturating_mul(1 << 20);
+        options.max_rows = self.max_rows;
+        options
+    }
+}
+
+fn separator(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [byte] => Ok(*byte),
+        _ => Err("give one ASCII character, or \"tab\""),
+    }
+}
+
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
+}

@@ -1,0 +1,163 @@
+//! Presents a catalog table to DataFusion.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::datasource::{provider_as_source, source_as_provider};
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::expr::InList;
+use datafusion::logical_expr::{
+    BinaryExpr, Expr, Operator, TableProviderFilterPushDown, TableScan, TableSource, TableType,
+};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use tieout_core::{Catalog, Column, Kind, RowBatch, Scan, Table, Value};
+
+use crate::{RunError, cells};
+
+/// A table's columns, then any number of columns that hold the row's position.
+#[derive(Debug, Clone)]
+pub struct CatalogTable {
+    catalog: Arc<Catalog>,
+    pub index: usize,
+    schema: SchemaRef,
+}
+
+impl CatalogTable {
+    pub fn new(catalog: &Arc<Catalog>, index: usize) -> CatalogTable {
+        let table = &catalog.tables[index];
+        let fields = table.columns.iter().map(|column| Field::new(&column.name, sql_type(column, table.rows), true));
+        CatalogTable { catalog: catalog.clone(), index, schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())) }
+    }
+
+    /// The catalog table that a scan reads, if it reads one.
+    pub fn scanned_by(scan: &TableScan) -> Option<CatalogTable> {
+        let provider = source_as_provider(&scan.source).ok()?;
+        (provider.as_ref() as &dyn std::any::Any).downcast_ref::<CatalogTable>().cloned()
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.catalog.tables[self.index]
+    }
+
+    pub fn with_positions(self, name: &str, data_type: DataType) -> CatalogTable {
+        let mut fields = self.schema.fields().to_vec();
+        fields.push(Field::new(name, data_type, true).into());
+        CatalogTable { schema: Arc::new(Schema::new(fields)), ..self }
+    }
+
+    /// The column that a filter holds to a list of values, and those values.
+    fn wanted_values(&self, filter: &Expr) -> Option<(usize, Vec<Value>)> {
+        let (column, listed) = match filter {
+            Expr::BinaryExpr(BinaryExpr { left, op: Operator::Eq, right }) => (left, std::slice::from_ref(&**right)),
+            Expr::InList(InList { expr, list, negated: false }) => (expr, list.as_slice()),
+            // The optimizer writes a short list in this way.
+            Expr::BinaryExpr(BinaryExpr { left, op: Operator::Or, right }) => {
+                let (left, right) = (self.wanted_values(left)?, self.wanted_values(right)?);
+                return (left.0 == right.0).then(|| (left.0, [left.1, right.1].concat()));
+            }
+            _ => return None,
+        };
+        let values = listed.iter().map(|item| cells::value(item.as_literal()?)).collect::<Option<_>>()?;
+        Some((self.table().column(&column.try_as_col()?.name)?, values))
+    }
+
+    pub fn into_source(self) -> Arc<dyn TableSource> {
+        provider_as_source(Arc::new(self))
+    }
+}
+
+/// Integers whose sum could pass 64 bits are decimals, since integer sums wrap around in silence.
+fn sql_type(column: &Column, rows: u64) -> DataType {
+    let ends = [&column.profile.min, &column.profile.max];
+    let largest = ends.iter().filter_map(|end| end.as_number()).map(f64::abs).fold(0.0, f64::max);
+    let may_wrap = column.kind == Kind::Integer && largest * rows as f64 > 1e18;
+    if may_wrap { Kind::Decimal(0) } else { column.kind }.data_type()
+}
+
+#[async_trait]
+impl TableProvider for CatalogTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+        use TableProviderFilterPushDown::{Inexact, Unsupported};
+        Ok(filters.iter().map(|filter| self.wanted_values(filter).map_or(Unsupported, |_| Inexact)).collect())
+    }
+
+    async fn scan(
+        &self,
+        _session: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let table = self.table();
+        let scan = table.scan.clone().ok_or_else(|| RunError::Internal(format!("{} has no scan", table.name)))?;
+        let wanted = projection.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
+        let schema = Arc::new(self.schema.project(&wanted)?);
+        let columns: Vec<_> = wanted.into_iter().map(|c| (c < table.columns.len()).then_some(c)).collect();
+        let wanted = filters.iter().filter_map(|filter| self.wanted_values(filter)).collect();
+        let first = Part { scan: scan.clone(), partition: 0, columns, wanted, schema: schema.clone() };
+        let part = |partition| -> Arc<dyn PartitionStream> { Arc::new(Part { partition, ..first.clone() }) };
+        let parts = (0..scan.partitions()).map(part).collect();
+        Ok(Arc::new(StreamingTableExec::try_new(schema.clone(), parts, None, [], false, limit)?))
+    }
+}
+
+#[derive(Debug, Clone)]
+struct Part {
+    scan: Arc<dyn Scan>,
+    partition: usize,
+    /// `None` stands for the row's position.
+    columns: Vec<Option<usize>>,
+    wanted: Vec<(usize, Vec<Value>)>,
+    schema: SchemaRef,
+}
+
+impl Part {
+    fn arrange(&self, RowBatch { rows, batch }: RowBatch) -> Result<RecordBatch> {
+        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+        let positions: ArrayRef = Arc::new(rows);
+        let mut read = batch.columns().iter();
+        let arrays = self
+            .columns
+            .iter()
+            .zip(self.schema.fields())
+            .map(|(column, field)| cast(column.and_then(|_| read.next()).unwrap_or(&positions), field.data_type()));
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_, _>>()?, &options)?)
+    }
+}
+
+impl PartitionStream for Part {
+    fn schema(&self) -> &SchemaRef {
+        &self.schema
+    }
+
+    fn execute(&self, _context: Arc<TaskContext>) -> SendableRecordBatchStream {
+        let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), 2);
+        let (sender, part) = (stream.tx(), self.clone());
+        stream.spawn_blocking(move || {
+            let columns: Vec<usize> = part.columns.iter().flatten().copied().collect();
+            for batch in part.scan.batches_where(part.partition, &columns, &part.wanted).map_err(RunError::from)? {
+                // The receiver goes away when the query has enough rows, or is stopped.
+                if sender.blocking_send(part.arrange(batch.map_err(RunError::from)?)).is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        });
+        stream.build()
+    }
+}

@@ -1,0 +1,115 @@
+//! Settings for reading sources and answering questions.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tieout_engine::Limits;
+use tieout_plan::Policy;
+use tieout_read::{DateOrder, DecimalMark, ReadOptions};
+
+/// What turns a question into a program.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Planner {
+    /// The built-in planner, helped by a language model if one is set.
+    #[default]
+    Auto,
+    /// The built-in planner alone. It needs no network.
+    Builtin,
+    /// A language model.
+    Llm,
+}
+
+/// Settings for [`Sources::open`](crate::Sources::open) and [`Conversation::new`](crate::Conversation::new).
+///
+/// ```
+/// let mut options = tieout::Options::default();
+/// options.day_first = Some(true);
+/// options.min_confidence = 0.8;
+/// ```
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// What turns a question into a program.
+    pub planner: Planner,
+    /// Answer with the best reading, however doubtful.
+    pub guess: bool,
+    /// Below this confidence, from 0 to 1, a reply is [`Unsure`](crate::Status::Unsure).
+    pub min_confidence: f64,
+    /// How long the queries of one turn may run.
+    pub timeout: Duration,
+    /// The bytes that the sorts, joins and groups of one query may hold.
+    pub max_memory: usize,
+    /// The rows that an answer may have.
+    pub max_rows: usize,
+    /// Whether `03/04/2024` is in April. Like the next four, it is detected unless set.
+    pub day_first: Option<bool>,
+    /// Whether `1,234` is a little over one.
+    pub decimal_comma: Option<bool>,
+    /// The byte between the fields of a delimited file.
+    pub separator: Option<u8>,
+    /// The encoding of text files, such as `windows-1252`.
+    pub encoding: Option<String>,
+    /// The row of the header, counted from 1, or 0 for none.
+    pub header_row: Option<u32>,
+    progress: Progress,
+}
+
+type Report = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
+
+#[derive(Clone)]
+struct Progress(Option<Report>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0.is_some())
+    }
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        let (policy, limits) = (Policy::default(), Limits::default());
+        Options {
+            planner: Planner::default(),
+            guess: policy.guess,
+            min_confidence: policy.min_confidence,
+            timeout: limits.time,
+            max_memory: limits.memory,
+            max_rows: limits.rows,
+            day_first: None,
+            decimal_comma: None,
+            separator: None,
+            encoding: None,
+            header_row: None,
+            progress: Progress(None),
+        }
+    }
+}
+
+impl Options {
+    /// Calls `report` during long reads with the source, the bytes read and the bytes in all.
+    pub fn on_progress(&mut self, report: impl Fn(&str, u64, u64) + Send + Sync + 'static) {
+        self.progress = Progress(Some(Arc::new(report)));
+    }
+
+    pub(crate) fn reading(&self) -> ReadOptions {
+        ReadOptions {
+            dates: self.day_first.map(|day_first| if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst }),
+            decimal: self.decimal_comma.map(|comma| if comma { DecimalMark::Comma } else { DecimalMark::Point }),
+            separator: self.separator,
+            encoding: self.encoding.clone(),
+            header_row: self.header_row,
+            progress: self.progress.0.clone(),
+            ..ReadOptions::default()
+        }
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        Policy { guess: self.guess, min_confidence: self.min_confidence }
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        Limits { time: self.timeout, memory: self.max_memory, rows: self.max_rows }
+    }
+}

@@ -1,0 +1,73 @@
+//! Sources that have been read.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use tieout_core::Catalog;
+use tieout_engine::Engine;
+use tieout_plan::BuiltinPlanner;
+
+use crate::{Options, Reason};
+
+/// Files, folders and databases, read once. Clones are cheap, and share what was read between threads.
+#[derive(Clone)]
+pub struct Sources(Arc<Loaded>);
+
+struct Loaded {
+    catalog: Arc<Catalog>,
+    engine: Engine,
+    planner: OnceLock<BuiltinPlanner>,
+}
+
+impl Sources {
+    /// Reads files, folders and database URLs. Nothing is ever written to them.
+    ///
+    /// # Errors
+    ///
+    /// [`Source`](crate::ReasonKind::Source) if one is missing, broken or ambiguous, with the place and the fix;
+    /// [`Limit`](crate::ReasonKind::Limit) if one is too large.
+    pub fn open(sources: impl IntoIterator<Item = impl AsRef<Path>>, options: &Options) -> Result<Sources, Reason> {
+        let paths: Vec<PathBuf> = sources.into_iter().map(|source| source.as_ref().to_path_buf()).collect();
+        Ok(Sources::from_catalog(tieout_read::read(&paths, &options.reading())?))
+    }
+
+    /// The tables with their columns, roles and units, the keys between them, and what was skipped: the JSON of
+    /// `tieout describe --json`.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let orders = folder.path().join("orders.csv");
+    /// # std::fs::write(&orders, "region,amount\nNorth,100\nSouth,70\n")?;
+    /// let sources = tieout::Sources::open([orders], &Default::default())?;
+    /// assert_eq!(sources.describe()["tables"][0]["columns"][1]["role"], "measure");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn describe(&self) -> serde_json::Value {
+        crate::describe::catalog(self.catalog())
+    }
+
+    pub(crate) fn from_catalog(catalog: Catalog) -> Sources {
+        let catalog = Arc::new(catalog);
+        Sources(Arc::new(Loaded { engine: Engine::new(catalog.clone()), catalog, planner: OnceLock::new() }))
+    }
+
+    pub(crate) fn catalog(&self) -> &Arc<Catalog> {
+        &self.0.catalog
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    /// Built at the first question, since SQL has no need of it.
+    pub(crate) fn planner(&self) -> &BuiltinPlanner {
+        self.0.planner.get_or_init(|| BuiltinPlanner::new(self.catalog()))
+    }
+}
+
+impl fmt::Debug for Sources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.catalog().tables.iter().map(|table| &table.name)).finish()
+    }
+}
