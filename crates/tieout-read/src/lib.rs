@@ -44,7 +44,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceE
 
 fn read_file(file: &SourceFile, options: &ReadOptions, catalog: &mut Catalog) -> Result<(), SourceError> {
     match file.extension.as_str() {
-        // Reports.
+        _ if report::is_report(file) => report::read(file, options, catalog)?,
         "csv" | "tsv" | "tab" | "psv" => add(catalog, tables(file, options)?),
         _ if file.in_folder => catalog.skipped.push(format!("{}: not a kind of file that tieout reads", file.source)),
         _ => add(catalog, tables(file, options)?),

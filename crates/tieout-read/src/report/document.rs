@@ -6,7 +6,11 @@ use chrono::NaiveDate;
 use tieout_core::Unit;
 
 use super::calendar::Calendar;
+use super::stated::Stated;
 use super::tokens::clean;
+
+/// The indent of a heading inside a table that holds until the next such heading.
+pub const BANNER: f32 = -1000.0;
 
 /// A piece of a report, in reading order. Pages count from 1.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,6 +34,8 @@ pub enum Block {
 pub struct Document {
     pub parts: Vec<Part>,
     pub cover: Cover,
+    /// The parts of the file that could not be read, each with the reason.
+    pub skipped: Vec<String>,
 }
 
 /// What a filing declares about itself.
@@ -82,6 +88,8 @@ pub struct RawTable {
     /// Whether merged headers have their true extent, rather than that of their text.
     pub has_spans: bool,
     pub sheet: Option<Arc<str>>,
+    /// The scale, where the format states it apart from the text.
+    pub stated: Stated,
 }
 
 #[derive(Debug, Clone, Default)]

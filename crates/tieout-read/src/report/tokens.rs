@@ -92,6 +92,13 @@ fn number_length(bytes: &[u8]) -> usize {
 /// Collapses white space, and drops or spells out the characters that only serve typesetting.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
+    clean_into(text, &mut cleaned);
+    cleaned.truncate(cleaned.trim_end().len());
+    cleaned
+}
+
+/// Appends cleaned text, which may leave one space at the end.
+pub fn clean_into(text: &str, cleaned: &mut String) {
     for c in text.chars() {
         match c {
             '!'..='~' => cleaned.push(c),
@@ -106,8 +113,6 @@ pub fn clean(text: &str) -> String {
             c => cleaned.push(c),
         }
     }
-    cleaned.truncate(cleaned.trim_end().len());
-    cleaned
 }
 
 /// The text without trailing footnote marks such as `(1)`, `[a]`, `*` and `²`.

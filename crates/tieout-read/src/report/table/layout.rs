@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::columns::{Columns, is_change};
 use super::rows::{self, Entry, Row, RowKind};
 use super::sections::{Sections, is_total, tidy_label};
-use crate::report::document::{Cell, RawTable};
+use crate::report::document::{BANNER, Cell, RawTable};
 use crate::report::stated::{Stated, is_only_statement};
 use crate::report::time::{self, When};
 use crate::report::tokens::{joined, spaced, without_marks};
@@ -61,7 +61,7 @@ impl Layout {
     pub fn of(table: RawTable) -> Layout {
         let mut rows = rows::sort(table.rows);
         let columns = Columns::of(&rows);
-        let mut layout = Layout { sheet: table.sheet, ..Layout::default() };
+        let mut layout = Layout { sheet: table.sheet, stated: table.stated, ..Layout::default() };
         let mut above = Above::default();
         let mut index = 0;
         while index < rows.len() {
@@ -117,7 +117,7 @@ impl Layout {
             } else if is_first {
                 self.captions.push(tidy_label(text).to_string());
             } else {
-                above.sections.open(&Cell { text: text.to_string(), indent: -10.0, ..Cell::default() });
+                above.sections.open(&Cell { text: text.to_string(), indent: BANNER, ..Cell::default() });
             }
         }
         let header_rows: Vec<&Row> = rows.iter().filter(|row| row.kind == RowKind::Header).collect();

@@ -1,7 +1,7 @@
 //! The headings inside a table, and the rows that total them.
 
 use super::rows::{Row, RowKind};
-use crate::report::document::Cell;
+use crate::report::document::{BANNER, Cell};
 use crate::report::tokens::{has_any, spaced, without_marks};
 
 /// Indents closer than this, in points or columns, are the same.
@@ -70,7 +70,7 @@ impl Sections {
 
     /// Ends the section that a row totals, unless a later row does so by name.
     pub fn leave(&mut self, row: &Row, later: &[Row]) {
-        let Some(top) = self.0.last() else { return };
+        let Some(top) = self.0.last().filter(|top| top.indent > BANNER / 2.0) else { return };
         let label = spaced(&row.label.text);
         let mut later = later.iter().take(LOOK_AHEAD).take_while(|row| row.kind == RowKind::Data);
         let mut is_last = || !later.any(|row| spaced(&row.label.text) == format!(" total{}", top.words));

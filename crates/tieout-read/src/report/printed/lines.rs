@@ -1,0 +1,144 @@
+//! Gathers positioned words into lines, and parts each line into cells at its wide gaps.
+
+use crate::report::document::Cell;
+use crate::report::figure;
+use crate::report::tokens::{is_mark, joined};
+
+// Gaps, as shares of the type size.
+const WORD_GAP: f32 = 0.14;
+const FIGURE_GAP: f32 = 0.4;
+const CELL_GAP: f32 = 0.65;
+
+#[derive(Debug, Clone)]
+pub struct Word {
+    pub text: String,
+    pub left: f32,
+    pub right: f32,
+    /// Measured down the page.
+    pub baseline: f32,
+    pub size: f32,
+    pub bold: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Line {
+    /// At least one.
+    pub cells: Vec<Cell>,
+    pub baseline: f32,
+    pub size: f32,
+    pub bold: bool,
+    pub is_bullet: bool,
+}
+
+impl Line {
+    pub fn text(&self) -> String {
+        joined(self.cells.iter().map(|cell| cell.text.as_str()))
+    }
+
+    pub fn left(&self) -> f32 {
+        self.cells[0].left
+    }
+
+    pub fn right(&self) -> f32 {
+        self.cells[self.cells.len() - 1].right
+    }
+}
+
+pub fn of(mut words: Vec<Word>) -> Vec<Line> {
+    words.retain(|word| !word.text.is_empty() && !is_rule(&word.text));
+    let middle = |word: &Word| word.baseline - word.size / 2.0;
+    words.sort_by(|a, b| middle(a).total_cmp(&middle(b)));
+    let mut rows: Vec<Vec<Word>> = Vec::new();
+    for word in words {
+        let is_level = |row: &&mut Vec<Word>| {
+            let (first, last) = (&row[0], &row[row.len() - 1]);
+            middle(&word) - middle(last) < word.size.max(last.size) * 0.42
+                && middle(&word) - middle(first) < word.size * 0.7
+        };
+        match rows.last_mut().filter(is_level) {
+            Some(row) => row.push(word),
+            None => rows.push(vec![word]),
+        }
+    }
+    rows.into_iter().filter_map(line).collect()
+}
+
+/// Underlines and dot leaders.
+fn is_rule(text: &str) -> bool {
+    text.len() > 3 && text.chars().all(|c| matches!(c, '-' | '=' | '_' | '.' | '…' | '─' | '+'))
+}
+
+fn line(mut words: Vec<Word>) -> Option<Line> {
+    words.sort_by(|a, b| a.left.total_cmp(&b.left));
+    words.dedup_by(|b, a| a.text == b.text && b.left - a.left < a.size * 0.2);
+    let main = words.iter().max_by_key(|word| word.text.len())?;
+    let (size, baseline) = (main.size, main.baseline);
+    let is_raised = |word: &Word| word.size < size * 0.87 && word.baseline < baseline - size * 0.1;
+    words.retain(|word| {
+        !(is_raised(word) && word.text.split(['(', ')', ',']).all(|mark| mark.is_empty() || is_mark(mark)))
+    });
+    let is_bullet = words.len() > 1 && is_bullet(&words[0], &words[1]);
+    let bold = words.iter().skip(is_bullet.into()).all(|word| word.bold);
+    let mut cells: Vec<Cell> = Vec::new();
+    let is_figure = |text: &str| text == "$" || figure::of_cell(text).or_else(|| figure::of_dash(text)).is_some();
+    for word in words.into_iter().skip(is_bullet.into()) {
+        let gap = cells.last().map_or(f32::INFINITY, |cell| (word.left - cell.right) / size);
+        let follows_figure = || cells.last().is_some_and(|cell| cell.text != "$" && is_figure(&cell.text));
+        let parts_figures =
+            gap > WORD_GAP && follows_figure() && is_figure(&word.text) && (gap > FIGURE_GAP || cells.len() > 1);
+        let is_note_number =
+            cells.len() == 1 && cells[0].text.starts_with('(') && is_mark(cells[0].text.trim_matches(['(', ')']));
+        match cells.last_mut().filter(|_| {
+            gap < CELL_GAP && !parts_figures || is_note_number && word.text.starts_with(char::is_alphabetic)
+        }) {
+            Some(cell) => {
+                cell.text.extend((gap > WORD_GAP).then_some(' '));
+                cell.text.push_str(&word.text);
+                cell.right = word.right;
+            }
+            None => cells.push(Cell { text: word.text, left: word.left, right: word.right, ..Cell::default() }),
+        }
+    }
+    (!cells.is_empty()).then_some(Line { cells, baseline, size, bold, is_bullet })
+}
+
+fn is_bullet(word: &Word, next: &Word) -> bool {
+    let mut chars = word.text.chars();
+    let is_sign = |c: char| "•●◦▪■·*-–§Ø".contains(c) || ('\u{e000}'..='\u{f8ff}').contains(&c);
+    let is_single = chars.next().is_some_and(is_sign) && chars.next().is_none();
+    (is_single || word.text.starts_with("(cid:"))
+        && next.left - word.right < word.size * 4.0
+        && figure::of_cell(&next.text).is_none()
+}
+
+/// Where a page is set in two columns, puts the lines of the left one before those of the right.
+pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
+    let is_prose = |cell: &Cell| cell.text.len() > 35 && cell.text.split(' ').count() > 5;
+    let starts = lines.iter().filter_map(|line| line.cells.iter().skip(1).find(|cell| is_prose(cell)));
+    let mut starts: Vec<f32> = starts.map(|cell| cell.left).collect();
+    starts.sort_by(f32::total_cmp);
+    let Some(gutter) = starts.get(starts.len() / 4).map(|left| left - 2.0).filter(|_| starts.len() >= 4) else {
+        return lines;
+    };
+    let crosses = |line: &Line| line.cells.iter().any(|cell| cell.left < gutter && cell.right > gutter);
+    let has_two = |line: &&Line| {
+        line.cells.iter().any(|cell| cell.left > gutter && is_prose(cell))
+            && is_prose(&line.cells[0])
+            && line.left() < gutter
+    };
+    let mut ordered = Vec::with_capacity(lines.len());
+    for run in lines.chunk_by(|a, b| crosses(a) == crosses(b)) {
+        if crosses(&run[0]) || run.iter().filter(has_two).count() < 3 {
+            ordered.extend_from_slice(run);
+            continue;
+        }
+        for is_left in [true, false] {
+            let cells =
+                |line: &Line| line.cells.iter().filter(|cell| (cell.left < gutter) == is_left).cloned().collect();
+            ordered.extend(
+                run.iter().map(|line| Line { cells: cells(line), ..*line }).filter(|line| !line.cells.is_empty()),
+            );
+        }
+    }
+    ordered
+}
