@@ -1,3 +1,4 @@
 //! Benchmark loaders and scorers, question generation and training.
 
+pub mod crtqa;
 pub mod questions;
