@@ -13,15 +13,24 @@ mod file;
 pub mod grid;
 mod options;
 pub mod report;
+mod sheet_xml;
 mod tidy;
+mod workbook;
 
 use std::path::PathBuf;
 
 use tieout_core::{Catalog, Shape, SourceError, Table};
 
+use crate::column::Habits;
+use crate::grid::Grid;
+use crate::tidy::Found;
+
 pub use file::SourceFile;
 pub use options::{DateOrder, DecimalMark, Limits, Progress, ReadOptions};
 pub use tidy::table_from_rows;
+
+const TABLE_EXTENSIONS: [&str; 13] =
+    ["csv", "tsv", "tab", "psv", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "json", "jsonl", "ndjson"];
 
 /// Reads files and folders into one catalog.
 ///
@@ -45,20 +54,41 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceE
 fn read_file(file: &SourceFile, options: &ReadOptions, catalog: &mut Catalog) -> Result<(), SourceError> {
     match file.extension.as_str() {
         _ if report::is_report(file) => report::read(file, options, catalog)?,
-        "csv" | "tsv" | "tab" | "psv" => add(catalog, tables(file, options)?),
-        _ if file.in_folder => catalog.skipped.push(format!("{}: not a kind of file that tieout reads", file.source)),
-        _ => add(catalog, tables(file, options)?),
+        other if file.in_folder && !TABLE_EXTENSIONS.contains(&other) => {
+            catalog.skipped.push(format!("{}: not a kind of file that tieout reads", file.source));
+        }
+        _ if workbook::is_workbook(file)? => {
+            let (grids, hidden) = workbook::grids(file, options)?;
+            catalog.skipped.extend(hidden);
+            match report::from_grids(file, &grids) {
+                Some(statements) => catalog.add_report(statements),
+                None => add(catalog, in_grids(file, &grids, options)?),
+            }
+        }
+        _ => add(catalog, find_tables(file, options)?),
     }
     Ok(())
 }
 
 /// The tidy tables of one file, each followed by its totals.
 pub fn tables(file: &SourceFile, options: &ReadOptions) -> Result<Vec<Table>, SourceError> {
-    delimited::read(file, options)
+    Ok(find_tables(file, options)?.tables)
+}
+
+fn find_tables(file: &SourceFile, options: &ReadOptions) -> Result<Found, SourceError> {
+    match file.extension.as_str() {
+        _ if workbook::is_workbook(file)? => in_grids(file, &workbook::grids(file, options)?.0, options),
+        _ => delimited::read(file, options),
+    }
+}
+
+fn in_grids(file: &SourceFile, grids: &[Grid], options: &ReadOptions) -> Result<Found, SourceError> {
+    tidy::tables(file, grids, &Habits::new(&file.source, options, None), options)
 }
 
 /// Adds one file's tables under free names.
-fn add(catalog: &mut Catalog, tables: Vec<Table>) {
+fn add(catalog: &mut Catalog, Found { tables, skipped }: Found) {
+    catalog.skipped.extend(skipped);
     let mut records = String::new();
     for mut table in tables {
         if let Shape::Totals { of } = &mut table.shape {

@@ -26,7 +26,7 @@ pub(crate) fn unique_names(names: impl IntoIterator<Item = (String, usize)>) -> 
     names.into_iter().map(unique).collect()
 }
 
-fn letters(position: usize) -> String {
+pub(crate) fn letters(position: usize) -> String {
     tieout_core::a1(0, position as u32).trim_end_matches('1').to_string()
 }
 

@@ -130,10 +130,15 @@ impl Rule {
         }
     }
 
-    /// Applies the scale and currency that the column's header states, or else those of the table.
-    pub fn apply_stated(&mut self, name: &str, tally: &Tally, table: &Stated) {
+    /// Applies the scale and currency that the column's header or units state, or else those of the table.
+    pub fn apply_stated(&mut self, name: &str, units: &str, tally: &Tally, table: &Stated) {
         let Reading::Number { mark, worded: false, .. } = self.reading else { return };
-        let own = cell::stated(name);
+        let own = cell::stated(&format!("({units})")).or(&cell::stated(name));
+        let word = units.trim_matches(['(', ')', '[', ']']);
+        if own == Stated::default() && self.unit == Unit::None && word.contains(char::is_alphabetic) {
+            self.unit = Unit::Other(word.into());
+            return;
+        }
         if (own == Stated::default() && *table == own) || self.unit == Unit::Percent {
             return;
         }

@@ -3,14 +3,14 @@
 pub(crate) mod records;
 
 use rustc_hash::FxHashMap;
-use tieout_core::{SourceError, Table};
+use tieout_core::SourceError;
 
 use self::records::Records;
 use crate::column::Habits;
 use crate::grid::{Cell, Grid};
 use crate::{ReadOptions, SourceFile, tidy};
 
-pub(crate) fn read(file: &SourceFile, options: &ReadOptions) -> Result<Vec<Table>, SourceError> {
+pub(crate) fn read(file: &SourceFile, options: &ReadOptions) -> Result<tidy::Found, SourceError> {
     let text = file.text(options)?;
     let separator = separator(file, &text, options)?;
     let grid = grid(file, &text, separator)?;

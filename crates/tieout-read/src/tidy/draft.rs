@@ -16,6 +16,10 @@ pub(crate) struct Draft<'a> {
     pub stated: Option<Stated>,
     pub columns: Vec<RawColumn<'a>>,
     pub rows: Vec<Row>,
+    /// The row of the grid at which the body starts.
+    pub first_row: usize,
+    /// Printed under the table.
+    pub notes: Vec<String>,
     pub remarks: Vec<String>,
     pub cautions: Vec<String>,
 }
@@ -24,6 +28,10 @@ pub(crate) struct Draft<'a> {
 pub(crate) struct RawColumn<'a> {
     /// Its stacked headers, from the top.
     pub levels: Vec<String>,
+    /// From a row of units under the header.
+    pub units: String,
+    /// Made from the headings of sections, blocks or sheets.
+    pub is_heading: bool,
     /// Its position in the grid.
     pub position: usize,
     pub cells: Vec<&'a Cell>,
@@ -45,7 +53,7 @@ impl<'a> RawColumn<'a> {
     pub fn of(grid: &'a Grid, index: usize, levels: Vec<String>, position: usize, rows: &[usize]) -> RawColumn<'a> {
         let spot = |&row: &usize| Some(Spot { grid: index as u32, row: row as u32, column: position as u32 });
         let cells = rows.iter().map(|&row| grid.cell(row, position)).collect();
-        RawColumn { levels, position, cells, spots: rows.iter().map(spot).collect() }
+        RawColumn { levels, position, cells, spots: rows.iter().map(spot).collect(), ..RawColumn::default() }
     }
 }
 
@@ -58,10 +66,18 @@ impl<'a> Draft<'a> {
         Draft { columns, rows: vec![Row::default(); rows.len()], ..Draft::default() }
     }
 
+    pub fn add_in_front(&mut self, columns: Vec<RawColumn<'a>>) {
+        self.rows.iter_mut().filter_map(|row| row.label.as_mut()).for_each(|(at, ..)| *at += columns.len());
+        self.columns.splice(0..0, columns);
+    }
+
     /// Notes on each row whether one of its first texts calls it a total.
     pub fn find_labels(&mut self) {
         for (index, row) in self.rows.iter_mut().enumerate() {
             let cells = self.columns.iter().map(|column| column.cells[index]).enumerate();
+            // Under a heading such as "Total deposits" stand its parts.
+            let cells =
+                cells.filter(|&(at, _)| !self.columns[at].is_heading || self.columns[at].spots[index].is_none());
             let mut texts = cells.filter(|(_, cell)| !cell.is_blank()).take(4);
             row.label = texts.find_map(|(at, cell)| Some((at, totals::label(cell.text()?)?, cell.value.clone())));
         }
@@ -80,7 +96,7 @@ impl<'a> Draft<'a> {
         for ((column, name), tally) in self.columns.into_iter().zip(names).zip(&tallies) {
             let mut rule = Rule::decide(&name, tally, &habits)?;
             if let Some(stated) = &self.stated {
-                rule.apply_stated(&name, tally, stated);
+                rule.apply_stated(&name, &column.units, tally, stated);
             }
             if rule.is_text() {
                 let mut counts = FxHashMap::<&str, u64>::default();
@@ -95,7 +111,8 @@ impl<'a> Draft<'a> {
             frame.remarks.append(&mut rule.remarks);
             frame.cautions.append(&mut rule.cautions);
             let (unit, grain, power) = (rule.unit, rule.grain, rule.scale.log10().round() as i32);
-            frame.fields.push(Field { name, levels: column.levels, unit, power, grain, values, spots: column.spots });
+            let RawColumn { levels, is_heading, spots, .. } = column;
+            frame.fields.push(Field { name, levels, unit, power, grain, is_heading, values, spots });
         }
         Ok((frame, self.rows))
     }

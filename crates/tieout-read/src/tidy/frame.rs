@@ -25,6 +25,8 @@ pub(crate) struct Field {
     /// As a power of ten.
     pub power: i32,
     pub grain: Option<Grain>,
+    /// Made from the headings of sections, blocks or sheets.
+    pub is_heading: bool,
     pub values: Vec<Value>,
     /// `None` for a derived value.
     pub spots: Vec<Option<Spot>>,

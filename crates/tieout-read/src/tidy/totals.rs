@@ -72,7 +72,9 @@ pub(super) struct Totals {
 }
 
 pub(super) fn find(frame: &Frame, rows: &[Row]) -> Totals {
-    let is_unlabelled = |row: usize| frame.fields.iter().all(|field| field.is_number() || field.values[row].is_null());
+    let is_unlabelled = |row: usize| {
+        frame.fields.iter().all(|field| field.is_number() || field.is_heading || field.values[row].is_null())
+    };
     let has_labels = rows.len() > 2 && !is_unlabelled(0);
     let is_candidate = |row: usize| rows[row].label.is_some() || (has_labels && is_unlabelled(row));
     let candidates: Vec<usize> = (0..rows.len()).filter(|&row| is_candidate(row)).collect();
@@ -146,7 +148,12 @@ impl Search<'_> {
             return label_foots && parts.is_some_and(|parts| parts.len() > 1 && is_sure(parts));
         };
         let label = &self.frame.fields[*at];
-        let others = || self.frame.fields.iter().filter(|field| !field.is_number() && !std::ptr::eq(*field, label));
+        let others = || {
+            self.frame
+                .fields
+                .iter()
+                .filter(|field| !field.is_number() && !field.is_heading && !std::ptr::eq(*field, label))
+        };
         let usual = (0..self.rows.len()).find(|row| self.candidates.binary_search(row).is_err()).unwrap_or(0);
         let is_bare = others().any(|field| field.values[row].is_null() && !field.values[usual].is_null());
         let stands_out = is_bare || (self.rows[row].bold && !self.rows[usual].bold);
