@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use tieout_core::{Origin, Place, Report, Sentence};
 
 use super::calendar::{Calendar, Clues};
 use super::document::{Content, Document, Part, RawTable, Tag};
 use super::figure::{self, Mark};
 use super::lead_in::LeadIn;
+use super::stated::Stated;
 use super::table::{self, Layout};
 use super::time::{self, When};
 use super::tokens::{joined, tokenize};
@@ -28,7 +30,13 @@ pub fn assemble(name: &str, source: Arc<str>, document: Document) -> Report {
     let calendar = document.cover.calendar().unwrap_or_else(|| Calendar::infer(&clues(&parts)));
     let (facts, sentences, remarks) = (Vec::new(), Vec::new(), Vec::new());
     let report = Report { name: name.to_string(), source, entity, period: calendar.period, facts, sentences, remarks };
-    let mut reader = Reader { report, calendar, lead_in: LeadIn::new(currency(&parts)), tables: 0 };
+    let mut reader = Reader {
+        report,
+        calendar,
+        lead_in: LeadIn::new(currency(&parts)),
+        tables: 0,
+        scaled_rows: FxHashMap::default(),
+    };
     for (page, part) in &parts {
         reader.lead_in.turn_to(*page);
         match part {
@@ -112,6 +120,8 @@ struct Reader {
     calendar: Calendar,
     lead_in: LeadIn,
     tables: u32,
+    /// The size and stated scale of each row that a table has printed in one.
+    scaled_rows: FxHashMap<Arc<str>, (f64, Stated)>,
 }
 
 impl Reader {
@@ -135,6 +145,7 @@ impl Reader {
         mut when: When,
         exponent: Option<i32>,
     ) {
+        let heading_time = when;
         for range in prose::split(text) {
             let index = self.report.sentences.len();
             let text: Arc<str> = text[range.clone()].into();
@@ -145,7 +156,10 @@ impl Reader {
             let tags: Vec<_> = within.map(|(offset, tag)| (offset - range.start, tag.clone())).collect();
             let setting = prose::Setting { calendar: self.calendar, when, exponent, tags: &tags };
             let (facts, topic) = prose::facts(&sentence, index, &setting);
-            when = topic;
+            // A date mentioned in passing does not carry to the next sentence, nor anything over a heading's period.
+            if heading_time.is_empty() && (topic.months.is_some() || topic.month.is_none() || topic.day.is_some()) {
+                when = topic;
+            }
             self.report.facts.extend(facts);
             self.report.sentences.push(sentence);
         }
@@ -155,13 +169,17 @@ impl Reader {
         self.tables += 1;
         let introduction = self.lead_in.introduce(layout.is_continuation);
         let title = joined([introduction.title.as_str()].into_iter().chain(layout.captions.iter().map(String::as_str)));
+        if layout.is_index(&title) {
+            return;
+        }
+        let stated = self.scale_of(layout, introduction.stated, introduction.fallback);
         let setting = table::Setting {
             source: self.report.source.clone(),
             page,
             number: self.tables,
             title: title.into(),
             when: introduction.when,
-            stated: introduction.stated,
+            stated,
             fallback: introduction.fallback,
             calendar: self.calendar,
         };
@@ -170,6 +188,29 @@ impl Reader {
         let exponent = layout.stated.or(setting.stated).amounts;
         for line in layout.lines.iter().filter(|line| states_amounts(&line.item)) {
             self.sentences(&line.label.text, &line.label.tags, page, When::default(), exponent);
+        }
+    }
+
+    /// A table that states no scale takes that of an earlier one in which the same rows are about as large.
+    fn scale_of(&mut self, layout: &Layout, lead_in: Stated, fallback: Stated) -> Stated {
+        let sizes = layout.lines.iter().filter(|line| line.item.len() > 6).filter_map(|line| {
+            let figure = line.entries.iter().find_map(|(_, entry)| entry.figure.as_ref())?;
+            let is_amount = figure.mark != Mark::Percent && figure.exponent.is_none() && figure.decimals < 2;
+            is_amount.then(|| (line.item.clone(), figure.printed.abs()))
+        });
+        let stated = layout.stated.or(lead_in);
+        if stated.amounts.is_some() || fallback.amounts.is_some() {
+            let stated = if stated.amounts.is_some() { stated } else { fallback };
+            self.scaled_rows.extend(sizes.clone().map(|(item, size)| (item, (size, stated))));
+        }
+        let alike = |(item, size): (Arc<str>, f64)| {
+            let (earlier, stated) = self.scaled_rows.get(&item)?;
+            (0.05..20.0).contains(&(size / earlier)).then_some(*stated)
+        };
+        if stated.has_scale() || fallback.has_scale() {
+            lead_in
+        } else {
+            sizes.clone().find_map(alike).unwrap_or(lead_in)
         }
     }
 

@@ -132,6 +132,7 @@ fn unit_after(tokens: &[Token], index: usize) -> Option<(Mark, usize)> {
     Some(match (tokens.text(index), tokens.text(index + 1)) {
         ("percentage", "point" | "points") => (Mark::Word("points"), 2),
         ("basis", "point" | "points") => (Mark::Word("basis points"), 2),
+        ("basis", "-") if tokens.text(index + 2) == "point" => (Mark::Word("basis points"), 3),
         ("per", "cent") => (Mark::Percent, 2),
         ("%" | "percent", _) => (Mark::Percent, 1),
         ("bps" | "bp", _) => (Mark::Word("basis points"), 1),
@@ -236,7 +237,8 @@ pub fn in_text(tokens: &[Token], taken: impl Fn(usize) -> bool) -> Vec<Figure> {
 fn is_name(tokens: &[Token], index: usize) -> bool {
     let (before, after) = (tokens.back(index, 1), tokens.text(index + 1));
     let tied = |sign: usize| tokens.glued(sign) && tokens.glued(sign + 1);
-    let after_word = tokens.glued(index) && tokens.is(index.wrapping_sub(1), Kind::Word);
+    let after_word = tokens.glued(index)
+        && (tokens.is(index.wrapping_sub(1), Kind::Word) || before == "/" && tokens[index].text.len() > 4);
     let after_hyphen = before == "-" && tied(index - 1) && tokens.is(index.wrapping_sub(2), Kind::Word);
     let before_letter =
         after == "-" && tied(index + 1) && tokens.is(index + 2, Kind::Word) && tokens.text(index + 2).len() == 1;
@@ -244,7 +246,8 @@ fn is_name(tokens: &[Token], index: usize) -> bool {
     let in_code = code(index + 1) && tokens.is(index + 2, Kind::Number) || index > 1 && code(index - 1);
     let clock = after == ":" && tied(index + 1) || before == ":" && tied(index - 1);
     let short = tokens[index].text.len() <= 2;
-    let footnote = short && matches!((before, after), ("(", ")") | ("[", "]"));
+    let area_code = tokens[index].text.len() == 3 && tokens.text(index + 3) == "-";
+    let footnote = (short || area_code) && matches!((before, after), ("(", ")") | ("[", "]"));
     let before_word = tokens.glued(index + 1) && tokens.is(index + 1, Kind::Word) && after.len() <= 2;
     let cited = words::REFERENCE.has(before) || before == "." && tokens.back(index, 2) == "no";
     let cited = cited && !tokens[index].text.contains(',') && !words::COUNTED.has(after);

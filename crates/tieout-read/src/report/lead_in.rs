@@ -5,11 +5,13 @@ use std::sync::Arc;
 use super::prose;
 use super::stated::{Stated, is_only_statement};
 use super::time::{self, When};
-use super::tokens::{has_any, joined, without_marks};
+use super::tokens::{has_any, joined, spaced, without_marks};
+use super::words;
 
 /// A paragraph no longer than this may be a line of a table's title.
 const SHORT: usize = 120;
 const MOST_TITLE_LINES: usize = 4;
+const LESSER_HEADINGS: usize = 10;
 
 #[derive(Debug, Clone, Default)]
 pub struct Introduction {
@@ -20,12 +22,19 @@ pub struct Introduction {
     pub fallback: Stated,
 }
 
+struct Line {
+    text: String,
+    is_prose: bool,
+}
+
 #[derive(Default)]
 pub struct LeadIn {
     heading: Arc<str>,
     heading_time: When,
     /// The headings and short lines since the last table or long paragraph, after that paragraph's last sentence.
-    lines: Vec<String>,
+    lines: Vec<Line>,
+    /// For how many more headings `heading_time` holds.
+    time_lasts: usize,
     page: Option<u32>,
     page_scale: Stated,
     report_scale: Stated,
@@ -52,29 +61,48 @@ impl LeadIn {
     }
 
     pub fn heading(&mut self, text: &str) {
+        let lower = text.to_ascii_lowercase();
+        if is_aside(&lower) {
+            return;
+        }
         if !is_only_statement(text) {
             self.heading = without_marks(text).into();
-            self.heading_time = time::subject(text);
-            self.lines.retain(|line| !line.ends_with('.'));
+            self.note_time(text, &lower);
+            self.lines.retain(|line| !line.is_prose || introduces(&line.text));
         }
         self.note_scale(text);
-        self.lines.push(text.to_string());
+        self.lines.push(Line { text: text.to_string(), is_prose: false });
+    }
+
+    /// The period of a heading over results also holds under the lesser headings that follow it.
+    fn note_time(&mut self, text: &str, lower: &str) {
+        let when = time::subject(text);
+        let is_capitals = !text.contains(char::is_lowercase);
+        if !time::read(text).when.is_empty() {
+            let is_results = has_any(lower, &["result", "highlight", "summary", "compared"])
+                && !words::NEW_TOPIC.occurs_in(&spaced(text));
+            (self.heading_time, self.time_lasts) =
+                (when, if is_results && when.months.is_some() { LESSER_HEADINGS } else { 0 });
+        } else if self.time_lasts == 0 || is_capitals || words::NEW_TOPIC.occurs_in(&spaced(text)) {
+            (self.heading_time, self.time_lasts) = (When::default(), 0);
+        } else {
+            self.time_lasts -= 1;
+        }
     }
 
     pub fn paragraph(&mut self, text: &str) {
-        let sentences = prose::split(text);
-        let Some(last) = sentences.last() else { return };
-        if text.len() > SHORT && !is_only_statement(text) || text.ends_with('.') && !is_only_statement(text) {
-            self.lines.clear();
-            let introduces = |text: &&str| has_any(text, &["following", "below", "follows", "table"]);
-            let earlier = sentences.iter().rev().take(3).map(|range| &text[range.clone()]).find(introduces);
-            self.lines.push(earlier.filter(|_| !text.ends_with(':')).unwrap_or(&text[last.clone()]).to_string());
+        let sentences: Vec<&str> = prose::split(text).into_iter().map(|range| &text[range]).collect();
+        let Some(&last) = sentences.last().filter(|_| text.len() > SHORT || !is_aside(&text.to_ascii_lowercase()))
+        else {
+            return;
+        };
+        if (text.len() > SHORT || text.ends_with('.')) && !is_only_statement(text) {
+            let earlier = sentences.iter().rev().take(3).copied().find(|text| introduces(text));
+            self.lines = vec![Line { text: earlier.unwrap_or(last).to_string(), is_prose: true }];
         } else {
-            self.lines.push(text.to_string());
+            self.lines.push(Line { text: text.to_string(), is_prose: !is_only_statement(text) });
         }
-        for range in sentences {
-            self.note_scale(&text[range]);
-        }
+        sentences.into_iter().for_each(|sentence| self.note_scale(sentence));
     }
 
     fn note_scale(&mut self, text: &str) {
@@ -94,28 +122,41 @@ impl LeadIn {
     /// Introduces the next table. One that follows another without a word between them shares its introduction.
     pub fn introduce(&mut self, is_continuation: bool) -> Introduction {
         let lines = std::mem::take(&mut self.lines);
+        let fallback = self.page_scale.or(self.report_scale);
         if is_continuation || lines.is_empty() {
-            return Introduction { fallback: self.page_scale.or(self.report_scale), ..self.last.clone() };
+            return Introduction { fallback, ..self.last.clone() };
         }
         let lines = &lines[lines.len().saturating_sub(MOST_TITLE_LINES + 2)..];
-        let stated = lines.iter().rev().fold(Stated::default(), |stated, line| stated.or(Stated::read(line)));
-        let named: Vec<&str> = lines.iter().map(String::as_str).filter(|line| !is_only_statement(line)).collect();
+        let stated = lines.iter().rev().fold(Stated::default(), |stated, line| stated.or(Stated::read(&line.text)));
+        let is_idle = |line: &Line| line.text.ends_with('.') && line.is_prose && !introduces(&line.text);
+        let named =
+            lines.iter().filter(|line| !is_only_statement(&line.text) && (self.heading.is_empty() || !is_idle(line)));
+        let named: Vec<&Line> = named.collect();
         let named = &named[named.len().saturating_sub(MOST_TITLE_LINES)..];
-        let heading = Some(&*self.heading).filter(|heading| !named.iter().any(|line| line.starts_with(heading)));
-        let title = joined(heading.into_iter().chain(named.iter().copied()));
-        let when = named.iter().rev().map(|line| table_time(line)).find(|when| !when.is_empty()).unwrap_or_default();
-        let title = title.trim_end_matches([':', '.', ' ']).to_string();
-        self.last = Introduction { title, when, stated, fallback: self.page_scale.or(self.report_scale) };
+        let heading = Some(&*self.heading).filter(|heading| !named.iter().any(|line| line.text.starts_with(heading)));
+        let title = joined(heading.into_iter().chain(named.iter().map(|line| line.text.as_str())));
+        let mut times = named.iter().rev().filter(|line| !is_idle(line)).map(|line| table_time(&line.text));
+        let when = times.find(|when| !when.is_empty()).unwrap_or_default();
+        self.last = Introduction { title: title.trim_end_matches([':', '.', ' ']).to_string(), when, stated, fallback };
         self.last.clone()
     }
 }
 
+fn introduces(sentence: &str) -> bool {
+    sentence.trim_end_matches([' ', '.']).ends_with(':')
+        || has_any(sentence, &["following table", "below", "follows", "he table", "sets forth"])
+}
+
+/// A line that says nothing of what follows it.
+fn is_aside(lower: &str) -> bool {
+    !lower.contains(char::is_alphanumeric)
+        || lower.trim_matches(['(', ')']) == "continued"
+        || lower.starts_with("see ")
+        || lower.starts_with("the accompanying notes")
+}
+
 /// What a line says about the time of every column: of "the years ended June 30, 2024 and 2023", all but the year.
 fn table_time(line: &str) -> When {
-    let introduces = !line.ends_with('.') || has_any(line, &["following", "below", "follows", "table"]);
-    if !introduces {
-        return When::default();
-    }
     let times = time::all(line);
     let Some(&first) = times.first() else { return When::default() };
     let agree =

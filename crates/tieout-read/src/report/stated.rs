@@ -108,6 +108,7 @@ pub fn is_only_statement(text: &str) -> bool {
         ["in ", "dollars ", "amounts ", "$", "€", "£", "millions", "thousands", "shares in", "all ", "unaudited"];
     let bracketed = lower.starts_with('(') && lower.ends_with(')');
     matches!(bare, "unaudited" | "audited")
+        || bracketed && bare.starts_with("unaudited") && !bare.contains(char::is_numeric)
         || text.len() < 200
             && (bracketed || opens.iter().any(|open| bare.starts_with(open)))
             && Stated::read(text).has_scale()

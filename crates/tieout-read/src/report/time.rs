@@ -168,8 +168,13 @@ const LONGEST_LIST: usize = 24;
 /// Completes the times of a list that lack this part, or starts a further time that shares the earlier parts.
 fn add_part(times: &mut Vec<When>, part: When, listed: bool) {
     let Some(&last) = times.last().filter(|_| times.len() < LONGEST_LIST) else { return };
+    let has_date = last.month.is_some() || last.named_year().is_some();
     let year_then_more = last.named_year().is_some() && (listed || part.months == Some(12) && last.quarter.is_some());
-    if !last.clashes(&part) && !year_then_more && !(listed && part.months.is_some()) {
+    if last.months == part.months && last.quarter.is_none() && !has_date && part.quarter.is_some() && !listed {
+        // "The 13-week second quarter".
+        times.pop();
+        times.push(part);
+    } else if !last.clashes(&part) && !year_then_more && !(listed && part.months.is_some()) {
         for time in times.iter_mut().rev().take_while(|time| !time.clashes(&part)) {
             *time = When { prior: time.prior || part.prior, ..time.or(part) };
         }
@@ -201,7 +206,7 @@ fn part_at(tokens: &[Token], index: usize) -> Option<(When, usize)> {
 }
 
 fn full_year(text: &str) -> Option<i32> {
-    text.parse().ok().filter(|year| text.len() == 4 && (1950..2100).contains(year))
+    text.parse().ok().filter(|year| text.len() == 4 && (1900..2100).contains(year))
 }
 
 fn short_year(text: &str) -> Option<i32> {
@@ -382,13 +387,17 @@ fn length(tokens: &[Token], index: usize) -> Option<(When, usize)> {
         _ => return None,
     };
     let (before, after) = (tokens.back(index, 1), tokens.text(unit_at + 1));
-    let is_period = matches!(after, "ended" | "ending" | "period" | "periods" | "to") || before == "first";
+    let is_period = (matches!(after, "ended" | "ending" | "period" | "periods" | "to") || ordinal(after).is_some())
+        || before == "first";
     let heads_a_column = index == 0 && (after.is_empty() || full_year(after).is_some() || month(after).is_some());
     of(months, if shared.is_some() { at } else { unit_at + 1 } - index).filter(|_| is_period || heads_a_column)
 }
 
 fn relative(tokens: &[Token], index: usize) -> Option<(When, usize)> {
     let taken = match [0, 1, 2].map(|step| tokens.text(index + step)) {
+        ["year", "-", "ago"] if tokens.text(index + 3) == "quarter" => {
+            return Some((When { prior: true, months: Some(3), ..When::default() }, 4));
+        }
         ["prior" | "previous" | "last", "year" | "yr", _] | ["year", "ago" | "earlier", _] => 2,
         ["prior" | "previous" | "last", "-" | "fiscal", "year"] | ["year", "-", "ago"] => 3,
         _ => return None,

@@ -93,7 +93,8 @@ impl Unpivot {
             }
         }
         for (name, columns) in &mut measures {
-            let column = |period: &Period| headings.iter().find(|h| h.period == *period && h.measure == *name).map(|h| h.column);
+            let column =
+                |period: &Period| headings.iter().find(|h| h.period == *period && h.measure == *name).map(|h| h.column);
             *columns = periods.iter().map(column).collect();
         }
         let rest = (0..frame.fields.len()).filter(|at| headings.iter().all(|heading| heading.column != *at));

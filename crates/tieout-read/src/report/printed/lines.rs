@@ -4,10 +4,11 @@ use crate::report::document::Cell;
 use crate::report::figure;
 use crate::report::tokens::{is_mark, joined};
 
-// Gaps, as shares of the type size.
-const WORD_GAP: f32 = 0.14;
-const FIGURE_GAP: f32 = 0.4;
-const CELL_GAP: f32 = 0.65;
+/// The least gap between two words, as a share of the type size.
+const WORD_GAP: f32 = 0.13;
+// The least gaps between two figures and between two cells, as multiples of a space.
+const FIGURE_GAP: f32 = 1.3;
+const CELL_GAP: f32 = 1.8;
 
 #[derive(Debug, Clone)]
 pub struct Word {
@@ -60,7 +61,20 @@ pub fn of(mut words: Vec<Word>) -> Vec<Line> {
             None => rows.push(vec![word]),
         }
     }
-    rows.into_iter().filter_map(line).collect()
+    rows.iter_mut().for_each(|row| row.sort_by(|a, b| a.left.total_cmp(&b.left)));
+    let space = usual_gap(rows.iter().flat_map(|row| gaps(row)).collect(), 1).unwrap_or(0.3).clamp(0.26, 0.65);
+    rows.into_iter().filter_map(|row| line(row, space)).collect()
+}
+
+/// The gaps before the words of a line that start in lower case, and so are likely to be spaces.
+fn gaps(row: &[Word]) -> impl Iterator<Item = f32> {
+    let pairs = row.windows(2).filter(|pair| pair[1].text.starts_with(char::is_lowercase));
+    pairs.map(|pair| (pair[1].left - pair[0].right) / pair[0].size).filter(|gap| (WORD_GAP..1.5).contains(gap))
+}
+
+fn usual_gap(mut gaps: Vec<f32>, fewest: usize) -> Option<f32> {
+    gaps.sort_by(f32::total_cmp);
+    gaps.get(gaps.len() / 2).copied().filter(|_| gaps.len() >= fewest)
 }
 
 /// Underlines and dot leaders.
@@ -68,8 +82,9 @@ fn is_rule(text: &str) -> bool {
     text.len() > 3 && text.chars().all(|c| matches!(c, '-' | '=' | '_' | '.' | '…' | '─' | '+'))
 }
 
-fn line(mut words: Vec<Word>) -> Option<Line> {
-    words.sort_by(|a, b| a.left.total_cmp(&b.left));
+fn line(mut words: Vec<Word>, space: f32) -> Option<Line> {
+    // Justified lines stretch their spaces.
+    let space = usual_gap(gaps(&words).collect(), 5).map_or(space, |own| own.max(space));
     words.dedup_by(|b, a| a.text == b.text && b.left - a.left < a.size * 0.2);
     let main = words.iter().max_by_key(|word| word.text.len())?;
     let (size, baseline) = (main.size, main.baseline);
@@ -79,27 +94,36 @@ fn line(mut words: Vec<Word>) -> Option<Line> {
     });
     let is_bullet = words.len() > 1 && is_bullet(&words[0], &words[1]);
     let bold = words.iter().skip(is_bullet.into()).all(|word| word.bold);
+    let cells = cells(words.into_iter().skip(is_bullet.into()), size, space);
+    (!cells.is_empty()).then_some(Line { cells, baseline, size, bold, is_bullet })
+}
+
+fn cells(words: impl Iterator<Item = Word>, size: f32, space: f32) -> Vec<Cell> {
     let mut cells: Vec<Cell> = Vec::new();
     let is_figure = |text: &str| text == "$" || figure::of_cell(text).or_else(|| figure::of_dash(text)).is_some();
-    for word in words.into_iter().skip(is_bullet.into()) {
-        let gap = cells.last().map_or(f32::INFINITY, |cell| (word.left - cell.right) / size);
-        let follows_figure = || cells.last().is_some_and(|cell| cell.text != "$" && is_figure(&cell.text));
-        let parts_figures =
-            gap > WORD_GAP && follows_figure() && is_figure(&word.text) && (gap > FIGURE_GAP || cells.len() > 1);
-        let is_note_number =
-            cells.len() == 1 && cells[0].text.starts_with('(') && is_mark(cells[0].text.trim_matches(['(', ')']));
-        match cells.last_mut().filter(|_| {
-            gap < CELL_GAP && !parts_figures || is_note_number && word.text.starts_with(char::is_alphabetic)
-        }) {
+    for word in words {
+        let count = cells.len();
+        let continues = |cell: &&mut Cell| {
+            let gap = (word.left - cell.right) / size;
+            let is_tight = count > 1 && gap > WORD_GAP && !matches!(word.text.as_str(), "-" | "–");
+            let parts_figures = (is_tight || gap > space * FIGURE_GAP)
+                && cell.text != "$"
+                && is_figure(&word.text)
+                && is_figure(&cell.text);
+            let is_note_number =
+                count == 1 && cell.text.starts_with('(') && is_mark(cell.text.trim_matches(['(', ')']));
+            gap < space * CELL_GAP && !parts_figures || is_note_number && word.text.starts_with(char::is_alphabetic)
+        };
+        match cells.last_mut().filter(continues) {
             Some(cell) => {
-                cell.text.extend((gap > WORD_GAP).then_some(' '));
+                cell.text.extend((word.left - cell.right > size * WORD_GAP).then_some(' '));
                 cell.text.push_str(&word.text);
                 cell.right = word.right;
             }
             None => cells.push(Cell { text: word.text, left: word.left, right: word.right, ..Cell::default() }),
         }
     }
-    (!cells.is_empty()).then_some(Line { cells, baseline, size, bold, is_bullet })
+    cells
 }
 
 fn is_bullet(word: &Word, next: &Word) -> bool {

@@ -1,6 +1,7 @@
 //! Pages on which words only have positions: PDF and plain text. Rebuilds their lines, paragraphs and tables.
 
 mod lines;
+mod mend;
 mod paragraphs;
 mod pdf;
 mod tables;

@@ -6,6 +6,7 @@ use pdfplumber::{Char, ExtractOptions, Pdf, PdfError, PdfErrorKind};
 use tieout_core::SourceError;
 
 use super::lines::Word;
+use super::mend;
 use crate::report::document::Document;
 use crate::report::tokens::clean;
 use crate::{ReadOptions, SourceFile};
@@ -18,7 +19,7 @@ pub fn read(file: &SourceFile, options: &ReadOptions) -> Result<Document, Source
     let bytes = file.bytes()?;
     // Repeated glyphs, which fake bold type, are dropped later and more cheaply.
     let extract = ExtractOptions { collect_warnings: false, dedupe: None, ..ExtractOptions::default() };
-    let pdf = guarded(file, || Pdf::open_bytes(&bytes, Some(extract)))?;
+    let pdf = guarded(file, || Pdf::open_bytes(&mend::with_usual_widths(&bytes).unwrap_or(bytes), Some(extract)))?;
     let count = pdf.page_count();
     if count > MOST_PAGES {
         let problem = format!("it has {count} pages, and at most {MOST_PAGES} are read");
@@ -76,7 +77,9 @@ fn words(glyphs: &[Char]) -> Vec<Word> {
             [glyph.bbox.x0, glyph.bbox.x1, glyph.bbox.bottom, glyph.bbox.height()].map(|n| n as f32);
         if glyph.text.trim().is_empty() || ![left, right, baseline, size].iter().all(|n| n.is_finite()) || size <= 0.0 {
             // A printed space parts words even where it is very narrow.
-            words.last_mut().filter(|_| is_open).into_iter().for_each(|word| word.right -= word.size * 0.05);
+            if let Some(word) = words.last_mut().filter(|_| is_open) {
+                word.right -= word.size * 0.03;
+            }
             is_open = false;
             continue;
         }
@@ -97,6 +100,6 @@ fn words(glyphs: &[Char]) -> Vec<Word> {
         }
         is_open = true;
     }
-    words.iter_mut().for_each(|word| word.text = clean(&word.text));
+    words.iter_mut().for_each(|word| word.text = clean(&mend::with_ligatures(&word.text)));
     words
 }

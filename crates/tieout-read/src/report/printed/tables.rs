@@ -31,7 +31,7 @@ pub fn find(lines: &[Line]) -> Vec<Range<usize>> {
         let start = from + top(&lines[from..=first], edge);
         let wraps = lines.get(last + 1).is_some_and(|line| {
             line.right() < edge
-                && line.cells[0].text.starts_with(char::is_lowercase)
+                && line.cells[0].text.bytes().take(2).all(|byte| byte.is_ascii_lowercase())
                 && line.baseline - lines[last].baseline < line.size * 1.5
         });
         from = last + 1 + usize::from(wraps);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Parsed;
-use crate::report::figure::Mark;
+use crate::report::figure::{Figure, Mark};
 use crate::report::tokens::{Kind, Tokens, joined};
 use crate::report::words;
 
@@ -14,8 +14,6 @@ pub enum Role {
     Level,
     /// By how much something rose or fell.
     Change,
-    /// What a level is compared with: "from $3.0 billion".
-    Baseline,
     /// The figure before it in other terms: "or 37.6% of net sales".
     Restated,
 }
@@ -26,37 +24,66 @@ pub struct Name {
     pub role: Role,
     /// It shares its subject with the figure before it.
     pub continues: bool,
+    /// It is what another figure is compared with: "from $3.0 billion".
+    pub is_baseline: bool,
 }
 
 /// One name for each figure.
 pub fn name(parsed: &Parsed) -> Vec<Name> {
     let mut names: Vec<Name> = Vec::new();
-    let mut subject = String::new();
+    // `compared` is the subject of the last figure that was not an aside, which a baseline goes back to.
+    let (mut subject, mut compared) = (String::new(), String::new());
     let mut direction = None;
     let mut consumed = 0;
     for (index, list) in parsed.lists.iter().enumerate() {
         let before = parsed.before(index);
         let lead = before.start.max(consumed).min(before.end)..before.end;
+        let is_aside = lead.clone().any(|at| parsed.tokens.text(at) == "including") && index > 0;
         direction = lead.clone().rev().find_map(|at| direction_of(parsed.tokens.text(at))).or(direction);
         let role = role(parsed, index, names.last().map(|name| name.role));
-        let own = subject_of(parsed, lead.clone(), index > 0, role);
+        let follows_baseline = names.last().is_some_and(|name| name.is_baseline);
+        let opens_baseline = opens_baseline(parsed, index);
+        let is_baseline = opens_baseline || follows_baseline && (role == Role::Restated || is_aside);
+        let follows = direction_of(parsed.tokens.text(parsed.span(index).end));
         let (object, object_end) = object_of(parsed, index);
         consumed = object_end;
+        let is_led = !(opens_baseline && index > 0 || follows.is_some() && role == Role::Change && !object.is_empty());
+        let own = if is_led { subject_of(parsed, lead, role) } else { String::new() };
         let qualifies = object.starts_with("per ") || object.starts_with("% of") || role == Role::Restated;
-        let continues = own.is_empty() && (object.is_empty() || qualifies || role != Role::Level);
-        if qualifies && !own.is_empty() || !qualifies && !continues {
-            subject = if qualifies { own } else { joined([own.as_str(), &object]) };
+        let continues = own.is_empty() && (object.is_empty() || qualifies || opens_baseline && index > 0);
+        subject = match () {
+            _ if continues && opens_baseline => compared.clone(),
+            _ if continues => subject,
+            _ if matches!(own.as_str(), "cost" | "total cost" | "average price" | "aggregate cost") => {
+                joined([subject.as_str(), &own])
+            }
+            _ if qualifies => own,
+            _ => joined([own.as_str(), &object]),
+        };
+        if !is_aside {
+            compared.clone_from(&subject);
         }
-        let follows = direction_of(parsed.tokens.text(parsed.span(index).end));
         let change = follows.or(direction).filter(|_| role == Role::Change).unwrap_or("");
         let qualifier = if qualifies { object.as_str() } else { "" };
         let subjects = listed_subjects(parsed, &subject, list.len());
         for position in 0..list.len() {
             let subject = subjects.get(position).copied().unwrap_or(&subject);
-            names.push(Name { item: joined([subject, qualifier, change]), role, continues });
+            names.push(Name { item: joined([subject, qualifier, change]), role, continues, is_baseline });
         }
     }
     names
+}
+
+fn opens_baseline(parsed: &Parsed, list: usize) -> bool {
+    let mut earlier = parsed.before(list).rev().map(|at| parsed.tokens.text(at));
+    let is_from = earlier.clone().find(|word| !matches!(*word, "approximately" | "about")) == Some("from");
+    is_from
+        || list > 0
+            && earlier
+                .by_ref()
+                .take(7)
+                .take_while(|word| *word != ",")
+                .any(|word| matches!(word, "compared" | "versus" | "vs"))
 }
 
 fn direction_of(word: &str) -> Option<&'static str> {
@@ -70,7 +97,12 @@ fn role(parsed: &Parsed, list: usize, previous: Option<Role>) -> Role {
     let (last, second) = (earlier.next().unwrap_or(""), earlier.next().unwrap_or(""));
     let moves = |word: &str| direction_of(word).is_some();
     let after = tokens.text(parsed.span(list).end);
-    let compared = parsed.before(list).rev().take(7).any(|at| matches!(tokens.text(at), "compared" | "versus" | "vs"));
+    // "A decline of 4% to 6%", but not "declined 4% to 30%".
+    let is_range = || {
+        let earlier = parsed.span(list - 1).start;
+        tokens.back(earlier, 1) == "of"
+            && parsed.figures[parsed.lists[list].start - 1].mark == parsed.figures[parsed.lists[list].start].mark
+    };
     match last {
         _ if moves(after) && !matches!(after, "up" | "down" | "increased" | "decreased") => Role::Change,
         _ if moves(last) => Role::Change,
@@ -79,22 +111,22 @@ fn role(parsed: &Parsed, list: usize, previous: Option<Role>) -> Role {
         }
         "of" if moves(second) => Role::Change,
         "or" | "" if previous == Some(Role::Change) => Role::Change,
+        "to" | "-" if second.is_empty() && previous == Some(Role::Change) && is_range() => Role::Change,
         "or" if previous.is_some() => Role::Restated,
-        "from" => Role::Baseline,
-        _ if compared && previous.is_some() => Role::Baseline,
+
         _ => Role::Level,
     }
 }
 
 /// What the words before a figure say that it measures; empty if they only link it to the figure before.
-fn subject_of(parsed: &Parsed, lead: Range<usize>, is_later: bool, role: Role) -> String {
+fn subject_of(parsed: &Parsed, lead: Range<usize>, role: Role) -> String {
     let tokens = &parsed.tokens;
     let is_content = |at: &usize| {
         let word = tokens.text(*at);
         let idle = words::FILLER.has(word) || words::VERB.has(word) || direction_of(word).is_some();
         tokens.is(*at, Kind::Word) && !idle && !parsed.is_time(*at) && !matches!(word, "quarter" | "fiscal" | "months")
     };
-    if is_later && role == Role::Baseline || !lead.clone().any(|at| is_content(&at)) {
+    if !lead.clone().any(|at| is_content(&at)) {
         return String::new();
     }
     // The subject is in the last clause that has content.
@@ -112,10 +144,15 @@ fn subject_of(parsed: &Parsed, lead: Range<usize>, is_later: bool, role: Role) -
                 && (*at..at + step).all(|k| words::EDGE.has(tokens.text(k)) || tokens.text(k) == "first")
         });
         let names_change = role == Role::Change && direction_of(word).is_some();
-        !(parsed.is_time(*at) || leads_to_time || words::VERB.has(word) || names_change)
+        is_compound(parsed, *at) && !parsed.is_time(*at)
+            || !(parsed.is_time(*at) || leads_to_time || words::VERB.has(word) || names_change)
     };
-    let kept: Vec<usize> = (start..lead.end).filter(is_kept).collect();
-    phrase(parsed, &kept[kept.len().saturating_sub(LONGEST_NAME)..])
+    let mut kept: Vec<usize> = (start..lead.end).filter(is_kept).collect();
+    if kept.len() > LONGEST_NAME {
+        // A long subject has its head at the start, and the figure's own words at the end.
+        kept.drain(LONGEST_NAME / 2..kept.len() - LONGEST_NAME / 2);
+    }
+    phrase(parsed, &kept)
 }
 
 /// The words after a figure that say what it counts ("47 new stores", "$5 million of interest"), and where they end.
@@ -134,6 +171,9 @@ fn object_of(parsed: &Parsed, list: usize) -> (String, usize) {
     let ends = |at: &usize| {
         let word = tokens.text(*at);
         let is_sign = tokens.is(*at, Kind::Sign) && !matches!(word, "-" | "&" | "/" | "’" | "'");
+        if is_compound(parsed, *at) && !parsed.is_time(*at) {
+            return false;
+        }
         let joins_nouns = word == "and" && *at > first && at + 3 < after.end && opener != "per";
         is_sign
             || parsed.is_time(*at)
@@ -153,12 +193,32 @@ fn object_of(parsed: &Parsed, list: usize) -> (String, usize) {
     (if opener == "of" && mark == Mark::Percent { format!("% of {words}") } else { words }, end)
 }
 
+/// Whether a token is a later part of "back-up", "SG&A" or "U.S.".
+fn is_compound(parsed: &Parsed, at: usize) -> bool {
+    let tokens = &parsed.tokens;
+    let joins = |sign: usize| {
+        matches!(tokens.text(sign), "-" | "&" | ".")
+            && tokens.glued(sign)
+            && tokens.is(sign.wrapping_sub(1), Kind::Word)
+    };
+    let ends_initials = tokens.text(at) == "." && tokens.back(at, 1).len() == 1;
+    tokens.is(at, Kind::Word) && tokens.glued(at) && joins(at - 1) || joins(at) && ends_initials
+}
+
+/// The words around a figure that only qualifies another word: "364-day facility", "within 12 months".
+pub fn around(parsed: &Parsed, figure: &Figure) -> String {
+    let end = parsed.tokens.len().min(figure.tokens.end + 4);
+    phrase(parsed, &(figure.tokens.start.saturating_sub(4)..end).collect::<Vec<_>>())
+}
+
 /// The tokens as printed, without idle words at either end.
 fn phrase(parsed: &Parsed, indices: &[usize]) -> String {
     let tokens = &parsed.tokens;
     let is_solid = |at: &usize| {
         let closes = tokens.text(*at) == ")" && indices.iter().any(|&open| open < *at && tokens.text(open) == "(");
-        closes || !tokens.is(*at, Kind::Sign) && !words::EDGE.has(tokens.text(*at))
+        closes
+            || is_compound(parsed, *at) && tokens.text(*at) != "."
+            || !tokens.is(*at, Kind::Sign) && !words::EDGE.has(tokens.text(*at))
     };
     let (Some(first), Some(last)) = (indices.iter().position(is_solid), indices.iter().rposition(is_solid)) else {
         return String::new();

@@ -7,7 +7,7 @@ mod sentences;
 use std::ops::Range;
 use std::sync::Arc;
 
-use tieout_core::{Fact, Sentence, Unit};
+use tieout_core::{Fact, Period, Sentence, Unit};
 
 pub use sentences::split;
 
@@ -36,6 +36,8 @@ struct Parsed<'a> {
     tokens: Vec<Token<'a>>,
     times: Vec<Mention>,
     figures: Vec<Figure>,
+    /// Lengths of time that stand among amounts, and play no part in how those are named.
+    spans: Vec<Figure>,
     /// Runs of `figures` that form a list: "$3 million, $2 million and $1 million".
     lists: Vec<Range<usize>>,
 }
@@ -45,6 +47,15 @@ impl<'a> Parsed<'a> {
         let tokens = tokenize(lower);
         let times = time::mentions(&tokens);
         let figures = figure::in_text(&tokens, |index| times.iter().any(|time| time.tokens.contains(&index)));
+        let is_span = |figure: &Figure| {
+            let unit = tokens.text(figure.tokens.end + usize::from(tokens.text(figure.tokens.end) == "-"));
+            figure.mark == Mark::None
+                && figure.decimals == 0
+                && matches!(unit.trim_end_matches('s'), "day" | "week" | "month" | "year")
+        };
+        let has_amounts = figures.iter().any(|figure| figure.mark != Mark::None);
+        let (spans, figures): (Vec<Figure>, Vec<Figure>) =
+            figures.into_iter().partition(|figure| has_amounts && is_span(figure));
         let mut lists: Vec<Range<usize>> = Vec::new();
         for (index, figure) in figures.iter().enumerate() {
             let follows = |list: &&mut Range<usize>| {
@@ -62,7 +73,7 @@ impl<'a> Parsed<'a> {
                 None => lists.push(index..index + 1),
             }
         }
-        Parsed { text, tokens, times, figures, lists }
+        Parsed { text, tokens, times, figures, spans, lists }
     }
 
     /// The tokens of a list of figures.
@@ -96,16 +107,20 @@ pub fn facts(sentence: &Sentence, index: usize, setting: &Setting) -> (Vec<Fact>
     let names = items::name(&parsed);
     let (periods, when) = periods::assign(&parsed, &names, setting);
     let mut facts = Vec::new();
-    for ((figure, name), period) in parsed.figures.iter().zip(names).zip(periods) {
+    let amounts = parsed.figures.iter().zip(names.into_iter().map(|name| name.item)).zip(periods);
+    let spans = parsed.spans.iter().map(|span| ((span, items::around(&parsed, span)), Period::default()));
+    let mut named: Vec<_> = amounts.chain(spans).collect();
+    named.sort_by_key(|((figure, _), _)| figure.offset);
+    for ((figure, item), period) in named {
         let starts = parsed.tokens[figure.tokens.start].start;
         let tag = setting.tags.iter().find(|(offset, _)| (starts.saturating_sub(1)..=figure.offset).contains(offset));
         let tag = tag.map(|(_, tag)| &**tag);
-        let is_loss = tag.is_some_and(|tag| tag.negative) && name.item.to_ascii_lowercase().contains("loss");
+        let is_loss = tag.is_some_and(|tag| tag.negative) && item.to_ascii_lowercase().contains("loss");
         let printed = if is_loss { -figure.printed.abs() } else { figure.printed };
         let unstated = setting.exponent.filter(|_| figure.currency().is_some() && figure.decimals < 2);
         let amount = Amount::new(printed, unit(&parsed, figure), figure.exponent.or(unstated).unwrap_or(0), tag);
         facts.push(Fact {
-            item: if name.item.is_empty() { sentence.heading.clone() } else { name.item.into() },
+            item: if item.is_empty() { sentence.heading.clone() } else { item.into() },
             section: "".into(),
             header: "".into(),
             title: sentence.heading.clone(),

@@ -10,40 +10,31 @@ use crate::report::words;
 
 /// One period for each figure, and the time that the sentence as a whole is about.
 pub fn assign(parsed: &Parsed, names: &[Name], setting: &Setting) -> (Vec<Period>, When) {
-    let is_topic = |time: &&Mention| !is_compared_with(parsed, time) && !time.times[0].prior && !is_name(parsed, time);
+    let main = topic(parsed, names, setting);
     let own = own_times(parsed, names);
-    let of_baseline = |time: &Mention| {
-        (0..own.len()).any(|list| {
-            own[list].is_some_and(|t| t.tokens == time.tokens) && role(parsed, names, list) == Role::Baseline
-        })
-    };
-    let topic = parsed.times.iter().filter(is_topic).find(|time| !of_baseline(time));
-    let main = topic.map_or(setting.when, |time| complete(parsed, time, time.times[0], setting.when, setting));
+    let name = |list: usize| &names[parsed.lists[list].start];
     let mut periods: Vec<Period> = Vec::with_capacity(names.len());
     let mut current = main;
     let mut previous: Vec<When> = Vec::new();
     for (index, list) in parsed.lists.iter().enumerate() {
-        let role = role(parsed, names, index);
-        let next_continues =
-            |at: &usize| names[parsed.lists[*at].start].continues && self::role(parsed, names, *at) != Role::Baseline;
+        let Name { role, is_baseline, .. } = *name(index);
         // In "rose 5%, or $2 million, to $40 million in 2023" the time at the end serves all three.
-        let borrowed = (index + 1..own.len()).take_while(next_continues).find_map(|at| own[at]);
+        let is_linked = |at: &usize| name(*at).continues && name(*at).is_baseline == is_baseline;
+        let borrowed = (index + 1..own.len()).take_while(is_linked).find_map(|at| own[at]);
+        let borrowed = borrowed.filter(|_| role != Role::Level || index == 0 || is_baseline);
         let shared = parsed.times.iter().find(|time| list.len() > 1 && time.times.len() == list.len());
-        let mention = own[index]
-            .filter(|time| shared.is_none() || time.times.len() > 1)
-            .or(shared)
-            .or(borrowed.filter(|_| role != Role::Level || index == 0));
+        let mention = own[index].filter(|time| shared.is_none() || time.times.len() > 1).or(shared).or(borrowed);
         let times: Vec<When> = match mention {
             Some(time) => time.times.iter().map(|when| complete(parsed, time, *when, current, setting)).collect(),
             None if role == Role::Restated => previous.clone(),
-            None if role == Role::Baseline => vec![year_before(current)],
+            None if is_baseline => vec![year_before(current)],
             None => vec![current],
         };
         for position in 0..list.len() {
             let when = if times.len() >= list.len() { times.get(position) } else { times.first() };
             periods.push(setting.calendar.resolve(when.copied().unwrap_or_default()));
         }
-        if matches!(role, Role::Level | Role::Change) && !mention.is_some_and(|time| time.times[0].prior) {
+        if role != Role::Restated && !is_baseline && !mention.is_some_and(|time| time.times[0].prior) {
             current = times.first().copied().unwrap_or(current);
         }
         previous = times;
@@ -51,8 +42,24 @@ pub fn assign(parsed: &Parsed, names: &[Name], setting: &Setting) -> (Vec<Period
     (periods, main)
 }
 
-fn role(parsed: &Parsed, names: &[Name], list: usize) -> Role {
-    names[parsed.lists[list].start].role
+/// The first time of the sentence that is not one it compares with; else that of its surroundings.
+fn topic(parsed: &Parsed, names: &[Name], setting: &Setting) -> When {
+    let in_baseline = |time: &Mention| {
+        let list = (0..parsed.lists.len()).rfind(|&list| parsed.span(list).start < time.tokens.start);
+        list.is_some_and(|list| names[parsed.lists[list].start].is_baseline)
+    };
+    let is_topic = |time: &&Mention| {
+        !(is_compared_with(parsed, time) || time.times[0].prior || is_name(parsed, time) || in_baseline(time))
+    };
+    let report = setting.calendar.period;
+    let mut around = setting.when;
+    if around.is_empty() && report.months == Some(3) && parsed.times.iter().any(|time| time.times[0].prior) {
+        around = When { quarter: report.quarter, months: report.months, ..around };
+    }
+    if around.named_year().is_none() && around.months.is_some() && around.month.is_none() {
+        around.year = report.year;
+    }
+    parsed.times.iter().find(is_topic).map_or(around, |time| complete(parsed, time, time.times[0], around, setting))
 }
 
 /// For each list of figures, the time that is printed with it.
@@ -62,7 +69,7 @@ fn own_times<'a>(parsed: &'a Parsed, names: &[Name]) -> Vec<Option<&'a Mention>>
     let mut own = Vec::new();
     for list in 0..parsed.lists.len() {
         let (before, after) = (parsed.before(list), parsed.after(list));
-        let is_baseline = role(parsed, names, list) == Role::Baseline;
+        let is_baseline = names[parsed.lists[list].start].is_baseline;
         let count = parsed.lists[list].len();
         let usable = |time: &&Mention| (is_baseline || !is_compared_with(parsed, time)) && !is_name(parsed, time);
         let mut times = parsed.times.iter().filter(usable);
@@ -75,7 +82,8 @@ fn own_times<'a>(parsed: &'a Parsed, names: &[Name]) -> Vec<Option<&'a Mention>>
             let breaks = gap.any(|word| {
                 matches!(word, ";" | "while" | "compared" | "versus") || !is_last && matches!(word, "," | "and")
             });
-            let near = time.tokens.start - after.start <= 12;
+            let opens_with_time = parsed.times[0].tokens.start < parsed.span(0).start;
+            let near = time.tokens.start - after.start <= if opens_with_time && !is_baseline { 6 } else { 14 };
             count > 1 && time.times.len() == count
                 || !breaks && near && leading.is_none_or(|time| time.times.len() > count || !has_year(time))
         });
@@ -139,7 +147,7 @@ fn complete(parsed: &Parsed, time: &Mention, mut when: When, context: When, sett
             Some(_) => setting.calendar.resolve(context).year,
             None => report.year.filter(|_| report.months.is_some() && when.month.is_none()),
         };
-        if when.prior && when.months.is_none() {
+        if when.prior && when.months.is_none() && report.quarter != Some(4) {
             (when.months, when.quarter) = (report.months, report.quarter);
         }
         when.year = year.map(|year| year - i32::from(when.prior));

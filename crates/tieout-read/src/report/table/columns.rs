@@ -94,7 +94,14 @@ impl Columns {
             let column = self.nearest(cell);
             let reading = time::read(&cell.text);
             let is_time = !reading.when.is_empty() && !reading.several && (reading.pure || !below[column].is_empty());
-            let ambiguous = repeats(column) && !below[column].is_empty() && !is_change(&below[column].join(" "));
+            let is_unique = cells.iter().filter(|other| other.text == cell.text).count() == 1;
+            let tops_a_span = column + 1 < below.len()
+                && below[column].len() > 1
+                && below[column + 1].first() == below[column].first()
+                || column > 0 && below[column].len() > 1 && below[column - 1].first() == below[column].first();
+            let ambiguous = is_unique
+                && (tops_a_span
+                    || repeats(column) && !below[column].is_empty() && !is_change(&below[column].join(" ")));
             is_time || ambiguous || owned(owners, index) > 1 || is_only_statement(&cell.text)
         };
         if self.0.is_empty() {
@@ -120,10 +127,13 @@ impl Columns {
         for (position, &column) in free.iter().enumerate() {
             let centre = self.0[column].centre();
             let distance = |index: &usize| (cells[*index].centre() - centre).abs();
-            let nearest = wide.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            let rivals = (0..cells.len()).filter(|index| wide.contains(index) || below[column].is_empty());
+            let nearest = rivals.min_by(|a, b| distance(a).total_cmp(&distance(b)));
             owners[column] = match () {
                 _ if even => Some(wide[position / groups[0].len()]),
-                _ if leading => wide.iter().copied().rfind(|&index| cells[index].left <= centre),
+                _ if leading && !below[column].is_empty() => {
+                    wide.iter().copied().rfind(|&index| cells[index].left <= centre)
+                }
                 _ => owners[column].or(nearest),
             };
         }

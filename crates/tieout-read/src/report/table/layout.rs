@@ -5,16 +5,18 @@ use std::sync::Arc;
 use super::columns::{Columns, is_change};
 use super::rows::{self, Entry, Row, RowKind};
 use super::sections::{Sections, is_total, tidy_label};
+use super::units::{Measure, measure};
 use crate::report::document::{BANNER, Cell, RawTable};
 use crate::report::stated::{Stated, is_only_statement};
 use crate::report::time::{self, When};
-use crate::report::tokens::{joined, spaced, without_marks};
+use crate::report::tokens::{has_any, joined, spaced, without_marks};
 
 #[derive(Debug, Clone, Default)]
 pub struct Header {
     parts: Vec<String>,
     pub text: Arc<str>,
-    pub words: String,
+    words: String,
+    pub measure: Option<Measure>,
     pub when: When,
     /// A difference between other columns, which is of no one period.
     pub is_change: bool,
@@ -97,6 +99,21 @@ impl Layout {
         self.is_continuation = true;
     }
 
+    /// Whether it only lists pages or exhibits.
+    pub fn is_index(&self, title: &str) -> bool {
+        let is_plain = |entry: &Entry| entry.cell.tags.is_empty() && !entry.cell.text.contains(['$', '%']);
+        let mut headers = self.headers.iter().flatten();
+        let lists_pages = self.width() == 1
+            && has_any(&spaced(title), &[" contents ", " index to "])
+            && headers.clone().all(|header| header.when.is_empty());
+        let is_cover = self.is_headless() && has_any(&spaced(title), &[" name of registrant "]);
+        let is_named = headers.any(|header| {
+            header.words.starts_with(" page ") && header.words.len() < 14 || header.words.contains(" exhibit ")
+        });
+        (lists_pages || is_cover || is_named)
+            && self.lines.iter().flat_map(|line| &line.entries).all(|(_, entry)| is_plain(entry))
+    }
+
     pub fn width(&self) -> usize {
         self.headers.first().map_or(0, Vec::len)
     }
@@ -160,6 +177,11 @@ impl Layout {
         let follows_rows =
             self.lines.last().is_some_and(|line| line.headers + 1 == self.headers.len() && !line.label.text.is_empty());
         let item = match above.sections.innermost() {
+            _ if let Some(whole) =
+                self.lines.iter().rev().take(8).find_map(|line| completed(label, &line.label.text)) =>
+            {
+                whole
+            }
             _ if !label.is_empty() || !follows_rows => label.to_string(),
             Some(section) => format!("Total {section}"),
             None => "Total".to_string(),
@@ -179,7 +201,29 @@ impl Layout {
     }
 }
 
+/// A label that leans on one above it: "% of revenue" under "Gross profit", "2023" under "Beauty 2024".
+fn completed(label: &str, above: &str) -> Option<String> {
+    let is_share = |label: &str| {
+        let words = spaced(label);
+        ["% of ", "percent of ", "percentage of "]
+            .iter()
+            .any(|share| words.trim_start_matches(" as").trim_start_matches(" a").trim_start().starts_with(share))
+    };
+    let is_year = |text: &str| text.len() == 4 && time::read(text).pure;
+    if is_share(label) {
+        return (!is_share(above) && !above.is_empty()).then(|| format!("{} {label}", tidy_label(above)));
+    }
+    let (name, year) = above.rsplit_once(' ').filter(|_| is_year(label))?;
+    (is_year(year) && time::read(name).when.is_empty() && !name.ends_with([' ', ',']) && label < year)
+        .then(|| format!("{name} {label}"))
+}
+
 impl Header {
+    /// Its words other than times.
+    pub fn name(&self) -> String {
+        joined(self.parts.iter().map(String::as_str).filter(|part| !time::read(part).pure))
+    }
+
     /// A later header that only names a new time, or a new scale, keeps the rest of the `earlier` one.
     fn new(mut parts: Vec<String>, corner: When, earlier: Option<&Header>) -> Header {
         let stated = Stated::read(&parts.join(" "));
@@ -200,11 +244,13 @@ impl Header {
             _ => whole.when,
         };
         let is_change = is_change(&text) && lowest.is_none();
+        let when = if is_change && whole.several { when.without_year() } else { when };
         let corner = if when.named_year().is_some() { corner.without_year() } else { corner };
         let mut when = when.or(corner);
         if when.quarter.is_none() && !when.is_empty() {
             when = when.or(inherited);
         }
-        Header { words: spaced(&text), text: text.into(), parts, when, is_change, stated }
+        let words = spaced(&text);
+        Header { measure: measure(&words), words, text: text.into(), parts, when, is_change, stated }
     }
 }

@@ -3,6 +3,7 @@
 mod columns;
 mod facts;
 mod layout;
+mod periods;
 mod rows;
 mod sections;
 mod units;

@@ -125,7 +125,8 @@ impl Stub {
     fn of(rows: &[Vec<Entry>]) -> Stub {
         let least = |edges: &mut dyn Iterator<Item = f32>| edges.fold(f32::INFINITY, f32::min);
         let has_amount = |row: &&Vec<Entry>| row.iter().any(Entry::is_amount);
-        let data: Vec<&Vec<Entry>> = match rows.iter().any(|row| has_amount(&row)) {
+        let has_amounts = rows.iter().any(|row| has_amount(&row));
+        let data: Vec<&Vec<Entry>> = match has_amounts {
             true => rows.iter().filter(has_amount).collect(),
             false => rows.iter().collect(),
         };
@@ -136,6 +137,9 @@ impl Stub {
         let is_value =
             |entry: &&Entry| entry.figure.is_some() || entry.starts_with_number() && entry.cell.text.len() < 32;
         let values = data.iter().flat_map(|row| row[1..].iter().filter(is_value));
+        // Years beside the labels of many rows are part of them.
+        let values =
+            values.filter(|entry| data.len() < 4 || entry.year().is_none() || entry.is_amount() || !has_amounts);
         Stub { left, right: least(&mut values.map(|entry| entry.cell.left)) }
     }
 

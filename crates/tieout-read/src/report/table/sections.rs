@@ -36,8 +36,21 @@ pub fn is_total(label: &str) -> bool {
 impl Sections {
     pub fn open(&mut self, label: &Cell) {
         let indent = label.indent;
+        let text = match tidy_label(&label.text) {
+            // A line of the balance sheet that has no amount.
+            text if text.to_ascii_lowercase().starts_with("commitments and conting") => return,
+            // Its full wording names net income and operating cash flow, which its rows are not.
+            text if has_any(&spaced(text), &[" to reconcile net ", " reconciliation of net "])
+                && text.ends_with("ctivities") =>
+            {
+                "Adjustments"
+            }
+            text => text,
+        };
+        let words = spaced(text);
         while let Some(top) = self.0.last() {
-            let is_parent = top.inner.is_none() || indent > top.indent + SAME_INDENT;
+            let is_activity = top.words.ends_with(" activities ") && !words.ends_with(" activities ");
+            let is_parent = top.inner.is_none() || indent > top.indent + SAME_INDENT || is_activity;
             if is_parent && self.0.len() < DEEPEST {
                 break;
             }
@@ -46,8 +59,7 @@ impl Sections {
         if let Some(parent) = self.0.last_mut().filter(|parent| indent > parent.indent + SAME_INDENT) {
             parent.inner.get_or_insert(indent);
         }
-        let text = tidy_label(&label.text).to_string();
-        self.0.push(Section { words: spaced(&text), text, indent, inner: None });
+        self.0.push(Section { words, text: text.to_string(), indent, inner: None });
     }
 
     /// Ends the sections that a row is set out of.

@@ -6,50 +6,57 @@ use super::layout::{Header, Layout, Line};
 use crate::report::figure::{Figure, Mark};
 use crate::report::stated::Stated;
 use crate::report::tokens::{has_any, spaced};
+use crate::report::words;
 
 /// What the words of a label or header say that its figures are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Measure {
+pub enum Measure {
     Percent,
     PerShare,
     Shares,
     /// Not money, and never printed in the table's scale.
     Count,
+    /// Not money, but printed in the table's scale.
+    Quantity,
+    Years,
 }
 
-fn measure(words: &str) -> Option<Measure> {
-    let per_share =
-        has_any(words, &[" per ", " eps ", " exercise price ", " average price ", " share price ", " stock price "])
-            || has_any(words, &[" grant date fair value ", " par value "]) && !words.contains(" authorized ");
-    let names_shares = has_any(words, &[" shares ", " share count ", " share equivalents "]);
-    let describes_stock = has_any(words, &[" par value ", " authorized ", " at cost ", " value of ", " cost of "]);
-    let counts_shares =
-        [" weighted ", " average ", " outstanding ", " number ", " used ", "dilut", " basic ", " in shares "];
-    let counts =
-        [" count ", " headcount ", " ratio ", " in years ", " in days ", " days ", " stores open", " stores at "];
-    let names_percent = has_any(words, &[" % ", " percent ", " percentage ", " percentages "]);
-    let after_number = words.split(" % ").next().is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
-    match () {
-        _ if words.contains(" dollars per ") => Some(Measure::PerShare),
-        _ if words.contains(" in shares ") => Some(Measure::Shares),
-        _ if names_percent && !(after_number && words.contains(" % ")) && !words.contains(" except ") => {
-            Some(Measure::Percent)
+pub fn measure(words: &str) -> Option<Measure> {
+    let says = |class: &words::Class| class.occurs_in(words);
+    let is_coupon = words.split_once(" % ").is_some_and(|(before, _)| before.ends_with(|c: char| c.is_ascii_digit()));
+    let is_exception = words.contains(" except ");
+    let is_traded = has_any(words, &[" of ", " treasury ", " from ", " for "]);
+    let counts_shares = says(&words::SHARE_COUNT) || words.ends_with(" shares ") && !is_traded;
+    let is_number_of = words.starts_with(" number of ") || words.starts_with(" total number of ");
+    Some(match () {
+        _ if words.contains(" dollars per ") => Measure::PerShare,
+        _ if words.contains(" in shares ") => Measure::Shares,
+        _ if has_any(words, &[" % ", " percent ", " percentage "]) && !is_coupon && !is_exception => Measure::Percent,
+        _ if has_any(words, &[" shares ", " share count "]) && !says(&words::STOCK_VALUE) && counts_shares => {
+            Measure::Shares
         }
-        _ if names_shares && !describes_stock && (has_any(words, &counts_shares) || words.ends_with(" shares ")) => {
-            Some(Measure::Shares)
-        }
-        _ if per_share && !words.contains(" except ") => Some(Measure::PerShare),
-        _ if words.starts_with(" number of ") && has_any(words, &[" options ", " units ", " securities "]) => {
-            Some(Measure::Shares)
-        }
-        _ if words.starts_with(" number of ")
-            || has_any(words, &counts)
-            || words.ends_with(" employees ") && words.len() < 22 =>
+        _ if says(&words::PER_SHARE) && !is_exception && !words.contains(" authorized ") => Measure::PerShare,
+        _ if words.contains(" dilutive ")
+            || is_number_of && has_any(words, &[" options ", " units ", " securities "]) =>
         {
-            Some(Measure::Count)
+            Measure::Shares
         }
-        _ => None,
-    }
+        _ if words.contains(" years ")
+            && has_any(words, &[" life ", " lives ", " term ", " in years "])
+            && !words.contains(" due ")
+            && !words.contains(char::is_numeric) =>
+        {
+            Measure::Years
+        }
+        _ if says(&words::QUANTITY) => Measure::Quantity,
+        _ if is_number_of
+            || says(&words::COUNT)
+            || words.ends_with(" employees ") && !is_traded && !words.contains(" to ") =>
+        {
+            Measure::Count
+        }
+        _ => return None,
+    })
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -76,6 +83,8 @@ pub struct RowUnits {
     section: Option<Measure>,
     has_currency: bool,
     sounds_like_rate: bool,
+    /// "Basic" or "Diluted", whose section says what of.
+    is_bare_per_share: bool,
 }
 
 impl RowUnits {
@@ -83,6 +92,7 @@ impl RowUnits {
         let (label, section) = (spaced(&line.item), spaced(line.section.rsplit(": ").next().unwrap_or("")));
         let rates = [" rate ", " rates ", " margin ", " margins ", " growth ", " yield ", " return on "];
         RowUnits {
+            is_bare_per_share: matches!(label.as_str(), " basic " | " diluted " | " basic and diluted "),
             label: measure(&label),
             section: measure(&section).or_else(|| measure(&spaced(&line.section))),
             has_currency: line
@@ -148,6 +158,10 @@ impl Units {
             (_, Some(Measure::Percent)) => (Unit::Percent, 0),
             (_, Some(Measure::PerShare)) => (money, 0),
             (_, Some(Measure::Count)) => (Unit::None, own_scale.unwrap_or(0)),
+            (_, Some(Measure::Quantity)) => {
+                (Unit::None, stated.amounts.filter(|_| figure.printed.abs() < 1e5).or(own_scale).unwrap_or(0))
+            }
+            (_, Some(Measure::Years)) => (Unit::Other("years".into()), 0),
             (_, Some(Measure::Shares)) => {
                 // No company has a trillion shares, so a count that long is printed in full.
                 let general = stated.amounts.filter(|&power| figure.printed.abs() * 10f64.powi(power) < 5e10);
@@ -168,7 +182,7 @@ impl Units {
         }
         let marks = self.columns[column];
         let is_small = figure.printed.abs() < 1000.0;
-        let heading = measure(&header.words);
+        let heading = header.measure;
         let in_percent_column = marks.opens_with_percent.is_some() && !marks.currency;
         let continues_percents = self.last_percent[column].is_some_and(|decimals| {
             let alike = decimals == figure.decimals || figure.printed == 0.0;
@@ -180,9 +194,11 @@ impl Units {
         let fits = |measure: &Measure| match measure {
             Measure::Percent => !has_sign && !row.has_currency && is_small,
             Measure::PerShare => {
-                figure.decimals >= 2 || figure.printed == 0.0 || row.label == Some(*measure) && !self.is_scaled(figure)
+                figure.decimals >= 2
+                    || figure.printed == 0.0
+                    || (row.label == Some(*measure) || row.is_bare_per_share) && !self.is_scaled(figure)
             }
-            Measure::Shares | Measure::Count => !(has_sign || row.has_currency && marks.currency),
+            _ => !(has_sign || row.has_currency && marks.currency),
         };
         let heading = heading.filter(|measure| *measure == Measure::PerShare || !marks.currency);
         let label = row.label.filter(|measure| {
