@@ -19,6 +19,8 @@ pub struct Catalog {
     pub histories: Vec<History>,
     /// The SEC facts of all the sources together.
     pub filings: Option<Arc<Filings>>,
+    /// The tables that a database can be asked about.
+    pub stored: Vec<crate::Stored>,
     pub keys: Vec<ForeignKey>,
     /// The user's own definitions.
     pub terms: Vec<Term>,

@@ -4,6 +4,7 @@
 
 mod catalog;
 mod column;
+mod database;
 mod error;
 pub mod filings;
 mod held;
@@ -19,6 +20,7 @@ mod value;
 
 pub use catalog::{Catalog, ForeignKey, ROW_COLUMN, RowBatch, RowBatches, Scan, Shape, Table, Term};
 pub use column::{Additivity, Column, Grain, Kind, Profile, Role};
+pub use database::{Database, Dialect, Stored};
 pub use error::SourceError;
 pub use held::{Cells, HeldScan};
 pub use history::{History, Layout};

@@ -7,6 +7,7 @@
 
 pub mod cell;
 mod column;
+pub mod database;
 mod delimited;
 mod encoding;
 mod file;
@@ -14,6 +15,7 @@ pub mod grid;
 mod options;
 pub mod report;
 mod sheet_xml;
+mod sqlite;
 mod tidy;
 mod workbook;
 
@@ -53,6 +55,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceE
 
 fn read_file(file: &SourceFile, options: &ReadOptions, catalog: &mut Catalog) -> Result<(), SourceError> {
     match file.extension.as_str() {
+        _ if sqlite::is_database(file) => sqlite::read(file, options, catalog)?,
         _ if report::is_report(file) => report::read(file, options, catalog)?,
         other if file.in_folder && !TABLE_EXTENSIONS.contains(&other) => {
             catalog.skipped.push(format!("{}: not a kind of file that tieout reads", file.source));
