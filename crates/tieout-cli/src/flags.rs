@@ -100,6 +100,8 @@ pub struct PlanFlags {
     #[arg(long, value_name = "P", value_parser = share, default_value_t = Options::default().min_confidence)]
     min_confidence: f64,
     #[command(flatten)]
+    model: crate::model_flags::ModelFlags,
+    #[command(flatten)]
     limits: LimitFlags,
 }
 
@@ -111,7 +113,7 @@ enum PlannerName {
 }
 
 impl PlanFlags {
-    pub fn options(&self) -> Options {
+    pub fn options(&self) -> Result<Options, String> {
         let mut options = self.limits.options();
         options.planner = match self.planner {
             PlannerName::Builtin => Planner::Builtin,
@@ -120,7 +122,12 @@ impl PlanFlags {
         };
         options.guess = self.guess;
         options.min_confidence = self.min_confidence;
-        options
+        options.model = self.model.model()?;
+        // Rather an error than the built-in planner's answers in the guise of a model's.
+        if options.planner == Planner::Auto && self.model.expects_a_model() && !options.model.is_set() {
+            options.planner = Planner::Llm;
+        }
+        Ok(options)
     }
 }
 

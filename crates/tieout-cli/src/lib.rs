@@ -2,6 +2,7 @@
 
 mod commands;
 mod flags;
+mod model_flags;
 mod render;
 
 use std::ffi::OsString;

@@ -32,6 +32,7 @@ pub fn labelled(out: &mut dyn Write, label: &str, text: &str) -> Result<()> {
 pub fn reply(out: &mut dyn Write, reply: &Reply, most_rows: usize) -> Result<()> {
     if let Some(found) = &reply.answer {
         answer(out, found, most_rows)?;
+        found.wording.iter().try_for_each(|wording| labelled(out, "in words", wording))?;
     }
     if let Some(reason) = &reply.reason {
         match reply.status {
@@ -48,6 +49,14 @@ pub fn reply(out: &mut dyn Write, reply: &Reply, most_rows: usize) -> Result<()>
     }
     evidence(out, &reply.evidence, MOST_EVIDENCE)?;
     reply.notes.iter().try_for_each(|note| labelled(out, "note", note))?;
+    if let Some(tokens) = reply.tokens.filter(|tokens| tokens.requests > 0) {
+        let (input, output, cached) = (tokens.input, tokens.output, tokens.cached);
+        labelled(
+            out,
+            "model",
+            &format!("{input} tokens in and {output} out; {cached} of {} replies cached", tokens.requests),
+        )?;
+    }
     alternatives(out, &reply.alternatives)
 }
 

@@ -58,6 +58,8 @@ impl Cancel {
 pub struct Traced {
     pub outcome: Outcome,
     pub trace: Trace,
+    /// Whether the query spells out its own result, whatever the data holds.
+    pub is_constant: bool,
     /// The first cell, in its exact type.
     first: Option<ScalarValue>,
 }
@@ -132,7 +134,8 @@ impl Run<'_> {
         trace.complete(plan);
         let first = batches.iter().find(|batch| batch.num_rows() > 0 && batch.num_columns() > 0);
         let first = first.map(|batch| ScalarValue::try_from_array(batch.column(0), 0)).transpose()?;
-        let traced = Arc::new(Traced { outcome: outcome(plan, &batches)?, trace, first });
+        let is_constant = crate::constant::is_constant(plan);
+        let traced = Arc::new(Traced { outcome: outcome(plan, &batches)?, trace, is_constant, first });
         self.done.insert(plan.clone(), traced.clone());
         Ok(traced)
     }

@@ -3,6 +3,7 @@
 //! This is the only crate that names DataFusion, and it knows no English. It is internal: the stable API is `tieout`.
 
 mod cells;
+mod constant;
 mod engine;
 mod error;
 mod provider;

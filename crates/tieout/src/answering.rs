@@ -13,13 +13,23 @@ const MOST_STEPS: usize = 40;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     Builtin,
+    Model,
     User,
 }
 
+/// The memory of a plan that a language model wrote.
+pub struct ByModel;
+
 impl Author {
+    /// The planner that proposed a plan.
+    pub fn of(plan: &Plan) -> Author {
+        if plan.remembered::<ByModel>().is_some() { Author::Model } else { Author::Builtin }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Author::Builtin => "builtin",
+            Author::Model => "llm",
             Author::User => "user",
         }
     }

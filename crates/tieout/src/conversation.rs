@@ -1,12 +1,17 @@
 //! Questions in sequence, each of which may build on the earlier ones.
 
+mod cascade;
+
+use std::sync::Arc;
+
 use tieout_core::program::Node;
 use tieout_core::{Outcome, Plan, Planner as _, Program, Turn};
 use tieout_engine::Cancel;
+use tieout_llm::ModelPlanner;
 use tieout_plan::{Decision, decide};
 
 use crate::answering::{Answerer, Author};
-use crate::{Alternative, Options, Planner, Reason, ReasonKind, Reply, Sources, describe};
+use crate::{Alternative, Options, Reason, ReasonKind, Reply, Sources, describe};
 
 const MOST_ALTERNATIVES: usize = 3;
 /// How many readings are tried in search of alternatives with different answers.
@@ -40,6 +45,16 @@ pub struct Conversation {
     /// The alternatives among them, once they have run.
     alternatives: Option<Vec<(Plan, Alternative)>>,
     cancel: Cancel,
+    model: Option<Arc<ModelPlanner>>,
+}
+
+/// What a planner made of a question.
+struct Settled {
+    plan: Option<Plan>,
+    outcome: Option<Outcome>,
+    reply: Reply,
+    /// In the answer, or in the refusal.
+    confidence: f64,
 }
 
 /// Stops a [`Conversation`]'s turn from another thread.
@@ -58,11 +73,9 @@ impl Conversation {
     ///
     /// # Errors
     ///
-    /// [`Model`](ReasonKind::Model) if the options ask for a language model and none is set.
+    /// [`Model`](ReasonKind::Model) if the options ask for a language model and none is set, or if its settings
+    /// are wrong.
     pub fn new(sources: &Sources, options: &Options) -> Result<Conversation, Reason> {
-        if options.planner == Planner::Llm {
-            return Err(ReasonKind::Model.because("No language model is set. Use --planner builtin, which needs none"));
-        }
         Ok(Conversation {
             sources: sources.clone(),
             options: options.clone(),
@@ -70,14 +83,27 @@ impl Conversation {
             readings: Vec::new(),
             alternatives: None,
             cancel: Cancel::default(),
+            model: crate::model::planner(options)?,
         })
     }
 
     /// Answers a question in English, or says why not.
     pub fn ask(&mut self, question: &str) -> Reply {
         self.begin_turn();
+        let Settled { plan, outcome, reply, .. } = match self.model.clone() {
+            Some(model) => self.by_cascade(&model, question),
+            None => self.by_builtin(question),
+        };
+        self.end_turn(plan, outcome, reply)
+    }
+
+    fn by_builtin(&mut self, question: &str) -> Settled {
         let proposal = self.sources.planner().propose(question, &self.turns);
         let decision = decide(&proposal, &self.options.policy());
+        let confidence = match &decision {
+            Decision::Refuse(refusal) => refusal.confidence,
+            _ => proposal.plans.first().map_or(0.0, |plan| plan.confidence),
+        };
         self.readings = proposal.plans;
         let best = self.readings.first().cloned();
         let (reply, outcome) = match (decision, &best) {
@@ -85,7 +111,12 @@ impl Conversation {
             (Decision::Refuse(refusal), _) => (Reply::declined(question, refusal.into()), None),
             (decision, _) => (self.unsure(question, decision == Decision::Unsure { ambiguous: true }), None),
         };
-        self.end_turn(best, outcome, Reply { planner: Some(Author::Builtin.name().into()), ..reply })
+        Settled {
+            plan: best,
+            outcome,
+            confidence,
+            reply: Reply { planner: Some(Author::Builtin.name().into()), ..reply },
+        }
     }
 
     /// Runs one read-only SQL query as a turn, with evidence. Later questions can compute with its result.
@@ -108,7 +139,7 @@ impl Conversation {
         self.cancel.set(false);
         let plan = self.run_alternatives().get(alternative)?.0.clone();
         let question = self.turns.pop()?.question;
-        let (reply, outcome) = self.answerer(Author::Builtin).reply(&question, &plan);
+        let (reply, outcome) = self.answerer(Author::of(&plan)).reply(&question, &plan);
         Some(self.end_turn(Some(plan), outcome, reply))
     }
 

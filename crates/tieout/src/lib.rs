@@ -25,6 +25,7 @@ mod conversation;
 mod describe;
 mod evidence;
 mod format;
+mod model;
 mod options;
 mod reply;
 mod sources;
@@ -34,6 +35,7 @@ pub use evidence::{Evidence, Precision};
 pub use options::{Options, Planner};
 pub use reply::{Alternative, Answer, Reason, ReasonKind, Reply, Status, Step};
 pub use sources::Sources;
+pub use tieout_llm::{Api, Decline, Model, Share, Tokens};
 
 /// For tieout's own crates. Nothing here is stable.
 #[doc(hidden)]
@@ -42,7 +44,7 @@ pub mod internal {
 
     use tieout_core::{Catalog, Plan, Turn};
 
-    use crate::{Answer, Conversation, Reason, Reply, Sources};
+    use crate::{Answer, Conversation, Options, Reason, Reply, Sources};
 
     pub fn from_catalog(catalog: Catalog) -> Sources {
         Sources::from_catalog(catalog)
@@ -60,6 +62,22 @@ pub mod internal {
     /// Answers with this plan, as a turn, in place of asking a planner.
     pub fn answer_with(conversation: &mut Conversation, question: &str, plan: Plan) -> Reply {
         conversation.answer_with(question, plan)
+    }
+
+    /// Allows the strategies that run no program, and checks the settings of any model.
+    pub fn measure(options: &mut Options) -> Result<(), Reason> {
+        options.measuring = true;
+        crate::model::planner(options).map(drop)
+    }
+
+    /// The request that a model with these settings would be sent for the next question. Nothing is sent.
+    pub fn prompt(conversation: &Conversation, model: &crate::Model, question: &str) -> Result<String, String> {
+        Ok(conversation.prompt(&tieout_llm::ModelPlanner::new(model)?, question))
+    }
+
+    /// The snapshots that a model retrieved on its way to this reply.
+    pub fn snapshots(reply: &Reply) -> &[chrono::NaiveDate] {
+        &reply.snapshots
     }
 
     /// The reply to a question that could not be put, as when its sources are unreadable.

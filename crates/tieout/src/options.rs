@@ -33,6 +33,8 @@ pub enum Planner {
 pub struct Options {
     /// What turns a question into a program.
     pub planner: Planner,
+    /// The language model. Unless its URL or name is set, nothing leaves the machine.
+    pub model: crate::Model,
     /// Answer with the best reading, however doubtful.
     pub guess: bool,
     /// Below this confidence, from 0 to 1, a reply is [`Unsure`](crate::Status::Unsure).
@@ -54,6 +56,7 @@ pub struct Options {
     /// The row of the header, counted from 1, or 0 for none.
     pub header_row: Option<u32>,
     progress: Progress,
+    pub(crate) measuring: bool,
 }
 
 type Report = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
@@ -72,6 +75,7 @@ impl Default for Options {
         let (policy, limits) = (Policy::default(), Limits::default());
         Options {
             planner: Planner::default(),
+            model: crate::Model::default(),
             guess: policy.guess,
             min_confidence: policy.min_confidence,
             timeout: limits.time,
@@ -83,6 +87,7 @@ impl Default for Options {
             encoding: None,
             header_row: None,
             progress: Progress(None),
+            measuring: false,
         }
     }
 }

@@ -44,6 +44,11 @@ pub struct Reply {
     /// The likeliest readings, if the status is [`Status::Unsure`].
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<Alternative>,
+    /// What the turn cost, if a language model was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<crate::Tokens>,
+    #[serde(skip)]
+    pub(crate) snapshots: Vec<chrono::NaiveDate>,
 }
 
 impl Reply {
@@ -61,6 +66,8 @@ impl Reply {
             evidence: Vec::new(),
             notes: Vec::new(),
             alternatives: Vec::new(),
+            tokens: None,
+            snapshots: Vec::new(),
         }
     }
 
@@ -183,6 +190,9 @@ pub struct Answer {
     /// The names of the columns, where the value has more than one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<String>,
+    /// A language model's sentence for the value, if it wrote one that agrees with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wording: Option<String>,
     #[serde(skip)]
     pub(crate) printed: Printed,
 }
@@ -196,6 +206,7 @@ impl Answer {
             unit: program.unit.name().map(String::from),
             scale: program.scale,
             columns: if outcome.columns.len() > 1 { outcome.columns.clone() } else { Vec::new() },
+            wording: None,
             printed,
         }
     }

@@ -1,5 +1,7 @@
+use std::io::Write;
+
 use clap::Args;
-use tieout::Conversation;
+use tieout::{Conversation, Planner};
 
 use super::turns::Turns;
 use crate::flags::{PlanFlags, SourceFlags};
@@ -20,6 +22,9 @@ pub struct Ask {
     /// Print one line of JSON a question
     #[arg(long)]
     json: bool,
+    /// Print what a language model would be sent for each question, and send nothing
+    #[arg(long, conflicts_with = "json")]
+    print_prompt: bool,
     #[command(flatten)]
     sources: SourceFlags,
     #[command(flatten)]
@@ -28,7 +33,22 @@ pub struct Ask {
 
 impl Ask {
     pub fn run(self) -> Result<Exit, Failure> {
-        Turns { sources: &self.sources, options: self.planning.options(), texts: &self.questions, json: self.json }
+        if self.print_prompt {
+            return self.print_prompts();
+        }
+        Turns { sources: &self.sources, options: self.planning.options()?, texts: &self.questions, json: self.json }
             .run(Conversation::ask)
+    }
+
+    /// The built-in planner answers each question, so that the next prompt has its turn.
+    fn print_prompts(&self) -> Result<Exit, Failure> {
+        let mut options = self.planning.options()?;
+        options.planner = Planner::Builtin;
+        let mut conversation = Conversation::new(&self.sources.open(&options)?, &options)?;
+        for question in &self.questions {
+            writeln!(std::io::stdout(), "{}", tieout::internal::prompt(&conversation, &options.model, question)?)?;
+            conversation.ask(question);
+        }
+        Ok(Exit::Success)
     }
 }

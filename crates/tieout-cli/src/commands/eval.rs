@@ -1,11 +1,16 @@
+mod batch;
+mod crtqa;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use clap::Args;
-use tieout::{Conversation, Options, Reply, Sources};
+use tieout::{Reason, Reply, Sources};
 use tieout_lab::questions::{self, Dialogue, Tally, Verdict};
 
+use self::batch::{Batch, BatchFlags};
 use crate::flags::{PlanFlags, ReadFlags, share};
 use crate::{Exit, Failure, render};
 
@@ -14,14 +19,21 @@ const EXAMPLES: &str = r#"Each line of a set is one conversation, whose sources 
 
 Examples:
   tieout eval questions.jsonl --misses
-  tieout eval questions.jsonl --kind table --right 0.9 --wrong 0.02"#;
+  tieout eval questions.jsonl --kind table --right 0.9 --wrong 0.02
+  tieout eval crtqa --data DATA/crtqa --planner llm --llm-url http://127.0.0.1:8080/v1 --strategy react"#;
 
 /// Score a set of questions whose answers you know
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Eval {
-    /// A question set, as JSON Lines
+    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa
     set: PathBuf,
+    /// The folder of a benchmark, in its published layout
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// The benchmark's split
+    #[arg(long, value_name = "NAME", requires = "data")]
+    split: Option<String>,
     /// Only conversations of these kinds
     #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
     kind: Vec<String>,
@@ -38,6 +50,8 @@ pub struct Eval {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    batch: BatchFlags,
+    #[command(flatten)]
     reading: ReadFlags,
     #[command(flatten)]
     planning: PlanFlags,
@@ -45,11 +59,17 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<Exit, Failure> {
-        let options = self.reading.applied_to(self.planning.options());
-        self.score_questions(&options)
+        let batch = Batch::new(&self.batch, self.reading.applied_to(self.planning.options()?))?;
+        let exit = match (self.set.to_str(), &self.data) {
+            (Some("crtqa"), Some(data)) => self.score_crtqa(data, &batch),
+            (_, Some(_)) => Err(format!("{} is not a benchmark. See tieout eval --help", self.set.display()).into()),
+            (_, None) => self.score_questions(&batch),
+        }?;
+        batch.summarise(self.json)?;
+        Ok(exit)
     }
 
-    fn score_questions(&self, options: &Options) -> Result<Exit, Failure> {
+    fn score_questions(&self, batch: &Batch) -> Result<Exit, Failure> {
         let mut dialogues = questions::load(&self.set)?;
         dialogues.retain(|dialogue| self.kind.is_empty() || self.kind.contains(&dialogue.kind));
         if dialogues.is_empty() {
@@ -57,22 +77,25 @@ impl Eval {
         }
         let (mut kinds, mut all) = (BTreeMap::<&str, Tally>::new(), Tally::default());
         // Neighbours with the same sources share one reading of them.
-        for neighbours in dialogues.chunk_by(|a, b| a.sources == b.sources) {
-            let sources = Sources::open(&neighbours[0].sources, options);
-            for dialogue in neighbours {
-                let mut conversation = sources.clone().and_then(|sources| Conversation::new(&sources, options));
-                for turn in &dialogue.turns {
-                    let reply = match &mut conversation {
-                        Ok(conversation) => conversation.ask(&turn.q),
-                        Err(reason) => tieout::internal::failed(&turn.q, reason.clone()),
-                    };
-                    let verdict = turn.judge(&serde_json::to_value(&reply)?);
-                    self.print_turn(dialogue, turn, &reply, verdict)?;
-                    kinds.entry(&dialogue.kind).or_default().add(verdict);
-                    all.add(verdict);
-                }
+        let latest: Mutex<Option<(Vec<PathBuf>, Result<Sources, Reason>)>> = Mutex::default();
+        let converse = |dialogue: &Dialogue| {
+            let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
+            latest.take_if(|(paths, _)| *paths != dialogue.sources);
+            let open = || (dialogue.sources.clone(), Sources::open(&dialogue.sources, &batch.options));
+            let sources = latest.get_or_insert_with(open).1.clone();
+            drop(latest);
+            let expected = |turn: &questions::Question| (!turn.expect.is_null()).then(|| turn.expect.to_string());
+            batch.converse(sources.as_ref(), dialogue.turns.iter().map(|turn| (turn.q.as_str(), expected(turn))))
+        };
+        batch.each(&dialogues, converse, |dialogue, replies| {
+            for (turn, reply) in dialogue.turns.iter().zip(&replies) {
+                let verdict = turn.judge(&serde_json::to_value(reply)?);
+                self.print_turn(dialogue, turn, reply, verdict)?;
+                kinds.entry(&dialogue.kind).or_default().add(verdict);
+                all.add(verdict);
             }
-        }
+            Ok(())
+        })?;
         let mut out = std::io::stdout();
         if self.json {
             writeln!(out, "{}", serde_json::json!({"kinds": kinds, "all": all}))?;
@@ -100,13 +123,17 @@ impl Eval {
                 serde_json::json!({"id": dialogue.id, "verdict": verdict, "expect": turn.expect, "reply": reply});
             writeln!(out, "{line}")?;
         } else if self.misses {
-            let answer = reply.answer.as_ref().map(|answer| answer.value.to_string());
-            let got = answer.or(reply.reason.as_ref().map(ToString::to_string)).unwrap_or_default();
-            let got: String = got.chars().take(200).collect();
-            let reading = reply.reading.as_ref().map(|reading| format!(" | read as {reading}")).unwrap_or_default();
-            let line = format!("{verdict} {}: {} | want {} | got {got}{reading}", dialogue.id, turn.q, turn.expect);
+            let line = format!("{verdict} {}: {} | want {} | got {}", dialogue.id, turn.q, turn.expect, got(reply));
             writeln!(out, "{}", render::harmless(&line))?;
         }
         Ok(())
     }
+}
+
+/// A reply in brief, for a line about a miss.
+fn got(reply: &Reply) -> String {
+    let answer = reply.answer.as_ref().map(|answer| answer.value.to_string());
+    let got = answer.or(reply.reason.as_ref().map(ToString::to_string)).unwrap_or_default();
+    let reading = reply.reading.as_ref().map(|reading| format!(" | read as {reading}")).unwrap_or_default();
+    got.chars().take(200).chain(reading.chars()).collect()
 }

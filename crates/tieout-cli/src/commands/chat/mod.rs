@@ -38,7 +38,7 @@ pub struct Chat {
 
 impl Chat {
     pub fn run(self) -> Result<Exit, Failure> {
-        let options = self.planning.options();
+        let options = self.planning.options()?;
         let sources = self.sources.open(&options)?;
         let mut session = Session { conversation: Conversation::new(&sources, &options)?, sources, last: None };
         let out = &mut anstream::stdout();
