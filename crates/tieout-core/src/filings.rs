@@ -16,6 +16,8 @@ pub struct Filings {
     pub units: Vec<Arc<str>>,
     /// Consolidated facts, in order of concept, company, end, length, unit and filing.
     pub facts: Vec<FiledFact>,
+    /// Every state, province and country that the reader knows, whether or not a company is there.
+    pub places: Vec<Region>,
     /// The names in SQL of the two tables that programs read.
     pub company_table: String,
     pub fact_table: String,
@@ -68,6 +70,14 @@ pub struct Address {
     pub city: Option<Arc<str>>,
     pub state: Option<Arc<str>>,
     pub country: Option<Arc<str>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Region {
+    /// `state`, `province` or `country`.
+    pub kind: &'static str,
+    pub code: &'static str,
+    pub name: &'static str,
 }
 
 #[derive(Debug, Clone, Default)]

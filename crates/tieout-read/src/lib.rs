@@ -14,6 +14,7 @@ mod file;
 pub mod grid;
 mod options;
 pub mod report;
+mod sec;
 mod sheet_xml;
 mod sqlite;
 mod tidy;
@@ -42,7 +43,7 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceE
     let mut catalog = Catalog::default();
     #[allow(unused_mut)]
     let mut files = file::expand(paths)?;
-    // Readers of SEC data take the files that are theirs.
+    sec::claim(&mut files, options, &mut catalog)?;
 
     // Readers of dated sources take the files that are theirs.
 

@@ -1,3 +1,4 @@
 //! Reading files through the public interface.
 
 mod report;
+mod sec;
