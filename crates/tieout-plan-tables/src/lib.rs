@@ -1,1 +1,147 @@
-//! Plans questions over records and databases.
+//! Plans questions over records: spreadsheets, and databases with their joins.
+//!
+//! A question is linked to the catalog (`link`), frames are built bottom-up (`build`), tried in memory (`evaluate`)
+//! and ranked (`features`). A second model, the gate, judges the best one, which is then lowered to a program.
+
+mod build;
+mod encode;
+mod evaluate;
+mod features;
+mod frame;
+mod guard;
+mod link;
+mod lower;
+mod notes;
+mod proof;
+mod question;
+mod refuse;
+mod schema;
+mod search;
+mod summarise;
+
+use std::sync::{Arc, LazyLock};
+
+use tieout_core::{Catalog, Plan, Planner, Proposal, Turn};
+use tieout_lang::rank::Ranker;
+
+use build::{Context, Earlier};
+use encode::Encodings;
+use evaluate::Evaluator;
+pub use features::doubt::Standing;
+pub use frame::Col;
+use frame::{By, Frame, Pick, Show};
+use link::Linker;
+use lower::Lowering;
+use question::Question;
+use schema::Schema;
+pub use search::{Consensus, Search};
+
+/// How many earlier turns a follow-up can build on, and how many readings are proposed.
+const MEMORY: usize = 6;
+const READINGS: usize = 4;
+
+/// The trained weights.
+#[derive(Debug, Clone, Default)]
+pub struct Model {
+    pub ranker: Ranker,
+    pub gate: Ranker,
+}
+
+static EMBEDDED: LazyLock<Model> = LazyLock::new(|| Model {
+    ranker: Ranker::from_bytes(include_bytes!("../weights/ranker.bin")).unwrap_or_default(),
+    gate: Ranker::from_bytes(include_bytes!("../weights/gate.bin")).unwrap_or_default(),
+});
+
+pub struct TablePlanner {
+    schema: Schema,
+    linker: Linker,
+    encodings: Encodings,
+}
+
+impl TablePlanner {
+    /// `None` if the catalog has no table of records.
+    pub fn new(catalog: &Arc<Catalog>) -> Option<TablePlanner> {
+        let schema = Some(Schema::new(catalog)).filter(|schema| !schema.tables.is_empty())?;
+        Some(TablePlanner { linker: Linker::new(&schema), schema, encodings: Encodings::default() })
+    }
+
+    /// Builds and ranks the readings of a question, as if the `hidden` column were not there.
+    pub fn search(&self, question: &str, history: &[Turn], ranker: &Ranker, hidden: Option<Col>) -> Search<'_> {
+        let question = Question::new(question);
+        let links = self.linker.link(&self.schema, &question, hidden);
+        let earlier =
+            history.iter().enumerate().rev().filter_map(|(turn, past)| earlier(turn, past)).take(MEMORY).collect();
+        Search::new(
+            Context { schema: &self.schema, linker: &self.linker, question, links, earlier, hidden },
+            &self.encodings,
+            ranker,
+        )
+    }
+
+    /// One candidate of a search as a plan, with no confidence yet.
+    pub fn plan(&self, search: &Search, candidate: usize, history: &[Turn]) -> Option<Plan> {
+        let candidate = &search.candidates[candidate];
+        let (schema, frame) = (&self.schema, &candidate.frame);
+        let program =
+            Lowering { schema, history, evaluator: Evaluator::new(schema, &self.encodings) }.program(frame)?;
+        // That no group passes a threshold is an answer, as long as there were groups to test.
+        let may_be_empty = matches!(frame.pick, Pick::Having(..))
+            && candidate.trial.groups > 0
+            && frame.by != By::Whole
+            && frame.show != Show::Metric;
+        Some(Plan {
+            notes: search.notes(candidate),
+            if_blank: (!may_be_empty).then(|| search.if_blank(candidate)),
+            memory: Some(Arc::new(Arc::new(frame.clone()))),
+            ..Plan::new(program, 0.0)
+        })
+    }
+
+    /// The readings of a search, with the gate's confidence and any refusal.
+    pub fn judge(&self, search: &Search, gate: &Ranker, history: &[Turn]) -> Proposal {
+        let answers = search.answers();
+        let Some(best) = answers.first() else { return Proposal::default() };
+        let chances = if gate.is_trained() {
+            gate.probabilities(&search.doubt())
+        } else {
+            vec![best.belief, 1.0 - best.belief, 0.0]
+        };
+        let chance = |standing: Standing| f64::from(chances[standing as usize]);
+        let right = if search.context.question.cut { 0.0 } else { chance(Standing::Right) };
+        let mut plans = Vec::new();
+        for (place, answer) in answers.iter().enumerate().take(READINGS) {
+            // The others share the chance that the best is wrong, and leave some for readings that were never built.
+            let share = f64::from(answer.belief) / (1.0 - f64::from(best.belief) + 0.1);
+            let confidence = if place == 0 { right } else { (chance(Standing::Wrong) * share).min(right) };
+            plans.extend(self.plan(search, answer.leader, history).map(|plan| Plan { confidence, ..plan }));
+        }
+        let leader = &search.candidates[best.leader];
+        let is_certain = refuse::asks_to_write(&search.context.question) || leader.absent.is_some();
+        let unanswerable = if is_certain { 1.0 } else { chance(Standing::Unanswerable) };
+        let refusal = (unanswerable > right.max(0.35)).then(|| search.refusal(leader, unanswerable));
+        if refusal.is_some() && leader.absent.is_none() {
+            // A reading that missed the point is nothing for a follow-up to build on.
+            plans.iter_mut().for_each(|plan| plan.confidence = plan.confidence.min(FORGOTTEN));
+        }
+        Proposal { plans, refusal }
+    }
+}
+
+/// An unanswered turn whose reading was no likelier than this is forgotten.
+const FORGOTTEN: f64 = 0.1;
+
+fn earlier(turn: usize, past: &Turn) -> Option<Earlier> {
+    let plan = past.plan.as_ref().filter(|plan| past.outcome.is_some() || plan.confidence > FORGOTTEN)?;
+    Some(Earlier {
+        turn,
+        frame: plan.remembered::<Arc<Frame>>().cloned(),
+        value: past.outcome.as_ref().and_then(|outcome| outcome.single()).cloned(),
+        rows: past.outcome.as_ref().map_or(1, |outcome| outcome.rows.len()),
+    })
+}
+
+impl Planner for TablePlanner {
+    fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
+        self.judge(&self.search(question, history, &EMBEDDED.ranker, None), &EMBEDDED.gate, history)
+    }
+}

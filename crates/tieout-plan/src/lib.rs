@@ -16,8 +16,7 @@ impl BuiltinPlanner {
     pub fn new(catalog: &Arc<Catalog>) -> BuiltinPlanner {
         let _ = catalog;
         let planners: Vec<Option<Box<dyn Planner>>> = vec![
-            // tables
-
+            boxed(tieout_plan_tables::TablePlanner::new(catalog)),
             // reports
 
             // history

@@ -136,6 +136,10 @@ pub enum Function {
     Day,
     /// A date's day of the week, from 0 for Sunday.
     Weekday,
+    /// A date's month, as `March`.
+    MonthName,
+    /// A date's day of the week, as `Monday`.
+    WeekdayName,
     /// A date's month, as `2024-03`.
     YearMonth,
     /// A date's quarter, as `2024-Q1`.
@@ -146,6 +150,12 @@ pub enum Function {
     DaysBetween,
     /// The value as a floating-point number, or missing if it is none.
     Number,
+    /// The first number inside a text, without its sign: 1200 in `about 1,200 m`.
+    FirstNumber,
+    /// Whether the first text starts with the second.
+    StartsWith,
+    /// Whether the first text ends with the second.
+    EndsWith,
     /// Pearson's correlation of two arguments. An aggregate.
     Correlation,
 }

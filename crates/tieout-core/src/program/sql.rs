@@ -212,6 +212,8 @@ fn call(function: Function, arguments: &[Expr]) -> String {
         Function::Month => part("month"),
         Function::Day => part("day"),
         Function::Weekday => part("dow"),
+        Function::MonthName => format!("TO_CHAR({all}, '%B')"),
+        Function::WeekdayName => format!("TO_CHAR({all}, '%A')"),
         Function::YearMonth => format!("TO_CHAR({all}, '%Y-%m')"),
         Function::YearQuarter => format!("({} || '-Q' || {})", text(&part("year")), text(&part("quarter"))),
         Function::Date => format!("CAST({all} AS DATE)"),
@@ -220,6 +222,12 @@ fn call(function: Function, arguments: &[Expr]) -> String {
             format!("({})", days.collect::<Vec<_>>().join(" - "))
         }
         Function::Number => format!("TRY_CAST({all} AS DOUBLE)"),
+        Function::FirstNumber => {
+            let digits = format!(r"REGEXP_REPLACE({all}, '(?s)^[^0-9]*([0-9][0-9,]*(?:\.[0-9]+)?)?.*$', '\1')");
+            format!("TRY_CAST(REPLACE({digits}, ',', '') AS DOUBLE)")
+        }
+        Function::StartsWith => format!("STARTS_WITH({all})"),
+        Function::EndsWith => format!("ENDS_WITH({all})"),
         Function::Correlation => format!("CORR({})", joined(arguments, ", ", |value| double(&expr(value)))),
     }
 }

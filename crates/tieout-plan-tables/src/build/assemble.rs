@@ -1,0 +1,153 @@
+//! Pairs heads with selections, and keeps the pairs that explain the most.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Builder;
+use super::conditions::Condition;
+use super::metrics::Metrics;
+use super::selections::{Selection, replaces};
+use crate::frame::{By, Filter, Frame, Pick, Show, Test, fingerprint};
+use crate::proof::{Part, Pool};
+use crate::question::Concept;
+
+/// How many frames are tried for one question.
+const BEAM: usize = 900;
+/// No head may fill the beam with variations of its filters.
+const SELECTIONS_PER_HEAD: usize = 14;
+/// How many proofs of one frame are kept.
+const PROOFS_PER_FRAME: usize = 2;
+
+impl Builder<'_> {
+    pub(super) fn assemble(&self) -> Pool<Frame> {
+        let mut conditions = self.conditions();
+        let measures = self.measures();
+        let mut simple = self.simple_metrics(&measures);
+        conditions.absorb(self.nested_picks(&simple, &conditions));
+        let conditions = conditions.best(70, |proof| self.score(proof));
+        let mut metrics = self.kept_metrics(&measures, &conditions);
+        metrics.absorb(self.earlier_values());
+        simple.0.splice(0..0, metrics.0.iter().filter(|part| part.proof.covered == 0).cloned());
+        metrics.0.retain(|part| part.proof.covered != 0);
+        metrics.absorb(self.combined_metrics(&simple, &conditions));
+        metrics.absorb(simple);
+        let drafts = self.paired(&self.heads(&metrics, &conditions), &self.selections(&conditions), BEAM);
+        let mut frames = self.with_views(drafts);
+        let sequels = self.sequels(&frames);
+        frames.absorb(sequels);
+        let mut proofs: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut frames = frames.best(usize::MAX, |proof| self.score(proof));
+        frames.0.retain(|part| {
+            let count = proofs.entry(fingerprint(&part.value)).or_default();
+            *count += 1;
+            *count <= PROOFS_PER_FRAME
+        });
+        frames.0.truncate(BEAM + 200);
+        frames
+    }
+
+    /// `selections` must be in order of score.
+    fn paired(&self, heads: &Pool<Frame>, selections: &Pool<Selection>, beam: usize) -> Pool<Frame> {
+        let scores: Vec<f32> = selections.iter().map(|selection| self.score(&selection.proof)).collect();
+        let mut best: BinaryHeap<Reverse<(i32, Reverse<(usize, usize)>)>> = BinaryHeap::new();
+        let mut floor = f32::MIN;
+        for (index, head) in heads.iter().enumerate() {
+            let own = self.score(&head.proof);
+            let mut found = Vec::new();
+            for (at, selection) in selections.iter().enumerate().take_while(|(at, _)| own + scores[*at] > floor) {
+                if head.proof.fits(&selection.proof) {
+                    let score = own + scores[at] - self.question.weight(head.proof.covered & selection.proof.covered);
+                    if score > floor {
+                        found.push(((score * 1e4) as i32, Reverse((index, at))));
+                    }
+                }
+            }
+            found.sort_unstable_by(|a, b| b.cmp(a));
+            let suits =
+                |(_, Reverse((_, at))): &(i32, Reverse<(usize, usize)>)| suits(&head.value, &selections.0[*at].value);
+            best.extend(found.into_iter().filter(suits).take(SELECTIONS_PER_HEAD).map(Reverse));
+            while best.len() > beam {
+                floor = best.pop().map_or(floor, |Reverse((score, _))| score as f32 / 1e4);
+            }
+        }
+        let mut pool = Pool::default();
+        for Reverse((_, Reverse((index, at)))) in best.into_sorted_vec() {
+            let (head, selection) = (&heads.0[index], &selections.0[at]);
+            pool.add_with(head.proof + selection.proof, || filtered(&head.value, &selection.value));
+        }
+        pool
+    }
+
+    /// A pick that narrows the rows for something else: "total sales in the region with the most stores".
+    fn nested_picks(&self, simple: &Metrics, conditions: &Pool<Condition>) -> Pool<Condition> {
+        let count =
+            |concepts: &[Concept]| self.question.cues.iter().filter(|cue| concepts.contains(&cue.concept)).count();
+        let superlatives = count(&[Concept::Most, Concept::Least]);
+        let mut pool = Pool::default();
+        if superlatives == 0
+            || superlatives + count(&[Concept::Sum, Concept::Mean, Concept::Count, Concept::Share, Concept::Median]) < 2
+        {
+            return pool;
+        }
+        let (groupings, picks) = (self.groupings(conditions), self.picks());
+        let mut plans = Pool::default();
+        for pick in picks.iter().filter(|pick| matches!(pick.value, Pick::Top { .. }) && pick.proof.cued != 0).take(4) {
+            for (grouping, metric) in groupings.iter().take(5).flat_map(|g| simple.iter().take(16).map(move |m| (g, m)))
+            {
+                // The inner question is one stretch of words, so the outer one's words do not count for it.
+                let proof = pick.proof + grouping.proof + metric.proof;
+                let spread = crate::question::extent(proof.named | proof.cued).len() as f32;
+                plans.add((pick, grouping, metric), proof + self.implied("nested pick", 0.1).costing(0.12 * spread));
+            }
+        }
+        for Part { value: (pick, grouping, metric), proof } in plans.best(10, |proof| self.score(proof)).0 {
+            let key = grouping.value.keys[0];
+            let (by, show) = (By::Keys(vec![key]), Show::Labels(vec![key]));
+            let inner = Frame {
+                view: 0,
+                filters: Vec::new(),
+                by,
+                metric: Some(metric.value.clone()),
+                pick: pick.value.clone(),
+                show,
+            };
+            if let Some((view, _)) = self.views_for(&inner).first().filter(|_| metric.value.field() != Some(key)) {
+                pool.add(vec![Filter::new(key, Test::Among(Arc::new(Frame { view: *view, ..inner })))], proof);
+            }
+        }
+        pool
+    }
+}
+
+/// Whether a head takes over a filter's field: it groups by a field fixed at one value, or has its own filter there.
+fn overrides(head: &Frame, filter: &Filter) -> bool {
+    let is_single = matches!(&filter.test, Test::OneOf(values) if values.len() == 1);
+    let is_answer = matches!(&filter.test, Test::Among(frame) if matches!(frame.pick, Pick::Top { last: 1, .. }));
+    let inner = head.metric.iter().flat_map(|metric| metric.conditions());
+    (is_single || is_answer) && head.keys().contains(&filter.field)
+        || inner
+            .into_iter()
+            .any(|own| replaces(own.field, filter.field) && (matches!(filter.test, Test::OneOf(_)) || own == filter))
+}
+
+fn suits(head: &Frame, selection: &Selection) -> bool {
+    let is_fixed = head.metric.as_ref().is_some_and(|metric| {
+        !metric.any(|m| {
+            matches!(
+                m,
+                crate::frame::Metric::Count(_) | crate::frame::Metric::Of(..) | crate::frame::Metric::Correlation(..)
+            )
+        })
+    });
+    let is_unfiltered = selection.stated.is_empty() && selection.kept.is_empty();
+    let asks_nothing = head.show == Show::Exists && head.metric.is_none() && is_unfiltered;
+    (is_unfiltered || !is_fixed) && !asks_nothing && !selection.stated.iter().any(|filter| overrides(head, filter))
+}
+
+fn filtered(head: &Frame, selection: &Selection) -> Frame {
+    let kept = selection.kept.iter().filter(|filter| !overrides(head, filter));
+    Frame { filters: kept.chain(&selection.stated).cloned().collect(), ..head.clone() }
+}

@@ -1,0 +1,251 @@
+//! Finds the tables behind a frame. A join never repeats a row that is summed; where it would, a semi-join is used.
+
+use std::sync::Arc;
+
+use tieout_core::program::Aggregate;
+use tieout_lang::rank::Key;
+
+use super::{Builder, shared};
+use crate::frame::{By, Field, Filter, Frame, Metric, Show, TableId, Test, filter_tables};
+use crate::proof::{Part, Pool, Proof};
+use crate::question::Concept;
+use crate::schema::View;
+
+impl Builder<'_> {
+    pub(super) fn with_views(&self, drafts: Pool<Frame>) -> Pool<Frame> {
+        let mut pool = Pool::default();
+        for (place, Part { value: frame, proof }) in drafts.0.into_iter().enumerate() {
+            if place < 120 {
+                self.exclusions(&mut pool, &frame, proof);
+                self.intersections(&mut pool, &frame, proof);
+            }
+            if self.schema.views.len() == 1 {
+                pool.add(frame, proof);
+                continue;
+            }
+            let views = self.views_for(&frame);
+            if views.is_empty() {
+                self.semi_join(&mut pool, &frame, proof);
+            }
+            for (view, joined) in views.into_iter().take(if place < 250 { 3 } else { 1 }) {
+                pool.add(Frame { view, ..frame.clone() }, proof + joined);
+            }
+        }
+        pool
+    }
+
+    /// The views that reach all of a frame's tables, best first.
+    pub(super) fn views_for(&self, frame: &Frame) -> Vec<(usize, Proof)> {
+        if self.schema.views.len() == 1 {
+            return vec![(0, Proof::default())];
+        }
+        let head = frame.head_tables();
+        let used: Vec<TableId> = head.iter().copied().chain(filter_tables(&frame.filters)).collect();
+        let last_view = self.context.last().map(|last| last.view);
+        let mut found = Vec::new();
+        for (index, view) in self.schema.views.iter().enumerate() {
+            if !used.iter().all(|table| view.reaches(*table)) || repeats_rows(frame, view) {
+                continue;
+            }
+            let path = view.path(used.iter().copied());
+            let named = self.links.tables.iter().find(|link| link.table == view.base);
+            let is_bridge = path.iter().filter(|(from, _)| from.table == view.base).count() > 1;
+            let counts_children = frame.by != By::Row && frame.metrics().any(|m| m.any(|m| *m == Metric::Count(None)));
+            let role = match () {
+                _ if view.detour.is_some_and(|key| path.iter().all(|(from, _)| *from != key)) => continue,
+                _ if head.contains(&view.base) => "head",
+                _ if used.contains(&view.base) => "filter",
+                _ if is_bridge => "bridge",
+                _ if named.is_some() => "named",
+                _ if last_view == Some(index) => "as before",
+                _ if counts_children && path.len() == 1
+                    || used.is_empty() && self.focus.first() == Some(&view.base) =>
+                {
+                    "unsaid"
+                }
+                _ => continue,
+            };
+            let detail = Key::of(role).and(path.len().min(4)).and(last_view == Some(index));
+            let cost = 0.12 * path.len() as f32 + if role == "unsaid" { 0.2 } else { 0.0 };
+            let mut proof = self.implied_of("view", None, detail, cost);
+            if let Some(link) = named {
+                proof = proof + shared(self.linked("view's table", link.found, None, role));
+            }
+            let is_key = |link: &&crate::link::ColumnLink| {
+                link.found.quality > 0.55 && path.iter().any(|(from, _)| *from == link.col)
+            };
+            let keys = self.links.columns.iter().filter(is_key).map(|link| link.found.tokens);
+            let joined = self.links.tables.iter().filter(|link| path.iter().any(|(_, to)| to.table == link.table));
+            found.push((
+                index,
+                proof.covering(keys.chain(joined.map(|link| link.found.tokens)).fold(0, |all, tokens| all | tokens)),
+            ));
+        }
+        // Naming a table that the frame does not otherwise use is weak grounds for joining it.
+        let merit = |(view, proof): &(usize, Proof)| {
+            0.3 * self.question.weight(proof.covered) - proof.cost
+                + f32::from(u8::from(used.contains(&self.schema.views[*view].base))) * 0.4
+        };
+        found.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        found
+    }
+
+    /// The table whose rows a frame is about.
+    fn subject(&self, frame: &Frame) -> Option<TableId> {
+        frame.head_tables().first().copied().or(self.focus.first().copied())
+    }
+
+    /// The values of a field in the rows that pass these filters, through whichever view reaches them.
+    fn related(&self, field: Field, filters: Vec<Filter>, from: Option<TableId>) -> Option<(Arc<Frame>, Proof)> {
+        let inner = Frame::values(0, filters, field);
+        let (view, proof) = match from {
+            Some(table) => {
+                let view = self.schema.view_of(table);
+                let mut tables = field.tables().chain(filter_tables(&inner.filters));
+                tables.all(|table| self.schema.views[view].reaches(table)).then_some((view, Proof::default()))?
+            }
+            None => *self.views_for(&inner).first()?,
+        };
+        Some((Arc::new(Frame { view, ..inner }), proof))
+    }
+
+    fn add_with_view(&self, pool: &mut Pool<Frame>, frame: Frame, proof: Proof) {
+        if let Some((view, joined)) = self.views_for(&frame).first() {
+            pool.add(Frame { view: *view, ..frame }, proof + *joined);
+        }
+    }
+
+    /// Moves the filters that the subject cannot reach into a test on its key.
+    fn semi_join(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let Some(subject) = self.subject(frame) else { return };
+        let view = &self.schema.views[self.schema.view_of(subject)];
+        let (near, far): (Vec<Filter>, Vec<Filter>) =
+            frame.filters.iter().cloned().partition(|f| f.field.tables().all(|t| view.reaches(t)));
+        let keys =
+            self.schema.identity(subject).into_iter().chain(view.joins.iter().map(|(_, key)| *key)).map(Field::Column);
+        let mut links =
+            keys.filter(|_| !far.is_empty()).filter_map(|key| Some((key, self.related(key, far.clone(), None)?)));
+        if let Some((key, (inner, joined))) = links.next() {
+            let filters = near.into_iter().chain([Filter::new(key, Test::Among(inner))]).collect();
+            self.add_with_view(
+                pool,
+                Frame { filters, ..frame.clone() },
+                proof + joined + self.implied("semi-join", 0.1),
+            );
+        }
+    }
+
+    /// The field whose values are the things that a frame lists or counts.
+    fn thing(&self, frame: &Frame) -> Option<Field> {
+        let counted = frame.metric.as_deref().and_then(Metric::field).filter(|field| !self.schema.is_numeric(*field));
+        let label = frame.show.labels().first().copied().or(counted);
+        let key = self.subject(frame).and_then(|table| self.schema.identity(table)).map(Field::Column);
+        let names_rows = label
+            .and_then(Field::col)
+            .is_none_or(|col| self.schema.column(col).profile.distinct * 2 > self.schema.table(col.table).rows);
+        key.filter(|_| names_rows || frame.filters.iter().all(|f| f.field.tables().next() != self.subject(frame)))
+            .or(label)
+    }
+
+    /// "who never bought X", "artists with no album", "A but not B".
+    fn exclusions(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let unused = self.question.cues(Concept::Not).find(|cue| cue.tokens & proof.cued == 0);
+        let (Some(cue), Some(thing)) = (unused.filter(|_| frame.keys().is_empty()), self.thing(frame)) else { return };
+        let mut exclude =
+            |rest: Vec<Filter>, dropped: Vec<Filter>, from: Option<TableId>, rule: &'static str, named: Proof| {
+                if let Some((inner, joined)) = self.related(thing, dropped, from) {
+                    let filters = rest.into_iter().chain([Filter::new(thing, Test::NotAmong(inner))]).collect();
+                    self.add_with_view(
+                        pool,
+                        Frame { filters, ..frame.clone() },
+                        proof + joined + named + self.cue(rule, cue),
+                    );
+                }
+            };
+        for (index, filter) in frame.filters.iter().enumerate() {
+            let mut rest = frame.filters.clone();
+            rest.remove(index);
+            match &filter.test {
+                Test::OneOf(values) if values.len() == 2 => {
+                    let [kept, dropped] = [0, 1].map(|at| Filter::is(filter.field, values[at].clone()));
+                    exclude([rest, vec![kept]].concat(), vec![dropped], None, "but not", Proof::default());
+                }
+                _ if filter.field != thing
+                    && !matches!(thing, Field::Column(col) if col.table == filter.field.tables().next().unwrap_or(0) && self.schema.is_unique(col)) =>
+                {
+                    exclude(rest, vec![filter.clone()], None, "never", Proof::default());
+                }
+                _ => {}
+            }
+        }
+        let subject = thing.tables().next();
+        let reaches = |table: TableId| {
+            Some(table) != subject && subject.is_some_and(|s| self.schema.views[self.schema.view_of(table)].reaches(s))
+        };
+        let (own, far): (Vec<Filter>, Vec<Filter>) =
+            frame.filters.iter().cloned().partition(|f| f.field.tables().next() == subject);
+        for table in self.schema.tables.iter().copied().filter(|table| reaches(*table)) {
+            let view = &self.schema.views[self.schema.view_of(table)];
+            let is_direct = view.path(subject).len() == 1;
+            let beside = |link: &&crate::link::TableLink| {
+                Some(link.table) != subject && is_direct && view.path([link.table]).len() == 1
+            };
+            let named = self.links.tables.iter().find(|link| link.table == table).map(|link| (link, "itself"));
+            match named.or(self.links.tables.iter().find(beside).map(|link| (link, "through"))) {
+                Some((link, how)) => exclude(
+                    own.clone(),
+                    far.clone(),
+                    Some(table),
+                    "has none",
+                    shared(self.linked("lacked table", link.found, None, how)),
+                ),
+                None if is_direct => {
+                    exclude(own.clone(), far.clone(), Some(table), "has none", self.implied("lacked table", 0.4))
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// "in both 1999 and 2000": things that have a row passing each of two filters.
+    fn intersections(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let lists_things = matches!(frame.show, Show::DistinctLabels(_))
+            || matches!(
+                frame.metric.as_deref(),
+                Some(Metric::Of(Aggregate::CountDistinct, _) | Metric::Count(Some(_)))
+            );
+        let Some(thing) = self.thing(frame).filter(|_| lists_things && frame.keys().is_empty()) else { return };
+        if (0..self.question.tokens.len()).all(|at| !matches!(self.question.word(at), "and" | "both" | "also")) {
+            return;
+        }
+        for (index, filter) in frame.filters.iter().enumerate().filter(|(_, filter)| filter.field != thing) {
+            let mut rest = frame.filters.clone();
+            let other = match &filter.test {
+                Test::OneOf(values) if values.len() == 2 => {
+                    rest[index] = Filter::is(filter.field, values[0].clone());
+                    Filter::is(filter.field, values[1].clone())
+                }
+                _ if frame.filters[..index].iter().any(|earlier| earlier.field == filter.field) => rest.remove(index),
+                _ => continue,
+            };
+            if let Some((inner, _)) = self.related(thing, vec![other], None) {
+                rest.push(Filter::new(thing, Test::Among(inner)));
+                self.add_with_view(
+                    pool,
+                    Frame { filters: rest, ..frame.clone() },
+                    proof + self.cued_or_implied("both", &[Concept::Both], 0.3),
+                );
+            }
+        }
+    }
+}
+
+/// Whether the view would add up a joined table's number once for each row that points at it.
+fn repeats_rows(frame: &Frame, view: &View) -> bool {
+    let repeats = |metric: &Metric| match metric {
+        Metric::Of(Aggregate::Min | Aggregate::Max | Aggregate::CountDistinct, _) => false,
+        Metric::Of(_, field) => field.tables().all(|table| table != view.base),
+        _ => false,
+    };
+    frame.by != By::Row && frame.metrics().any(|metric| metric.any(repeats))
+}

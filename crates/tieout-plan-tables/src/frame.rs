@@ -1,0 +1,427 @@
+//! A frame: the planner's reading of a question, as slots that a follow-up can edit.
+//!
+//! Rows pass the `filters`, fall into groups (`by`), get a `metric`, are picked, and are shown.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use rustc_hash::FxHasher;
+use tieout_core::Value;
+use tieout_core::program::{Aggregate, Comparison, Operator, Order};
+
+/// A table's position in the catalog.
+pub type TableId = usize;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Col {
+    pub table: TableId,
+    pub column: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum DatePart {
+    Decade,
+    Year,
+    Quarter,
+    Month,
+    Day,
+    MonthName,
+    QuarterName,
+    WeekdayName,
+    YearQuarter,
+    YearMonth,
+    Date,
+}
+
+/// Something that each row has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Field {
+    Column(Col),
+    Part(Col, DatePart),
+    Computed(Operator, Col, Col),
+    /// Days from the first date to the second.
+    Days(Col, Col),
+    /// A first and a last name.
+    FullName(Col, Col),
+    /// The first number inside a text.
+    Figure(Col),
+    /// The row's place in its table.
+    Position(TableId),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Filter {
+    pub field: Field,
+    pub test: Test,
+}
+
+/// A missing value passes only `Missing`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Test {
+    OneOf(Vec<Value>),
+    NoneOf(Vec<Value>),
+    Compare(Comparison, Value),
+    Between(Value, Value),
+    CompareField(Comparison, Field),
+    /// Against the single value that another frame gives.
+    CompareFrame(Comparison, Arc<Frame>),
+    Among(Arc<Frame>),
+    NotAmong(Arc<Frame>),
+    Holds(Placement, String),
+    Missing,
+    Present,
+    /// The first test on this field, or the filter on another.
+    Either(Box<Test>, Box<Filter>),
+}
+
+/// Where a fragment stands in a text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Placement {
+    Anywhere,
+    Start,
+    End,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Combination {
+    Sum,
+    Mean,
+    Difference,
+    /// The difference without its sign.
+    Gap,
+    Product,
+    Ratio,
+    /// A ratio shown as a percentage.
+    Share,
+    /// From the second operand to the first, relative to the second.
+    Growth,
+    /// Growth with its sign turned.
+    Decline,
+    /// Compound growth over this many years.
+    Cagr(u32),
+    Compare(Comparison),
+}
+
+/// A number, date or truth value for each group.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Metric {
+    /// Of the rows, or of the named table's rows.
+    Count(Option<TableId>),
+    Of(Aggregate, Field),
+    Correlation(Field, Field),
+    /// Over the rows that also pass these filters.
+    Where(Vec<Filter>, Arc<Metric>),
+    Combine(Combination, Arc<Metric>, Arc<Metric>),
+    /// Each group's part of the sum over all groups.
+    ShareOfAll(Arc<Metric>),
+    /// Each group against the one before it in time.
+    Step(Combination, Arc<Metric>),
+    Constant(Value),
+    /// The single value of another frame.
+    Single(Arc<Frame>),
+    /// An earlier turn's number, where that turn has no frame.
+    Earlier(usize, Value),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum By {
+    Whole,
+    Row,
+    Keys(Vec<Field>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Pick {
+    All,
+    Sorted(Order),
+    /// Ranks `first` to `last`, with ties.
+    Top {
+        order: Order,
+        first: u64,
+        last: u64,
+    },
+    Having(Comparison, Value),
+    /// Against the mean over all groups.
+    HavingMean(Comparison),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Show {
+    Metric,
+    Labels(Vec<Field>),
+    DistinctLabels(Vec<Field>),
+    /// Labels, then the metric.
+    Both(Vec<Field>),
+    /// Labels, then the metric and further ones.
+    Several(Vec<Field>, Vec<Arc<Metric>>),
+    Count,
+    Exists,
+    Summary(Aggregate),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Frame {
+    /// A position in the schema's views.
+    pub view: usize,
+    pub filters: Vec<Filter>,
+    pub by: By,
+    pub metric: Option<Arc<Metric>>,
+    pub pick: Pick,
+    pub show: Show,
+}
+
+pub fn fingerprint(value: &impl Hash) -> u64 {
+    let mut hasher = FxHasher::default();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Field {
+    pub fn columns(self) -> impl Iterator<Item = Col> {
+        let (first, second) = match self {
+            Field::Column(col) | Field::Part(col, _) | Field::Figure(col) => (Some(col), None),
+            Field::Computed(_, a, b) | Field::Days(a, b) | Field::FullName(a, b) => (Some(a), Some(b)),
+            Field::Position(_) => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub fn col(self) -> Option<Col> {
+        self.columns().next()
+    }
+
+    pub fn tables(self) -> impl Iterator<Item = TableId> {
+        let own = if let Field::Position(table) = self { Some(table) } else { None };
+        self.columns().map(|col| col.table).chain(own)
+    }
+}
+
+impl Filter {
+    pub fn new(field: Field, test: Test) -> Filter {
+        Filter { field, test }
+    }
+
+    pub fn is(field: Field, value: impl Into<Value>) -> Filter {
+        Filter::new(field, Test::OneOf(vec![value.into()]))
+    }
+
+    /// The fields of its own rows that it reads.
+    pub fn fields(&self) -> Vec<Field> {
+        match &self.test {
+            Test::CompareField(_, other) => vec![self.field, *other],
+            Test::Either(_, other) => vec![self.field, other.field],
+            _ => vec![self.field],
+        }
+    }
+
+    /// The filter that the other rows with a value pass, where one test can say so.
+    pub fn negated(&self) -> Option<Filter> {
+        let test = match &self.test {
+            Test::OneOf(values) => Test::NoneOf(values.clone()),
+            Test::NoneOf(values) => Test::OneOf(values.clone()),
+            Test::Compare(comparison, value) => Test::Compare(complement(*comparison), value.clone()),
+            Test::CompareField(comparison, other) => Test::CompareField(complement(*comparison), *other),
+            Test::CompareFrame(comparison, frame) => Test::CompareFrame(complement(*comparison), frame.clone()),
+            Test::Among(frame) => Test::NotAmong(frame.clone()),
+            Test::NotAmong(frame) => Test::Among(frame.clone()),
+            Test::Missing => Test::Present,
+            Test::Present => Test::Missing,
+            Test::Between(..) | Test::Holds(..) | Test::Either(..) => return None,
+        };
+        Some(Filter::new(self.field, test))
+    }
+}
+
+fn complement(comparison: Comparison) -> Comparison {
+    match comparison {
+        Comparison::Equal => Comparison::NotEqual,
+        Comparison::NotEqual => Comparison::Equal,
+        Comparison::Less => Comparison::AtLeast,
+        Comparison::AtMost => Comparison::Greater,
+        Comparison::Greater => Comparison::AtMost,
+        Comparison::AtLeast => Comparison::Less,
+    }
+}
+
+/// The comparison that points the other way.
+pub fn reversed(comparison: Comparison) -> Comparison {
+    match comparison {
+        Comparison::Less => Comparison::Greater,
+        Comparison::AtMost => Comparison::AtLeast,
+        Comparison::Greater => Comparison::Less,
+        Comparison::AtLeast => Comparison::AtMost,
+        same => same,
+    }
+}
+
+pub fn opposite(order: Order) -> Order {
+    if order == Order::Ascending { Order::Descending } else { Order::Ascending }
+}
+
+impl Combination {
+    /// NaN where the result is not a number; a truth value is 0 or 1.
+    pub fn apply(self, a: f64, b: f64) -> f64 {
+        let result = match self {
+            Combination::Sum => a + b,
+            Combination::Mean => (a + b) / 2.0,
+            Combination::Difference => a - b,
+            Combination::Gap => (a - b).abs(),
+            Combination::Product => a * b,
+            Combination::Ratio | Combination::Share => a / b,
+            Combination::Growth => (a - b) / b,
+            Combination::Decline => (b - a) / b,
+            Combination::Cagr(years) => (a / b).powf(1.0 / f64::from(years)) - 1.0,
+            Combination::Compare(comparison) => {
+                a.partial_cmp(&b).map_or(f64::NAN, |ordering| f64::from(u8::from(comparison.holds(ordering))))
+            }
+        };
+        if result.is_finite() { result } else { f64::NAN }
+    }
+}
+
+impl Metric {
+    pub fn of(aggregate: Aggregate, field: Field) -> Arc<Metric> {
+        Arc::new(Metric::Of(aggregate, field))
+    }
+
+    pub fn constant(number: f64) -> Arc<Metric> {
+        Arc::new(Metric::Constant(number.into()))
+    }
+
+    pub fn combine(combination: Combination, a: &Arc<Metric>, b: &Arc<Metric>) -> Arc<Metric> {
+        Arc::new(Metric::Combine(combination, a.clone(), b.clone()))
+    }
+
+    pub fn within(filters: &[Filter], inner: &Arc<Metric>) -> Arc<Metric> {
+        if filters.is_empty() { inner.clone() } else { Arc::new(Metric::Where(filters.to_vec(), inner.clone())) }
+    }
+
+    /// Visits this metric and those it is made of, but not other frames.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Metric)) {
+        visitor(self);
+        match self {
+            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) => inner.visit(visitor),
+            Metric::Combine(_, a, b) => {
+                a.visit(visitor);
+                b.visit(visitor);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn any(&self, test: impl Fn(&Metric) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |metric| found |= test(metric));
+        found
+    }
+
+    /// Rebuilds it from the leaves up.
+    pub fn rewrite(&self, change: &impl Fn(Metric) -> Metric) -> Arc<Metric> {
+        Arc::new(change(match self {
+            Metric::Where(filters, inner) => Metric::Where(filters.clone(), inner.rewrite(change)),
+            Metric::ShareOfAll(inner) => Metric::ShareOfAll(inner.rewrite(change)),
+            Metric::Step(combination, inner) => Metric::Step(*combination, inner.rewrite(change)),
+            Metric::Combine(combination, a, b) => Metric::Combine(*combination, a.rewrite(change), b.rewrite(change)),
+            leaf => leaf.clone(),
+        }))
+    }
+
+    /// The first count or aggregate in it.
+    pub fn leaf(&self) -> &Metric {
+        match self {
+            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) => inner.leaf(),
+            Metric::Combine(_, a, _) => a.leaf(),
+            leaf => leaf,
+        }
+    }
+
+    pub fn field(&self) -> Option<Field> {
+        if let Metric::Of(_, field) = self.leaf() { Some(*field) } else { None }
+    }
+
+    /// The filters inside it.
+    pub fn conditions(&self) -> Vec<&Filter> {
+        let mut found = Vec::new();
+        self.visit(&mut |metric| {
+            if let Metric::Where(filters, _) = metric {
+                found.extend(filters);
+            }
+        });
+        found
+    }
+
+    pub fn is_truth(&self) -> bool {
+        matches!(self, Metric::Combine(Combination::Compare(_), ..))
+    }
+
+    /// Whether a group's value depends on the other groups.
+    pub fn spans_groups(&self) -> bool {
+        self.any(|metric| matches!(metric, Metric::ShareOfAll(_) | Metric::Step(..)))
+    }
+
+    /// Whether it means something for a single row.
+    pub fn fits_a_row(&self) -> bool {
+        !self.any(|metric| match metric {
+            Metric::Of(aggregate, _) => !matches!(aggregate, Aggregate::Sum | Aggregate::Mean | Aggregate::Max),
+            Metric::Count(_) | Metric::Correlation(..) | Metric::Where(..) | Metric::Step(..) => true,
+            _ => false,
+        })
+    }
+}
+
+impl Show {
+    pub fn labels(&self) -> &[Field] {
+        match self {
+            Show::Labels(labels) | Show::DistinctLabels(labels) | Show::Both(labels) | Show::Several(labels, _) => {
+                labels
+            }
+            _ => &[],
+        }
+    }
+}
+
+impl Frame {
+    pub fn whole(view: usize, filters: Vec<Filter>, metric: Arc<Metric>) -> Frame {
+        Frame { view, filters, by: By::Whole, metric: Some(metric), pick: Pick::All, show: Show::Metric }
+    }
+
+    /// The distinct values of a field in the rows that pass.
+    pub fn values(view: usize, filters: Vec<Filter>, field: Field) -> Frame {
+        Frame { view, filters, by: By::Row, metric: None, pick: Pick::All, show: Show::DistinctLabels(vec![field]) }
+    }
+
+    pub fn keys(&self) -> &[Field] {
+        if let By::Keys(keys) = &self.by { keys } else { &[] }
+    }
+
+    pub fn metrics(&self) -> impl Iterator<Item = &Arc<Metric>> {
+        let further = if let Show::Several(_, further) = &self.show { further.as_slice() } else { &[] };
+        self.metric.iter().chain(further)
+    }
+
+    /// Its own filters, and those inside its metric.
+    pub fn all_filters(&self) -> impl Iterator<Item = &Filter> {
+        self.filters.iter().chain(self.metric.iter().flat_map(|metric| metric.conditions()))
+    }
+
+    /// The tables that everything but its filters reads.
+    pub fn head_tables(&self) -> Vec<TableId> {
+        let mut tables: Vec<TableId> = self.keys().iter().chain(self.show.labels()).flat_map(|f| f.tables()).collect();
+        for metric in self.metrics() {
+            metric.visit(&mut |metric| match metric {
+                Metric::Count(table) => tables.extend(table),
+                Metric::Of(_, field) => tables.extend(field.tables()),
+                Metric::Correlation(a, b) => tables.extend(a.tables().chain(b.tables())),
+                Metric::Where(filters, _) => tables.extend(filter_tables(filters)),
+                _ => {}
+            });
+        }
+        tables.sort_unstable();
+        tables.dedup();
+        tables
+    }
+}
+
+pub fn filter_tables(filters: &[Filter]) -> impl Iterator<Item = TableId> {
+    filters.iter().flat_map(Filter::fields).flat_map(Field::tables)
+}

@@ -1,0 +1,107 @@
+//! Links spans of a question to tables, columns and values. Several readings of a span are kept.
+
+mod names;
+mod values;
+
+use tieout_core::Value;
+
+use crate::frame::{Col, TableId};
+use crate::question::{Mask, Question, positions};
+use crate::schema::Schema;
+pub use names::Name;
+use names::NameIndex;
+use values::ValueIndex;
+
+/// How words match a name or value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Likeness {
+    Related,
+    Misspelt,
+    Shortened,
+    Synonym,
+    Exact,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Match {
+    pub tokens: Mask,
+    pub likeness: Likeness,
+    /// The share of the name or value that the words account for.
+    pub completeness: f32,
+    /// From 0 to 1.
+    pub quality: f32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ColumnLink {
+    pub col: Col,
+    pub found: Match,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct TableLink {
+    pub table: TableId,
+    pub found: Match,
+}
+
+#[derive(Debug, Clone)]
+pub struct ValueLink {
+    pub col: Col,
+    /// Several where the words are part of each, or where spellings differ.
+    pub values: Vec<Value>,
+    pub found: Match,
+}
+
+#[derive(Debug, Default)]
+pub struct Links {
+    pub tables: Vec<TableLink>,
+    pub columns: Vec<ColumnLink>,
+    pub values: Vec<ValueLink>,
+}
+
+pub struct Linker {
+    names: NameIndex,
+    values: ValueIndex,
+}
+
+impl Linker {
+    pub fn new(schema: &Schema) -> Linker {
+        Linker { names: NameIndex::new(schema), values: ValueIndex::new(schema) }
+    }
+
+    pub fn name(&self, col: Col) -> &Name {
+        self.names.column(col)
+    }
+
+    /// Links as if the `hidden` column were not there.
+    pub fn link(&self, schema: &Schema, question: &Question, hidden: Option<Col>) -> Links {
+        let (tables, mut columns) = self.names.link(question);
+        let mut values = self.values.link(schema, question);
+        columns.retain(|link| Some(link.col) != hidden);
+        values.retain(|link| Some(link.col) != hidden);
+        let in_named_table = |table: TableId| {
+            tables.iter().filter(|link| link.table == table).map(|link| 0.15 * link.found.quality).fold(0.0, f32::max)
+        };
+        let rivals = if schema.tables.len() > 1 { 6 } else { 4 };
+        let columns = keep_best(columns, rivals, |link| (link.found, in_named_table(link.col.table)));
+        let values = keep_best(values, rivals, |link| (link.found, in_named_table(link.col.table)));
+        Links { tables: keep_best(tables, 3, |link| (link.found, 0.0)), columns, values }
+    }
+}
+
+/// Keeps a link if it is among the best few for one of its tokens.
+fn keep_best<T>(mut links: Vec<T>, rivals: usize, describe: impl Fn(&T) -> (Match, f32)) -> Vec<T> {
+    let strength = |link: &T| {
+        let (found, bonus) = describe(link);
+        found.quality * (1.0 + 0.25 * (found.tokens.count_ones() - 1).min(3) as f32) + bonus
+    };
+    links.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
+    let mut taken = [0; Mask::BITS as usize];
+    links.retain(|link| {
+        let tokens = describe(link).0.tokens;
+        let has_room = positions(tokens).any(|at| taken[at] < rivals);
+        positions(tokens).for_each(|at| taken[at] += usize::from(has_room));
+        has_room
+    });
+    links
+}

@@ -1,0 +1,274 @@
+//! Matches words of a question to the names of columns and tables, through synonyms and abbreviations.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use tieout_core::Role;
+use tieout_lang::{Token, Vector, header_tokens, is_known_word, synonyms};
+
+use super::{ColumnLink, Likeness, Match, TableLink};
+use crate::frame::{Col, TableId};
+use crate::question::{Mask, Question, mask};
+use crate::schema::Schema;
+
+/// Headers that say nothing of what they measure, so that the table's title stands in for them.
+const BLANK_HEADERS: [&str; 6] = ["value", "values", "amount", "obs value", "data", "count"];
+const WIDEST_GAP: usize = 2;
+
+pub struct Name {
+    pub words: Vec<Token>,
+    vectors: Vec<Option<Vector>>,
+    /// Whether each word is ordinary English rather than an abbreviation or several words run together.
+    known: Vec<bool>,
+    /// The letters of the name, in order, that each word takes up. A match covers some of them.
+    letters: Vec<Range<usize>>,
+    /// How much each letter counts.
+    weights: Vec<f32>,
+    /// Runs of its words, with the other phrases for each.
+    synonyms: Vec<(Range<usize>, &'static [String])>,
+}
+
+/// Question tokens that account for some letters of a name.
+struct Piece {
+    tokens: Range<usize>,
+    letters: Range<usize>,
+    strength: f32,
+    likeness: Likeness,
+}
+
+impl Name {
+    fn new(text: &str) -> Name {
+        let words: Vec<Token> = header_tokens(text).into_iter().take(16).collect();
+        let (mut letters, mut weights) = (Vec::new(), Vec::new());
+        for word in &words {
+            let importance = if word.is_stop_word() && words.len() > 1 { 0.15 } else { 1.0 };
+            letters.push(weights.len()..weights.len() + word.text.len());
+            weights.extend(std::iter::repeat_n(importance / word.text.len() as f32, word.text.len()));
+        }
+        let runs =
+            (0..words.len()).flat_map(|start| (start + 1..=words.len().min(start + 3)).map(move |end| start..end));
+        let stems =
+            |run: &Range<usize>| words[run.clone()].iter().map(|w| w.stem.as_str()).collect::<Vec<_>>().join(" ");
+        Name {
+            vectors: words.iter().map(|word| Vector::of(&word.text)).collect(),
+            known: words.iter().map(|word| word.text.len() > 4 && is_known_word(&word.text)).collect(),
+            synonyms: runs.map(|run| (run.clone(), synonyms(&stems(&run)))).filter(|(_, s)| !s.is_empty()).collect(),
+            letters,
+            weights,
+            words,
+        }
+    }
+
+    pub fn has_stem(&self, stem: &str) -> bool {
+        self.words.iter().any(|word| word.stem == stem)
+    }
+
+    fn pieces(&self, asked: &Asked) -> Vec<Piece> {
+        let tokens = &asked.question.tokens;
+        let mut pieces = Vec::new();
+        for (at, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_sign()) {
+            for index in 0..self.words.len() {
+                let found = self.compare(index, token, asked.vectors[at].as_ref());
+                let start = self.letters[index].start;
+                pieces.extend(found.into_iter().map(|(letters, strength, likeness)| Piece {
+                    tokens: at..at + 1,
+                    letters: start + letters.start..start + letters.end,
+                    strength,
+                    likeness,
+                }));
+                if let Some(end) = initials(&self.words[index].text, tokens, at).filter(|_| !self.known[index]) {
+                    let letters = self.letters[index].clone();
+                    pieces.push(Piece { tokens: at..end, letters, strength: 0.7, likeness: Likeness::Shortened });
+                }
+                if let Some(end) = initials(&token.text, &self.words, index).filter(|_| !token.is_stop_word()) {
+                    let letters = start..self.letters[end - 1].end;
+                    pieces.push(Piece { tokens: at..at + 1, letters, strength: 0.7, likeness: Likeness::Shortened });
+                }
+            }
+        }
+        for (run, others) in &self.synonyms {
+            for span in others.iter().filter_map(|other| asked.phrases.get(other)).flatten() {
+                let letters = self.letters[run.start].start..self.letters[run.end - 1].end;
+                pieces.push(Piece { tokens: span.clone(), letters, strength: 0.8, likeness: Likeness::Synonym });
+            }
+        }
+        pieces.sort_by(|a, b| a.tokens.start.cmp(&b.tokens.start).then(b.strength.total_cmp(&a.strength)));
+        pieces
+    }
+
+    /// The letters of one word of the name that a token accounts for, and how surely.
+    fn compare(&self, index: usize, token: &Token, vector: Option<&Vector>) -> Option<(Range<usize>, f32, Likeness)> {
+        let (word, asked) = (self.words[index].text.as_str(), token.text.as_str());
+        let whole = |strength, likeness| Some((0..word.len(), strength, likeness));
+        if word == asked || self.words[index].stem == token.stem {
+            return whole(if word == asked { 1.0 } else { 0.95 }, Likeness::Exact);
+        }
+        if token.is_stop_word() || !token.is_word() || !word.is_ascii() || !asked.is_ascii() || asked.len() < 2 {
+            return None;
+        }
+        let shared = word.bytes().zip(asked.bytes()).take_while(|(a, b)| a == b).count();
+        let cosine = vector.zip(self.vectors[index].as_ref()).map_or(0.0, |(a, b)| a.likeness(b));
+        let root = word.strip_suffix('s').filter(|root| root.len() > 2).unwrap_or(word);
+        if shared >= root.len() && shared >= 3 && (!self.known[index] || cosine > 0.4 || vector.is_none()) {
+            return whole(0.78, Likeness::Shortened);
+        }
+        if vector.is_none() && asked.len() > 4 && strsim::osa_distance(word, asked) == 1 {
+            return whole(0.8, Likeness::Misspelt);
+        }
+        if !self.known[index] {
+            // A header may run words together, each perhaps cut short: "popdensity".
+            let cuts = (3..=asked.len()).rev().map(|length| &asked[..length]);
+            let fits = |cut: &&str| word.starts_with(cut) || word.ends_with(cut) || cut.len() > 3 && word.contains(cut);
+            if let Some((start, cut)) = cuts.filter(fits).find_map(|cut| Some((word.find(cut)?, cut))) {
+                let strength = if cut.len() >= token.stem.len() { 0.92 } else { 0.4 + 0.07 * cut.len().min(5) as f32 };
+                return Some((start..start + cut.len(), strength, Likeness::Shortened));
+            }
+            let mut letters = asked.bytes();
+            if shared >= 1
+                && word.len() < asked.len()
+                && word.bytes().all(|letter| letters.any(|other| other == letter))
+            {
+                return whole([0.3, 0.48, 0.6, 0.7][word.len().min(4) - 1], Likeness::Shortened);
+            }
+        }
+        if shared >= 4 && (shared == asked.len() || shared >= 5 && cosine > 0.45) {
+            return whole(0.72, Likeness::Shortened);
+        }
+        (cosine > 0.5).then(|| (0..word.len(), cosine.min(0.8) - 0.1, Likeness::Related))
+    }
+
+    /// Every run of nearby pieces, each adding letters to those before it.
+    fn matches(&self, asked: &Asked) -> Vec<Match> {
+        let pieces = self.pieces(asked);
+        let total: f32 = self.weights.iter().sum();
+        let mut matches: Vec<Match> = Vec::new();
+        for first in 0..pieces.len() {
+            let mut covered = vec![false; self.weights.len()];
+            let (mut tokens, mut end, mut likeness): (Mask, _, _) = (0, pieces[first].tokens.start, Likeness::Exact);
+            let (mut share, mut strength) = (0.0, 0.0);
+            for piece in &pieces[first..] {
+                let fresh: f32 = piece.letters.clone().filter(|at| !covered[*at]).map(|at| self.weights[at]).sum();
+                let whole: f32 = self.weights[piece.letters.clone()].iter().sum();
+                let repeats_token = piece.tokens.start < end;
+                if piece.tokens.start > end + WIDEST_GAP || fresh < 0.6 * whole || repeats_token && piece.strength < 0.7
+                {
+                    continue;
+                }
+                covered[piece.letters.clone()].fill(true);
+                (tokens, end) = (tokens | mask(&piece.tokens), end.max(piece.tokens.end));
+                (share, strength) = (share + fresh, strength + fresh * piece.strength);
+                likeness = likeness.min(piece.likeness);
+                let completeness = share / total;
+                let quality = strength / share * (0.4 + 0.6 * completeness);
+                if asked.question.weight(tokens) > 0.5 || completeness > 0.99 && likeness == Likeness::Exact {
+                    matches.push(Match { tokens, likeness, completeness, quality });
+                }
+            }
+        }
+        matches.sort_by(|a, b| b.quality.total_cmp(&a.quality));
+        let mut kept: Vec<Match> = Vec::new();
+        for found in matches.into_iter().filter(|found| found.quality >= 0.24) {
+            if kept.len() < 3 && kept.iter().all(|better| better.tokens & found.tokens == 0) {
+                kept.push(found);
+            }
+        }
+        kept
+    }
+}
+
+/// The end of the run of words from `start` whose initials spell `short`. Small words may be skipped.
+fn initials(short: &str, words: &[Token], start: usize) -> Option<usize> {
+    if !(2..=5).contains(&short.len()) || words[start].is_stop_word() {
+        return None;
+    }
+    let mut at = start;
+    for letter in short.chars() {
+        at += usize::from(
+            words.get(at).is_some_and(|w| !w.text.starts_with(letter) && (w.is_stop_word() || w.is_sign())),
+        );
+        words.get(at).filter(|word| word.is_word() && word.text.starts_with(letter))?;
+        at += 1;
+    }
+    Some(at).filter(|end| !words[end - 1].is_stop_word())
+}
+
+/// A question, prepared for matching against many names.
+struct Asked<'a> {
+    question: &'a Question,
+    vectors: Vec<Option<Vector>>,
+    /// Runs of stems, with where they stand.
+    phrases: FxHashMap<String, Vec<Range<usize>>>,
+}
+
+impl Asked<'_> {
+    fn new(question: &Question) -> Asked<'_> {
+        let mut phrases: FxHashMap<String, Vec<Range<usize>>> = FxHashMap::default();
+        for start in (0..question.tokens.len()).filter(|at| !question.tokens[*at].is_sign()) {
+            let mut phrase = String::new();
+            for (end, token) in question.tokens.iter().enumerate().skip(start).take(5).filter(|(_, t)| !t.is_sign()) {
+                phrase += if phrase.is_empty() { "" } else { " " };
+                phrase += &token.stem;
+                phrases.entry(phrase.clone()).or_default().push(start..end + 1);
+            }
+        }
+        Asked { question, vectors: question.tokens.iter().map(|token| Vector::of(&token.text)).collect(), phrases }
+    }
+}
+
+pub struct NameIndex {
+    tables: Vec<(TableId, Name)>,
+    columns: FxHashMap<Col, Name>,
+    /// Further names of columns, in the order of the catalog.
+    aliases: Vec<(Col, Name)>,
+    order: Vec<Col>,
+}
+
+impl NameIndex {
+    pub fn new(schema: &Schema) -> NameIndex {
+        let order: Vec<Col> = schema.tables.iter().flat_map(|&table| schema.columns(table)).collect();
+        let columns = order.iter().map(|&col| (col, Name::new(&schema.column(col).name))).collect();
+        let (mut tables, mut aliases) = (Vec::new(), Vec::new());
+        for &table in &schema.tables {
+            let mut titles = vec![schema.table(table).name.clone()];
+            titles.extend(schema.table(table).title.clone());
+            // A column with one value throughout describes the whole table.
+            let constant = schema.columns(table).map(|col| &schema.column(col).profile).filter(|p| p.distinct == 1);
+            titles.extend(constant.filter_map(|profile| Some(profile.min.as_text()?.to_string())).take(4));
+            tables.extend(titles.iter().map(|title| (table, Name::new(title))));
+            let measures: Vec<Col> =
+                schema.columns(table).filter(|col| schema.column(*col).role == Role::Measure).collect();
+            for &col in &measures {
+                if measures.len() == 1 || BLANK_HEADERS.contains(&schema.column(col).name.to_lowercase().as_str()) {
+                    aliases.extend(titles.iter().map(|title| (col, Name::new(title))));
+                }
+            }
+        }
+        NameIndex { tables, columns, aliases, order }
+    }
+
+    pub fn column(&self, col: Col) -> &Name {
+        &self.columns[&col]
+    }
+
+    pub fn link(&self, question: &Question) -> (Vec<TableLink>, Vec<ColumnLink>) {
+        let asked = Asked::new(question);
+        let (mut tables, mut columns) = (Vec::new(), Vec::<ColumnLink>::new());
+        for (table, name) in &self.tables {
+            let sure = name.matches(&asked).into_iter().filter(|found| found.quality > 0.38);
+            tables.extend(sure.map(|found| TableLink { table: *table, found }));
+        }
+        for &col in &self.order {
+            columns.extend(self.columns[&col].matches(&asked).into_iter().map(|found| ColumnLink { col, found }));
+        }
+        for (col, name) in &self.aliases {
+            for found in name.matches(&asked) {
+                let quality = 0.8 * found.quality / (0.4 + 0.6 * found.completeness);
+                if !columns.iter().any(|link| link.col == *col && link.found.tokens == found.tokens) {
+                    let likeness = found.likeness.min(Likeness::Synonym);
+                    columns.push(ColumnLink { col: *col, found: Match { quality, likeness, ..found } });
+                }
+            }
+        }
+        (tables, columns)
+    }
+}

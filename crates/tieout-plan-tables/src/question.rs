@@ -1,0 +1,189 @@
+//! A question as tokens, with the numbers, times and operation words in it.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tieout_lang::rank::Key;
+use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, times, tokens};
+
+/// A set of token positions.
+pub type Mask = u128;
+pub const MOST_TOKENS: usize = Mask::BITS as usize - 1;
+
+pub fn mask(span: &Range<usize>) -> Mask {
+    span.clone().fold(0, |mask, at| mask | 1 << at)
+}
+
+pub fn positions(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let at = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(at)
+    })
+}
+
+/// From the first position of a set that is not empty to just past its last.
+pub fn extent(mask: Mask) -> Range<usize> {
+    mask.trailing_zeros() as usize..(Mask::BITS - mask.leading_zeros()) as usize
+}
+
+/// How many tokens lie between two sets.
+pub fn distance(a: Mask, b: Mask) -> usize {
+    let (a, b) = (extent(a), extent(b));
+    b.start.saturating_sub(a.end).max(a.start.saturating_sub(b.end))
+}
+
+pub fn precedes(a: Mask, b: Mask) -> bool {
+    a.trailing_zeros() < b.trailing_zeros()
+}
+
+macro_rules! concepts {
+    ($($name:ident)*) => {
+        /// What a phrase in `data/cues.txt` signals.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Concept { $($name),* }
+        const CONCEPTS: &[(&str, Concept)] = &[$((stringify!($name), Concept::$name)),*];
+    };
+}
+
+concepts!(
+    Sum Mean Median Deviation Range Count Distinct Most Least More Less AtLeast AtMost Between Before After Since Until
+    First Last Each Per Share Ratio Difference Growth Fall Cagr Times Plus Double Triple Half Not Rest All Both Same
+    Previous Next Sort Descending Missing Negative Positive Contains Starts Ends Year Quarter Month Day Weekday Weekend
+    Decade Duration Who When Where Refer Continue Flip Correlation Opinion Forecast Why Write
+);
+
+impl From<Concept> for Key {
+    fn from(concept: Concept) -> Key {
+        Key::of(CONCEPTS[concept as usize].0)
+    }
+}
+
+type Phrase = (Vec<&'static str>, Concept);
+
+/// By first word.
+static PHRASES: LazyLock<FxHashMap<&str, Vec<Phrase>>> = LazyLock::new(|| {
+    let mut phrases: FxHashMap<&str, Vec<Phrase>> = FxHashMap::default();
+    for (name, listed) in data_lines(include_str!("../data/cues.txt")).filter_map(|line| line.split_once(": ")) {
+        let concept = CONCEPTS.iter().find(|(known, _)| *known == name).expect("cues.txt names only known concepts").1;
+        for words in listed.split(", ").map(|phrase| phrase.split(' ').collect::<Vec<_>>()) {
+            phrases.entry(words[0]).or_default().push((words, concept));
+        }
+    }
+    phrases
+});
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cue {
+    pub concept: Concept,
+    pub tokens: Mask,
+}
+
+pub struct Question {
+    pub text: String,
+    pub tokens: Vec<Token>,
+    pub numbers: Vec<NumberMention>,
+    pub times: Vec<TimeMention>,
+    pub cues: Vec<Cue>,
+    /// Whether it had more tokens than the planner reads.
+    pub cut: bool,
+    /// How much it matters that a reading explains each token.
+    weights: Vec<f32>,
+}
+
+impl Question {
+    pub fn new(text: &str) -> Question {
+        let mut tokens = tokens(text);
+        let cut = tokens.len() > MOST_TOKENS;
+        tokens.truncate(MOST_TOKENS);
+        let cues = find_cues(&tokens);
+        let weight = |(at, token): (usize, &Token)| match () {
+            _ if token.is_sign() => 0.05 + if "%<>+".contains(&token.text) { 0.4 } else { 0.0 },
+            _ if token.is_stop_word() && !(token.upper && token.text.len() > 1) => 0.12,
+            _ if !token.is_word() || token.capitalised && at > 0 => 1.3,
+            _ => 1.0,
+        };
+        let weights = tokens.iter().enumerate().map(weight).collect();
+        Question { text: text.into(), numbers: numbers(&tokens), times: times(&tokens), cues, cut, weights, tokens }
+    }
+
+    pub fn cues(&self, concept: Concept) -> impl Iterator<Item = Cue> + Clone {
+        self.cues.iter().copied().filter(move |cue| cue.concept == concept)
+    }
+
+    pub fn has(&self, concept: Concept) -> bool {
+        self.cues(concept).next().is_some()
+    }
+
+    /// The last such cue that ends at most `within` tokens before these.
+    pub fn cue_before(&self, concept: Concept, tokens: Mask, within: usize) -> Option<Cue> {
+        let near = |cue: &Cue| cue.tokens & tokens == 0 && distance(cue.tokens, tokens) <= within;
+        self.cues(concept).filter(|cue| precedes(cue.tokens, tokens) && near(cue)).last()
+    }
+
+    pub fn cue_after(&self, concept: Concept, tokens: Mask, within: usize) -> Option<Cue> {
+        let near = |cue: &Cue| cue.tokens & tokens == 0 && distance(cue.tokens, tokens) <= within;
+        self.cues(concept).find(|cue| precedes(tokens, cue.tokens) && near(cue))
+    }
+
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &token.text)
+    }
+
+    pub fn weight(&self, tokens: Mask) -> f32 {
+        positions(tokens).map(|at| self.weights[at]).sum()
+    }
+
+    pub fn all(&self) -> Mask {
+        mask(&(0..self.tokens.len()))
+    }
+
+    /// The user's own words from the first of these tokens to the last.
+    pub fn quote(&self, tokens: Mask) -> &str {
+        let span = extent(tokens);
+        &self.text[self.tokens[span.start].bytes.start..self.tokens[span.end - 1].bytes.end]
+    }
+
+    /// Whether some clause opens as a yes-or-no question does.
+    pub fn asks_whether(&self) -> bool {
+        const OPENERS: [&str; 16] = [
+            "is", "are", "was", "were", "do", "does", "did", "has", "have", "had", "can", "could", "any", "would",
+            "whether", "true",
+        ];
+        let opens_clause =
+            |at: usize| at == 0 || matches!(self.word(at - 1), "," | "and" | "so" | "-" | ":" | "." | "me");
+        (0..self.tokens.len())
+            .any(|at| opens_clause(at) && OPENERS.contains(&self.word(at)) && self.word(at + 1) != "you")
+    }
+}
+
+fn find_cues(tokens: &[Token]) -> Vec<Cue> {
+    let mut cues = Vec::new();
+    for (at, token) in tokens.iter().enumerate() {
+        let listed = PHRASES.get(token.text.as_str()).map_or(&[][..], Vec::as_slice);
+        for (words, concept) in listed {
+            if tokens[at..].iter().map(|token| token.text.as_str()).take(words.len()).eq(words.iter().copied()) {
+                cues.push(Cue { concept: *concept, tokens: mask(&(at..at + words.len())) });
+            }
+        }
+        let before_than = tokens[at + 1..].iter().take(4).any(|next| next.text == "than" || next.text == "or");
+        let is_graded = |ending: &str| listed.is_empty() && token.text.len() > 4 && token.text.ends_with(ending);
+        let noun = ["interest", "invest", "forest", "request", "guest", "west", "test", "harvest", "arrest", "quest"];
+        if (is_graded("est") || is_graded("most"))
+            && !noun.iter().any(|noun| token.text.ends_with(noun) && token.text != "hottest")
+        {
+            cues.push(Cue { concept: Concept::Most, tokens: 1 << at });
+        } else if is_graded("ier") || is_graded("er") && (before_than || at + 2 >= tokens.len()) {
+            cues.push(Cue { concept: Concept::More, tokens: 1 << at });
+        }
+    }
+    // "least" inside "at least" signals nothing of its own.
+    let all = cues.clone();
+    let is_inside =
+        |cue: &Cue| all.iter().any(|other| other.tokens != cue.tokens && other.tokens & cue.tokens == cue.tokens);
+    cues.retain(|cue| {
+        !is_inside(cue) || matches!(cue.concept, Concept::More | Concept::Less | Concept::Count | Concept::Ratio)
+    });
+    cues
+}

@@ -1,0 +1,168 @@
+//! The candidates for one question: built, tried and ranked.
+
+use rustc_hash::FxHashMap;
+use tieout_core::{Outcome, Role};
+use tieout_lang::rank::{Assembly, Features, Ranker, softmax};
+
+use crate::build::Context;
+use crate::encode::Encodings;
+use crate::evaluate::{Evaluator, Trial};
+use crate::features::Describer;
+use crate::frame::{By, Filter, Frame, Pick, Show, Test};
+use crate::proof::{Claim, Proof};
+
+pub struct Candidate {
+    pub frame: Frame,
+    pub proof: Proof,
+    /// Its search score, less the best candidate's.
+    pub prior: f32,
+    pub trial: Trial,
+    /// A filter on a period or an identifier that no row of the table has.
+    pub absent: Option<Filter>,
+    /// Whether the other filters alone pass the same rows.
+    pub has_idle_filter: bool,
+    /// The ranker's probability.
+    pub belief: f32,
+}
+
+/// Candidates that give one answer.
+#[derive(Debug, Clone, Copy)]
+pub struct Consensus {
+    /// The likeliest of them.
+    pub leader: usize,
+    pub belief: f32,
+}
+
+pub struct Search<'a> {
+    pub(crate) context: Context<'a>,
+    pub(crate) claims: Vec<Claim>,
+    /// Likeliest first.
+    pub(crate) candidates: Vec<Candidate>,
+}
+
+impl<'a> Search<'a> {
+    /// An untrained ranker leaves the candidates in the order of their search scores.
+    pub(crate) fn new(context: Context<'a>, encodings: &Encodings, ranker: &Ranker) -> Search<'a> {
+        let (drafts, claims) = context.build();
+        let score = |proof: &Proof| context.question.weight(proof.covered) - proof.cost;
+        let best = drafts.first().map_or(0.0, |draft| score(&draft.proof));
+        let mut evaluator = Evaluator::new(context.schema, encodings);
+        let mut candidates: Vec<Candidate> = Vec::with_capacity(drafts.len());
+        for draft in drafts {
+            let (frame, proof) = (draft.value, draft.proof);
+            let absent = absent(&context, &mut evaluator, &frame);
+            let has_idle_filter = frame.filters.iter().any(|filter| evaluator.share_passing(frame.view, filter) == 1.0);
+            let trial = evaluator.run(&frame);
+            candidates.push(Candidate {
+                frame,
+                proof,
+                prior: score(&proof) - best,
+                trial,
+                absent,
+                has_idle_filter,
+                belief: 0.0,
+            });
+        }
+        let scores = if ranker.is_trained() {
+            ranker.scores(&Describer::new(&context, &claims).assembly(&candidates))
+        } else {
+            candidates.iter().map(|candidate| 4.0 * candidate.prior).collect()
+        };
+        candidates.iter_mut().zip(softmax(&scores)).for_each(|(candidate, belief)| candidate.belief = belief);
+        candidates.sort_by(|a, b| b.belief.total_cmp(&a.belief));
+        Search { context, claims, candidates }
+    }
+
+    pub fn candidates(&self) -> std::ops::Range<usize> {
+        0..self.candidates.len()
+    }
+
+    /// The number of rows and columns that a candidate gives.
+    pub fn size(&self, candidate: usize) -> (usize, usize) {
+        (self.candidates[candidate].trial.len(), self.candidates[candidate].trial.width())
+    }
+
+    /// What a candidate gives in memory.
+    pub fn outcome(&self, candidate: usize) -> Outcome {
+        self.candidates[candidate].trial.outcome()
+    }
+
+    /// Equal for candidates that give the same answer.
+    pub fn signature(&self, candidate: usize) -> u64 {
+        let candidate = &self.candidates[candidate];
+        if candidate.absent.is_some() { 0 } else { candidate.trial.signature() }
+    }
+
+    /// Whether a candidate asks for a period or an identifier that the table lacks.
+    pub fn asks_for_absent(&self, candidate: usize) -> bool {
+        self.candidates[candidate].absent.is_some()
+    }
+
+    /// The distinct answers, likeliest first.
+    pub fn answers(&self) -> Vec<Consensus> {
+        let mut positions: FxHashMap<u64, usize> = FxHashMap::default();
+        let mut answers: Vec<Consensus> = Vec::new();
+        for (index, candidate) in self.candidates.iter().enumerate().take(80) {
+            // Readings agree on "yes" or on a small count by chance, which is no support for either.
+            let by_chance = candidate.trial.single().is_some_and(|value| matches!(value, tieout_core::Value::Bool(_)));
+            let position = *positions.entry(self.signature(index)).or_insert(answers.len());
+            match answers.get_mut(position) {
+                Some(answer) => answer.belief += candidate.belief * if by_chance { 0.7 } else { 1.0 },
+                None => answers.push(Consensus { leader: index, belief: candidate.belief }),
+            }
+        }
+        answers.sort_by(|a, b| b.belief.total_cmp(&a.belief));
+        answers
+    }
+
+    /// The ranker's features for these candidates.
+    pub fn features(&self, chosen: &[usize]) -> Assembly {
+        Describer::new(&self.context, &self.claims).assembly(chosen.iter().map(|index| &self.candidates[*index]))
+    }
+
+    /// The gate's features for the likeliest answer, one set a class. Empty if there is no candidate.
+    pub fn doubt(&self) -> Vec<Features> {
+        let answers = self.answers();
+        let Some(best) = answers.first() else { return Vec::new() };
+        let belief = [best.belief, answers.get(1).map_or(0.0, |next| next.belief)];
+        Describer::new(&self.context, &self.claims).doubt(&self.candidates[best.leader], belief)
+    }
+
+    /// A candidate's rules, each with the words it claims, for inspection.
+    pub fn rules(&self, candidate: usize) -> String {
+        let claims = self.candidates[candidate].proof.claims().map(|id| &self.claims[id]);
+        let rule = |claim: &Claim| match claim.tokens {
+            0 => claim.rule.to_string(),
+            tokens => format!("{}[{}]", claim.rule, self.context.question.quote(tokens)),
+        };
+        claims.map(rule).collect::<Vec<_>>().join(", ")
+    }
+}
+
+fn absent(context: &Context, evaluator: &mut Evaluator, frame: &Frame) -> Option<Filter> {
+    let schema = context.schema;
+    let inner = frame.metric.iter().flat_map(|metric| metric.conditions());
+    let asks_if_any = frame.show == Show::Exists && frame.by == By::Row && frame.pick == Pick::All;
+    let mut filters = frame.filters.iter().chain(inner).filter(|_| !asks_if_any);
+    let is_absent = |filter: &&Filter| {
+        let Some(col) = filter.field.col() else { return false };
+        let is_key = schema.grain(col).is_some() || schema.column(col).role == Role::Identifier;
+        let is_sampled = !schema.table(col.table).is_held();
+        is_key
+            && !is_sampled
+            && matches!(filter.test, Test::OneOf(_) | Test::Between(..))
+            && evaluator.share_passing(frame.view, filter) == 0.0
+    };
+    filters.find(is_absent).cloned()
+}
+
+impl Search<'_> {
+    /// The columns that a candidate takes its answer from by name. Without one, the question has no answer.
+    pub fn needed_columns(&self, candidate: usize) -> Vec<crate::Col> {
+        let claims = self.candidates[candidate].proof.claims().map(|id| &self.claims[id]);
+        let is_needed = |claim: &&Claim| {
+            claim.found.is_some() && matches!(claim.rule, "measure" | "shown" | "value" | "flag" | "key")
+        };
+        claims.filter(is_needed).filter_map(|claim| claim.col).collect()
+    }
+}
