@@ -2,3 +2,4 @@
 
 pub mod crtqa;
 pub mod questions;
+pub mod tables;

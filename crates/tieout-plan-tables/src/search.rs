@@ -98,6 +98,11 @@ impl<'a> Search<'a> {
         self.candidates[candidate].absent.is_some()
     }
 
+    /// Whether a candidate explains about as much of the question as any does.
+    pub fn is_among_the_fullest(&self, candidate: usize) -> bool {
+        self.candidates[candidate].prior > -0.5
+    }
+
     /// The distinct answers, likeliest first.
     pub fn answers(&self) -> Vec<Consensus> {
         let mut positions: FxHashMap<u64, usize> = FxHashMap::default();

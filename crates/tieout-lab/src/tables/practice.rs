@@ -1,0 +1,182 @@
+//! Puts one lesson to the planner, and keeps what it can learn from.
+
+use rustc_hash::FxHashMap;
+use tieout_core::{Proposal, Turn};
+use tieout_lang::rank::{Assembled, Example};
+use tieout_plan_tables::{Model, Search, Standing, TablePlanner};
+
+use super::syllabus::Course;
+use super::{Gold, Lesson};
+use crate::questions::{Tally, Verdict};
+
+/// Of each question's candidates, training sees the likeliest right and wrong ones, and a few wrong ones at random.
+const LIKELY_RIGHT: usize = 16;
+const LIKELY_WRONG: usize = 90;
+const RANDOM_WRONG: usize = 40;
+/// The least confidence that is answered, as in the planner's default policy.
+const ANSWERED: f64 = 0.5;
+
+#[derive(Default)]
+pub struct Harvest {
+    pub rankings: Vec<Assembled>,
+    pub doubts: Vec<Example>,
+    pub marks: Marks,
+    /// Each turn that was not right, for error analysis.
+    pub misses: Vec<String>,
+}
+
+/// How a model did on questions that it was not trained on, given right readings of the turns before.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Marks {
+    pub answerable: usize,
+    /// A right answer was among the candidates.
+    pub reachable: usize,
+    pub ranked_first: usize,
+    pub verdicts: Tally,
+}
+
+impl Marks {
+    pub fn add(&mut self, other: &Marks) {
+        self.answerable += other.answerable;
+        self.reachable += other.reachable;
+        self.ranked_first += other.ranked_first;
+        self.verdicts.right += other.verdicts.right;
+        self.verdicts.declined += other.verdicts.declined;
+        self.verdicts.wrong += other.verdicts.wrong;
+    }
+}
+
+struct Practice<'a> {
+    course: &'a Course,
+    lesson: &'a Lesson,
+    planner: TablePlanner,
+    model: &'a Model,
+    random: fastrand::Rng,
+    harvest: Harvest,
+}
+
+pub fn practise(course: &Course, lesson: &Lesson, model: &Model) -> Harvest {
+    let Some(planner) = TablePlanner::new(&lesson.catalog) else { return Harvest::default() };
+    let mut practice =
+        Practice { course, lesson, planner, model, random: fastrand::Rng::with_seed(1), harvest: Harvest::default() };
+    for dialogue in &lesson.dialogues {
+        let mut history = Vec::new();
+        for (question, gold) in dialogue {
+            let turn = practice.turn(question, gold, &history);
+            history.push(turn);
+        }
+    }
+    practice.harvest
+}
+
+/// Which candidates give the right answer. For a question without one, those that ask for a period the table lacks.
+fn mark(search: &Search, gold: &Gold) -> Vec<bool> {
+    let mut known: FxHashMap<u64, bool> = FxHashMap::default();
+    let is_right = |candidate: usize| {
+        let (rows, columns) = search.size(candidate);
+        if gold.is_unanswerable() || search.asks_for_absent(candidate) {
+            return gold.is_unanswerable()
+                && search.asks_for_absent(candidate)
+                && search.is_among_the_fullest(candidate);
+        }
+        let accepts = || gold.accepts(&search.outcome(candidate).to_json());
+        let is_short = rows <= 1;
+        gold.fits(rows, columns)
+            && if is_short { *known.entry(search.signature(candidate)).or_insert_with(accepts) } else { accepts() }
+    };
+    search.candidates().map(is_right).collect()
+}
+
+impl Practice<'_> {
+    fn turn(&mut self, question: &str, gold: &Gold, history: &[Turn]) -> Turn {
+        let search = self.planner.search(question, history, &self.model.ranker, None);
+        let right = mark(&search, gold);
+        let first_right = right.iter().position(|right| *right);
+        let leader = search.answers().first().map(|answer| answer.leader);
+        let standing = match leader {
+            _ if gold.is_unanswerable() => Standing::Unanswerable,
+            Some(leader) if right[leader] || gold.accepts(&search.outcome(leader).to_json()) => Standing::Right,
+            _ => Standing::Wrong,
+        };
+        // After a turn that no candidate got right, a follow-up has nothing sound to build on.
+        let is_sound = history.iter().all(|turn| turn.plan.as_ref().is_none_or(|plan| plan.confidence > 0.5));
+        if first_right.is_some() {
+            let chosen = choose(&right, &mut self.random);
+            let weight = self.course.weight * if is_sound { 1.0 } else { 0.3 };
+            let right = chosen.iter().map(|index| right[*index]).collect();
+            self.harvest.rankings.push(Assembled { candidates: search.features(&chosen), right, weight });
+        }
+        let weight = if self.course.is_analysts { 1.0 } else { 0.2 * self.course.weight };
+        self.harvest.doubts.extend(doubt(&search, standing, weight));
+
+        let proposal = self.planner.judge(&search, &self.model.gate, history);
+        let verdict = verdict(&proposal, standing);
+        let marks = &mut self.harvest.marks;
+        marks.answerable += usize::from(!gold.is_unanswerable());
+        marks.reachable += usize::from(!gold.is_unanswerable() && first_right.is_some());
+        marks.ranked_first += usize::from(standing == Standing::Right);
+        marks.verdicts.add(verdict);
+        if verdict != Verdict::Right {
+            let miss = self.miss(&search, history, [leader, first_right]);
+            let confidence = proposal.plans.first().map_or(0.0, |plan| plan.confidence);
+            self.harvest
+                .misses
+                .push(format!("{verdict} {standing:?} {confidence:.2} {}: {question}{miss}", self.lesson.name));
+        }
+        if let Some(leader) =
+            leader.filter(|_| standing == Standing::Right && self.course.is_analysts && self.random.f32() < 0.12)
+        {
+            // Without a column that it needs, the same question has no answer.
+            if let Some(hidden) = self.random.choice(search.needed_columns(leader)) {
+                let without = self.planner.search(question, history, &self.model.ranker, Some(hidden));
+                if without
+                    .answers()
+                    .first()
+                    .is_some_and(|answer| without.signature(answer.leader) != search.signature(leader))
+                {
+                    self.harvest.doubts.extend(doubt(&without, Standing::Unanswerable, 0.4));
+                }
+            }
+        }
+        let followed = if gold.is_unanswerable() { first_right } else { first_right.or(leader) };
+        let mut plan = followed.and_then(|candidate| self.planner.plan(&search, candidate, history));
+        plan.iter_mut().for_each(|plan| plan.confidence = if first_right.is_some() { 1.0 } else { 0.5 });
+        let outcome = followed.filter(|_| !gold.is_unanswerable()).map(|candidate| search.outcome(candidate));
+        Turn { question: question.into(), plan, outcome }
+    }
+
+    fn miss(&self, search: &Search, history: &[Turn], [leader, right]: [Option<usize>; 2]) -> String {
+        let read = |candidate: usize| {
+            let text = self.planner.plan(search, candidate, history).map(|plan| plan.program.text).unwrap_or_default();
+            format!("{text} <{}>", search.rules(candidate))
+        };
+        let before = history.last().map(|turn| format!("\n    after {}", turn.question)).unwrap_or_default();
+        let wanted = match right {
+            Some(right) if Some(right) == leader => String::new(),
+            Some(right) => format!("\n    want #{right} {}", read(right)),
+            None => "\n    no candidate is right".into(),
+        };
+        format!("{before}\n    got {}{wanted}", leader.map(read).unwrap_or_default())
+    }
+}
+
+fn choose(right: &[bool], random: &mut fastrand::Rng) -> Vec<usize> {
+    let (rights, wrongs): (Vec<usize>, Vec<usize>) = (0..right.len()).partition(|index| right[*index]);
+    let others = random.choose_multiple(wrongs.iter().copied().skip(LIKELY_WRONG), RANDOM_WRONG);
+    rights.into_iter().take(LIKELY_RIGHT).chain(wrongs.into_iter().take(LIKELY_WRONG)).chain(others).collect()
+}
+
+fn doubt(search: &Search, standing: Standing, weight: f32) -> Option<Example> {
+    let candidates = Some(search.doubt()).filter(|candidates| !candidates.is_empty())?;
+    Some(Example { right: (0..candidates.len()).map(|class| class == standing as usize).collect(), candidates, weight })
+}
+
+fn verdict(proposal: &Proposal, standing: Standing) -> Verdict {
+    let is_confident = proposal.plans.first().is_some_and(|plan| plan.confidence >= ANSWERED);
+    match (proposal.refusal.is_some(), standing) {
+        (true, Standing::Unanswerable) => Verdict::Right,
+        (false, Standing::Right) if is_confident => Verdict::Right,
+        (false, _) if is_confident => Verdict::Wrong,
+        _ => Verdict::Declined,
+    }
+}
