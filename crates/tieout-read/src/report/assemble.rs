@@ -83,7 +83,7 @@ fn continued<'a>(laid: &'a [(Option<u32>, Laid)], layout: &Layout, page: Option<
         .skip_while(|(_, part)| matches!(part, Laid::Heading(text) | Laid::Paragraph(text, _) if is_continued(text)));
     match earlier.next()? {
         (before, Laid::Table(earlier))
-            if layout.is_headless() && earlier.width() == layout.width() && *before < page =>
+            if layout.is_headless() && earlier.width() == layout.width() && *before <= page =>
         {
             Some(earlier)
         }
@@ -128,23 +128,16 @@ impl Reader {
     fn heading(&mut self, text: &str, page: Option<u32>) {
         self.lead_in.heading(text);
         if states_amounts(text) {
-            self.sentences(text, &[], page, self.lead_in.heading_time(), None);
+            self.sentences(text, &[], page, self.lead_in.heading_time(), self.lead_in.prose_scale());
         }
     }
 
     fn paragraph(&mut self, text: &str, tags: &[(usize, Arc<Tag>)], page: Option<u32>) {
-        self.sentences(text, tags, page, self.lead_in.heading_time(), None);
+        self.sentences(text, tags, page, self.lead_in.heading_time(), self.lead_in.prose_scale());
         self.lead_in.paragraph(text);
     }
 
-    fn sentences(
-        &mut self,
-        text: &str,
-        tags: &[(usize, Arc<Tag>)],
-        page: Option<u32>,
-        mut when: When,
-        exponent: Option<i32>,
-    ) {
+    fn sentences(&mut self, text: &str, tags: &[(usize, Arc<Tag>)], page: Option<u32>, mut when: When, stated: Stated) {
         let heading_time = when;
         for range in prose::split(text) {
             let index = self.report.sentences.len();
@@ -154,7 +147,7 @@ impl Reader {
             let sentence = Sentence { text, heading: self.lead_in.nearest_heading(), origin };
             let within = tags.iter().filter(|(offset, _)| range.contains(offset));
             let tags: Vec<_> = within.map(|(offset, tag)| (offset - range.start, tag.clone())).collect();
-            let setting = prose::Setting { calendar: self.calendar, when, exponent, tags: &tags };
+            let setting = prose::Setting { calendar: self.calendar, when, stated, tags: &tags };
             let (facts, topic) = prose::facts(&sentence, index, &setting);
             // A date mentioned in passing does not carry to the next sentence, nor anything over a heading's period.
             if heading_time.is_empty() && (topic.months.is_some() || topic.month.is_none() || topic.day.is_some()) {
@@ -169,6 +162,7 @@ impl Reader {
         self.tables += 1;
         let introduction = self.lead_in.introduce(layout.is_continuation);
         let title = joined([introduction.title.as_str()].into_iter().chain(layout.captions.iter().map(String::as_str)));
+        self.lead_in.table_states(layout.stated);
         if layout.is_index(&title) {
             return;
         }
@@ -185,9 +179,9 @@ impl Reader {
         };
         self.report.facts.extend(table::facts(layout, &setting));
         // "Receivables, net of allowances of $30 and $25" states figures of its own.
-        let exponent = layout.stated.or(setting.stated).amounts;
+        let stated = layout.stated.or(setting.stated);
         for line in layout.lines.iter().filter(|line| states_amounts(&line.item)) {
-            self.sentences(&line.label.text, &line.label.tags, page, When::default(), exponent);
+            self.sentences(&line.label.text, &line.label.tags, page, When::default(), stated);
         }
     }
 

@@ -38,6 +38,8 @@ pub struct LeadIn {
     page: Option<u32>,
     page_scale: Stated,
     report_scale: Stated,
+    /// Whether `report_scale` also holds for amounts in sentences.
+    scales_prose: bool,
     last: Introduction,
 }
 
@@ -56,6 +58,11 @@ impl LeadIn {
         self.heading.clone()
     }
 
+    pub fn prose_scale(&self) -> Stated {
+        let amounts = self.report_scale.amounts.filter(|_| self.scales_prose);
+        Stated { amounts, shares: Some(0), currency: None }
+    }
+
     pub fn heading_time(&self) -> When {
         self.heading_time
     }
@@ -68,7 +75,8 @@ impl LeadIn {
         if !is_only_statement(text) {
             self.heading = without_marks(text).into();
             self.note_time(text, &lower);
-            self.lines.retain(|line| !line.is_prose || introduces(&line.text));
+            let is_title = words::TITLE.occurs_in(&spaced(text));
+            self.lines.retain(|line| !line.is_prose || introduces(&line.text) && !is_title);
         }
         self.note_scale(text);
         self.lines.push(Line { text: text.to_string(), is_prose: false });
@@ -114,9 +122,15 @@ impl LeadIn {
             has_any(&text.to_ascii_lowercase(), &["otherwise", "tabular", "in tables", "all amounts", "all dollar"]);
         if stated.has_scale() && is_general {
             self.report_scale = stated.or(self.report_scale);
+            self.scales_prose = !has_any(&text.to_ascii_lowercase(), &["tabular", "table"]);
         } else if is_only_statement(text) {
             self.page_scale = stated;
         }
+    }
+
+    /// Notes a scale that a table states itself, for one that follows it directly.
+    pub fn table_states(&mut self, stated: Stated) {
+        self.last.stated = stated.or(self.last.stated);
     }
 
     /// Introduces the next table. One that follows another without a word between them shares its introduction.
@@ -144,7 +158,7 @@ impl LeadIn {
 
 fn introduces(sentence: &str) -> bool {
     sentence.trim_end_matches([' ', '.']).ends_with(':')
-        || has_any(sentence, &["following table", "below", "follows", "he table", "sets forth"])
+        || has_any(sentence, &["he following", "below", "follows", "he table", "sets forth"])
 }
 
 /// A line that says nothing of what follows it.

@@ -24,6 +24,11 @@ impl Stated {
         }
     }
 
+    /// The scale of a count of shares. No company has a trillion, so a count that long is printed in full.
+    pub fn of_shares(&self, printed: f64) -> Option<i32> {
+        self.shares.or(self.amounts.filter(|&power| printed.abs() * 10f64.powi(power) < 1e11))
+    }
+
     pub fn read(text: &str) -> Stated {
         let lower = text.to_ascii_lowercase();
         let tokens = tokenize(&lower);

@@ -168,6 +168,9 @@ const LONGEST_LIST: usize = 24;
 /// Completes the times of a list that lack this part, or starts a further time that shares the earlier parts.
 fn add_part(times: &mut Vec<When>, part: When, listed: bool) {
     let Some(&last) = times.last().filter(|_| times.len() < LONGEST_LIST) else { return };
+    // In "fiscal years 2024 and 2023" both are fiscal.
+    let is_further_year = last.fiscal.is_some() && last.month.is_none() && part.year.is_some() && part.month.is_none();
+    let part = if is_further_year { When { fiscal: part.year, year: None, ..part } } else { part };
     let has_date = last.month.is_some() || last.named_year().is_some();
     let year_then_more = last.named_year().is_some() && (listed || part.months == Some(12) && last.quarter.is_some());
     if last.months == part.months && last.quarter.is_none() && !has_date && part.quarter.is_some() && !listed {
@@ -257,6 +260,10 @@ fn month(word: &str) -> Option<u8> {
     ];
     let named = |name: &&str| *name == word || (word.len() == 3 || word == "sept") && name.starts_with(word);
     MONTHS.iter().position(named).map(|position| position as u8 + 1)
+}
+
+pub fn ends_with_month(text: &str) -> bool {
+    text.rsplit(' ').next().is_some_and(|word| month(&word.to_ascii_lowercase()).is_some())
 }
 
 /// "June 30", "Jun. 30", "30 June", and "June" before a year.

@@ -54,3 +54,5 @@ pub static STOCK_VALUE: Class = Class::named("stock_value");
 pub static QUANTITY: Class = Class::named("quantity");
 pub static COUNT: Class = Class::named("count");
 pub static NEW_TOPIC: Class = Class::named("new_topic");
+pub static TITLE: Class = Class::named("title");
+pub static DEADLINE: Class = Class::named("deadline");

@@ -128,7 +128,7 @@ fn rendered_sheet(grid: &Grid, parts: &mut Vec<Part>) {
         return;
     }
     let (title, stated) = title_and_units(heading);
-    push(parts, Content::Heading(title.to_string()));
+
     let header_rows = if grid.rows.len() > 1 && text(grid, 1, 0).is_empty() { 2 } else { 1 };
     let header = |row| cells(grid, row).filter(|cell| cell.left > 0.0).map(without_header_units).collect();
     let mut rows: Vec<Vec<Cell>> = (0..header_rows).map(header).collect();
@@ -142,13 +142,12 @@ fn rendered_sheet(grid: &Grid, parts: &mut Vec<Part>) {
         let is_bare = values.is_empty() && texts.is_empty();
         notes.extend(texts.into_iter().filter(|cell| cell.text.len() > LONGEST_CELL).map(|cell| cell.text));
         let next = text(grid, row + 1, 0);
+        // A member heads a repeat of rows that the sheet has already shown for the whole company.
+        let repeats = is_scaffold(next) || seen.contains(next) && !seen.contains(label) && !label.ends_with(':');
         let is_member = is_bare
-            && !label.ends_with(':')
             && !is_scaffold(label)
-            && row > header_rows
-            && (is_scaffold(next) || seen.contains(next));
-        let is_member =
-            is_member && (!seen.contains(label) || label.contains('|')) || is_bare && label.ends_with("[Member]");
+            && !label.is_empty()
+            && (repeats || label.ends_with("[Member]") || label.contains(" | "));
         if is_member {
             members = label.split('|').map(|member| member.trim().trim_end_matches(" [Member]").into()).collect();
             rows.push(vec![Cell { text: members.join(", "), right: 1.0, indent: BANNER, ..Cell::default() }]);
@@ -168,7 +167,11 @@ fn rendered_sheet(grid: &Grid, parts: &mut Vec<Part>) {
             seen.insert(label);
         }
     }
-    if rows[header_rows..].iter().any(|row| row.len() > 1) {
+    let has_figures = rows[header_rows..].iter().any(|row| row.len() > 1);
+    if has_figures || !notes.is_empty() {
+        push(parts, Content::Heading(title.to_string()));
+    }
+    if has_figures {
         push(parts, Content::Table(RawTable { rows, has_spans: true, sheet: grid.sheet.clone(), stated }));
     }
     notes.iter().for_each(|note| push(parts, Content::Paragraph(without_flattened_tables(note), Vec::new())));

@@ -2,13 +2,14 @@
 
 use crate::report::document::Cell;
 use crate::report::figure;
+use crate::report::stated::is_only_statement;
 use crate::report::tokens::{is_mark, joined};
 
 /// The least gap between two words, as a share of the type size.
 const WORD_GAP: f32 = 0.13;
 // The least gaps between two figures and between two cells, as multiples of a space.
 const FIGURE_GAP: f32 = 1.3;
-const CELL_GAP: f32 = 1.8;
+const CELL_GAP: f32 = 1.5;
 
 #[derive(Debug, Clone)]
 pub struct Word {
@@ -63,7 +64,19 @@ pub fn of(mut words: Vec<Word>) -> Vec<Line> {
     }
     rows.iter_mut().for_each(|row| row.sort_by(|a, b| a.left.total_cmp(&b.left)));
     let space = usual_gap(rows.iter().flat_map(|row| gaps(row)).collect(), 1).unwrap_or(0.3).clamp(0.26, 0.65);
-    rows.into_iter().filter_map(|row| line(row, space)).collect()
+    let mut lines: Vec<Line> = rows.into_iter().filter_map(|row| line(row, space)).collect();
+    lines.dedup_by(|below, above| join_statement(above, below));
+    lines
+}
+
+/// Puts the second line of "(In millions, except per share data)" with the first.
+fn join_statement(above: &mut Line, below: &Line) -> bool {
+    let ([first], [second]) = (&mut above.cells[..], &below.cells[..]) else { return false };
+    let is_open = first.text.starts_with('(') && !first.text.contains(')') && second.text.ends_with(')');
+    let whole = is_open.then(|| format!("{} {}", first.text, second.text)).filter(|whole| is_only_statement(whole));
+    let Some(whole) = whole else { return false };
+    (first.text, above.baseline) = (whole, (above.baseline + below.baseline) / 2.0);
+    true
 }
 
 /// The gaps before the words of a line that start in lower case, and so are likely to be spaces.

@@ -1,8 +1,10 @@
 //! The positioned words of a PDF.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use pdfplumber::{Char, ExtractOptions, Pdf, PdfError, PdfErrorKind};
+use rayon::prelude::*;
 use tieout_core::SourceError;
 
 use super::lines::Word;
@@ -25,17 +27,17 @@ pub fn read(file: &SourceFile, options: &ReadOptions) -> Result<Document, Source
         let problem = format!("it has {count} pages, and at most {MOST_PAGES} are read");
         return Err(file.error(problem).fix("Save the pages that you need as a PDF of their own").over_limit());
     }
-    let (mut pages, mut scans) = (Vec::new(), Vec::new());
-    for index in 0..count {
-        options.report_progress(&file.source, index as u64, count as u64);
+    let done = AtomicU64::new(0);
+    let read_page = |index: usize| {
         let page = guarded(file, || pdf.page(index)).map_err(|error| error.at(format!("page {}", index + 1)))?;
+        options.report_progress(&file.source, done.fetch_add(1, Ordering::Relaxed) + 1, count as u64);
         let words = words(page.chars());
-        if words.len() < FEWEST_WORDS && !page.images().is_empty() {
-            scans.push((index + 1).to_string());
-        }
-        pages.push(words);
-    }
-    options.report_progress(&file.source, count as u64, count as u64);
+        let is_scan = words.len() < FEWEST_WORDS && !page.images().is_empty();
+        Ok((words, is_scan.then(|| (index + 1).to_string())))
+    };
+    let (pages, scans): (Vec<_>, Vec<_>) =
+        (0..count).into_par_iter().map(read_page).collect::<Result<_, SourceError>>()?;
+    let scans: Vec<String> = scans.into_iter().flatten().collect();
     let (legible, all) =
         (pages.iter().flatten().filter(|word| is_legible(word)).count(), pages.iter().flatten().count());
     if scans.len() == count || legible * 2 <= all {

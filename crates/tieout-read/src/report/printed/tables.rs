@@ -5,13 +5,45 @@ use std::ops::Range;
 use super::lines::Line;
 use crate::report::document::{Cell, RawTable};
 use crate::report::stated::is_only_statement;
-use crate::report::{figure, time};
+use crate::report::tokens::spaced;
+use crate::report::{figure, time, words};
 
 /// The most lines without figures that may stand between two rows, or above the first.
 const LONGEST_BREAK: usize = 10;
 
 pub fn raw(lines: &[Line]) -> RawTable {
-    RawTable { rows: lines.iter().map(|line| line.cells.clone()).collect(), ..RawTable::default() }
+    let edge = lines.iter().filter_map(first_value).fold(f32::INFINITY, f32::min);
+    let mut rows: Vec<Vec<Cell>> = Vec::with_capacity(lines.len());
+    for (index, line) in lines.iter().enumerate() {
+        let mut cells = line.cells.clone();
+        if index > 0
+            && wraps(&lines[index - 1], line, edge)
+            && let Some(above) = rows.pop()
+        {
+            cells[0] = Cell {
+                text: format!("{} {}", above[0].text, cells[0].text),
+                right: cells[0].right,
+                ..above[0].clone()
+            };
+        }
+        rows.push(cells);
+    }
+    RawTable { rows, ..RawTable::default() }
+}
+
+/// Whether a label goes on in the next line, because the first word of that would not have fitted.
+fn wraps(above: &Line, below: &Line, edge: f32) -> bool {
+    let ([label], next) = (&above.cells[..], &below.cells[0]) else { return false };
+    let first_word = next.text.split(' ').next().unwrap_or("").len() + 1;
+    let needed = (next.right - next.left) * first_word as f32 / next.text.len() as f32;
+    let is_alike =
+        above.bold == below.bold && below.baseline - above.baseline < above.size * 1.35 && next.left > label.left - 1.0;
+    let is_label =
+        label.right < edge && next.right < edge && !label.text.ends_with(':') && !is_only_statement(&label.text);
+    is_label
+        && is_alike
+        && label.right + needed > edge - above.size * 1.5
+        && figure::of_cell(&next.text).is_none_or(|figure| figure.year_like)
 }
 
 pub fn find(lines: &[Line]) -> Vec<Range<usize>> {
@@ -75,6 +107,17 @@ fn is_label(line: &Line, edge: f32) -> bool {
     line.cells.len() == 1 && !is_sentence && (line.right() < edge + line.size || is_section)
 }
 
+/// The heading of a section that runs on under the columns.
+fn is_wide_section(line: &Line, edge: f32) -> bool {
+    let text = &line.cells[0].text;
+    line.cells.len() == 1
+        && line.left() < edge
+        && text.len() < 90
+        && text.starts_with(char::is_uppercase)
+        && !text.ends_with('.')
+        && !is_title(text)
+}
+
 /// How many cells of a line stand over the values; 0 if it is no header.
 fn header_cells(line: &Line, edge: f32) -> usize {
     let is_over = |cell: &&Cell| cell.right > edge && cell.left > edge - line.size * 8.0;
@@ -100,7 +143,11 @@ fn is_inside(lines: &[Line], edge: f32) -> bool {
             && !line.cells[0].text.ends_with('.')
     };
     let belongs = |line: &Line| {
-        is_label(line, edge) || is_blank_row(line) || is_centred_section(line) || is_wordy_row(line, edge)
+        is_label(line, edge)
+            || is_wide_section(line, edge)
+            || is_blank_row(line)
+            || is_centred_section(line)
+            || is_wordy_row(line, edge)
     };
     is_near && between.len() <= LONGEST_BREAK && between.iter().all(belongs)
 }
@@ -129,6 +176,9 @@ fn top(lines: &[Line], edge: f32) -> usize {
             break;
         } else if cells > 0 {
             top_header = Some(index);
+        } else if top_header.is_none() && !is_label(line, edge) && is_wide_section(line, edge) && index + 2 >= top_label
+        {
+            continue;
         } else if !is_label(line, edge) || top_header.is_some_and(|top| top > index + 1 || gap > 1.5) {
             break;
         } else if top_label == index + 1 && gap < 1.8 {
@@ -140,9 +190,5 @@ fn top(lines: &[Line], edge: f32) -> usize {
 
 /// A centred title may stand over the columns of a wide table.
 fn is_title(text: &str) -> bool {
-    let lower = text.to_ascii_lowercase();
-    is_only_statement(text) && text.len() > 14
-        || ["statement", "balance sheet", "reconciliation", "inc.", "corporation"]
-            .iter()
-            .any(|word| lower.contains(word))
+    !is_only_statement(text) && (words::TITLE.occurs_in(&spaced(text)) || text.to_ascii_lowercase().ends_with(" inc."))
 }

@@ -15,6 +15,7 @@ use super::amount::Amount;
 use super::calendar::Calendar;
 use super::document::Tag;
 use super::figure::{self, Figure, Mark};
+use super::stated::Stated;
 use super::time::{self, Mention, When};
 use super::tokens::{Token, Tokens, tokenize};
 use super::words;
@@ -24,8 +25,8 @@ pub struct Setting<'a> {
     pub calendar: Calendar,
     /// The time that the heading, or an earlier sentence of the paragraph, names.
     pub when: When,
-    /// The power of ten in which the report says that it prints dollar amounts in its text.
-    pub exponent: Option<i32>,
+    /// The scale of amounts that print none: the table's for the label of a row, or that of the whole report.
+    pub stated: Stated,
     /// XBRL tags at their offsets in the sentence.
     pub tags: &'a [(usize, Arc<Tag>)],
 }
@@ -117,7 +118,13 @@ pub fn facts(sentence: &Sentence, index: usize, setting: &Setting) -> (Vec<Fact>
         let tag = tag.map(|(_, tag)| &**tag);
         let is_loss = tag.is_some_and(|tag| tag.negative) && item.to_ascii_lowercase().contains("loss");
         let printed = if is_loss { -figure.printed.abs() } else { figure.printed };
-        let unstated = setting.exponent.filter(|_| figure.currency().is_some() && figure.decimals < 2);
+        let unstated = match figure.mark {
+            Mark::Currency(_) if figure.decimals < 2 && figure.printed < 1e6 => {
+                setting.stated.amounts.filter(|_| !lower.contains(" par") && !lower.contains(" per "))
+            }
+            Mark::None if lower.contains("shares") => setting.stated.of_shares(figure.printed),
+            _ => None,
+        };
         let amount = Amount::new(printed, unit(&parsed, figure), figure.exponent.or(unstated).unwrap_or(0), tag);
         facts.push(Fact {
             item: if item.is_empty() { sentence.heading.clone() } else { item.into() },

@@ -123,10 +123,14 @@ fn is_compared_with(parsed: &Parsed, time: &Mention) -> bool {
     earlier.find(|word| !is_idle(word)).is_some_and(|word| words::BASELINE.has(word))
 }
 
-/// "Notes due 2030", "the 2019 Plan", "Act of 1934".
+/// "Notes due 2030", "expires in 2030", "the 2019 Plan", "Act of 1934".
 fn is_name(parsed: &Parsed, time: &Mention) -> bool {
     let (before, after) = (parsed.tokens.back(time.tokens.start, 1), parsed.tokens.text(time.tokens.end));
-    before == "due" || parsed.tokens.back(time.tokens.start, 2) == "act" || matches!(after, "plan" | "notes" | "act")
+    let is_deadline = (1..=3).any(|distance| words::DEADLINE.has(parsed.tokens.back(time.tokens.start, distance)));
+    is_deadline
+        || before == "due"
+        || parsed.tokens.back(time.tokens.start, 2) == "act"
+        || matches!(after, "plan" | "notes" | "act")
 }
 
 fn year_before(when: When) -> When {

@@ -75,10 +75,12 @@ pub fn facts(layout: &Layout, setting: &Setting) -> Vec<Fact> {
     facts
 }
 
-/// A `(1)` in a column without a header is not minus one.
+/// A `(1)` in a column without a header is not minus one, nor is the number of a note an amount.
 fn is_footnote(entry: &Entry, column: usize, headers: &[Header]) -> bool {
     let is_mark = entry.cell.text.len() == 3 && entry.cell.text.starts_with('(') && entry.cell.tags.is_empty();
-    is_mark && column > 0 && headers[column].text.is_empty() && !headers[column - 1].text.is_empty()
+    let is_reference =
+        headers[column].lists_notes() && entry.cell.text.len() < 8 && !entry.cell.text.contains(['$', ',']);
+    is_reference || is_mark && column > 0 && headers[column].text.is_empty() && !headers[column - 1].text.is_empty()
 }
 
 /// Whether a cell is the label of a further block that is printed beside the first.

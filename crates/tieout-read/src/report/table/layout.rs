@@ -8,7 +8,7 @@ use super::sections::{Sections, is_total, tidy_label};
 use super::units::{Measure, measure};
 use crate::report::document::{BANNER, Cell, RawTable};
 use crate::report::stated::{Stated, is_only_statement};
-use crate::report::time::{self, When};
+use crate::report::time::{self, Reading, When};
 use crate::report::tokens::{has_any, joined, spaced, without_marks};
 
 #[derive(Debug, Clone, Default)]
@@ -139,7 +139,9 @@ impl Layout {
         }
         let header_rows: Vec<&Row> = rows.iter().filter(|row| row.kind == RowKind::Header).collect();
         let statements = header_rows.iter().filter(|row| row.entries.len() == 1).map(|row| &row.entries[0].cell.text);
-        for text in statements.filter(|text| is_only_statement(text) && text.len() > 20) {
+        for text in
+            statements.filter(|text| is_only_statement(text) && (text.len() > 20 || !has_spans && columns.len() > 3))
+        {
             above.stated = above.stated.or(Stated::read(text));
         }
         if is_first {
@@ -218,7 +220,28 @@ fn completed(label: &str, above: &str) -> Option<String> {
         .then(|| format!("{name} {label}"))
 }
 
+/// The time of a column whose lowest header is a time, which is more exact than those `above` it.
+fn narrowed(lowest: When, above: Reading, whole: Reading) -> When {
+    let is_part = lowest.quarter.is_some() || lowest.month.is_some() && above.when.month.is_some();
+    match () {
+        // "First quarter" or "March 31" under "Year ended December 31, 2024".
+        _ if is_part && above.when.months == Some(12) && lowest.named_year().is_none() => {
+            When { fiscal: above.when.named_year(), months: Some(3), ..lowest }
+        }
+        // "2023" under "2024 compared with 2023".
+        _ if whole.several && lowest.named_year().is_some() => {
+            lowest.or(When { months: whole.when.months, ..When::default() })
+        }
+        _ => whole.when,
+    }
+}
+
 impl Header {
+    /// Whether its column only refers to the notes to the accounts.
+    pub fn lists_notes(&self) -> bool {
+        self.parts.last().is_some_and(|part| matches!(spaced(part).trim(), "note" | "notes" | "note no" | "note ref"))
+    }
+
     /// Its words other than times.
     pub fn name(&self) -> String {
         joined(self.parts.iter().map(String::as_str).filter(|part| !time::read(part).pure))
@@ -236,13 +259,10 @@ impl Header {
             parts.extend(kept);
         }
         let text = joined(parts.iter().map(|part| without_marks(part)));
-        // The lowest header is the most exact: "2023" under "2024 compared with 2023".
         let whole = time::read(&text);
         let lowest = parts.last().map(|part| time::read(part)).filter(|reading| reading.pure && !reading.several);
-        let when = match lowest {
-            Some(lowest) if whole.several => lowest.when.or(When { months: whole.when.months, ..When::default() }),
-            _ => whole.when,
-        };
+        let above = time::read(&parts[..parts.len().saturating_sub(1)].join(" "));
+        let when = lowest.map_or(whole.when, |lowest| narrowed(lowest.when, above, whole));
         let is_change = is_change(&text) && lowest.is_none();
         let when = if is_change && whole.several { when.without_year() } else { when };
         let corner = if when.named_year().is_some() { corner.without_year() } else { corner };

@@ -1,5 +1,7 @@
 //! Sorts a table's cells into labels and values, and its rows into headers, captions and data.
 
+use rustc_hash::FxHashSet;
+
 use crate::report::document::{Cell, RawTable};
 use crate::report::figure::{self, Figure};
 use crate::report::stated::{Stated, is_only_statement};
@@ -143,13 +145,16 @@ impl Stub {
         Stub { left, right: least(&mut values.map(|entry| entry.cell.left)) }
     }
 
-    fn holds(&self, entry: &Entry) -> bool {
+    fn holds(&self, entry: &Entry, in_data: bool) -> bool {
         let starts_early = entry.cell.left < self.left + (self.right - self.left) / 3.0;
-        entry.cell.right <= self.right || starts_early
+        // A year centred over narrow figures may end before they begin.
+        let is_near = self.right - entry.cell.right < (entry.cell.right - entry.cell.left) * 2.0;
+        starts_early || entry.cell.right <= self.right && !(is_near && !in_data && time::read(&entry.cell.text).pure)
     }
 
     fn split(&self, mut entries: Vec<Entry>) -> Row {
-        let count = entries.iter().take_while(|entry| self.holds(entry)).count();
+        let in_data = entries.iter().any(|entry| entry.is_amount() || entry.is_dash);
+        let count = entries.iter().take_while(|entry| self.holds(entry, in_data)).count();
         let cells: Vec<Cell> = entries.drain(..count).map(|entry| entry.cell).collect();
         let text = joined(cells.iter().map(|cell| cell.text.as_str()));
         let mut label = Cell { text, ..cells.into_iter().next().unwrap_or_default() };
@@ -158,46 +163,57 @@ impl Stub {
     }
 }
 
+/// What the header rows so far have shown.
+#[derive(Default)]
+struct Seen {
+    in_body: bool,
+    after_header: bool,
+    years_named: bool,
+    headers: FxHashSet<String>,
+}
+
 fn classify(rows: &mut [Row]) {
-    let (mut in_body, mut years_named) = (false, false);
-    let mut headers: Vec<String> = Vec::new();
+    let mut seen = Seen::default();
     for index in 0..rows.len() {
         let row = &rows[index];
-        let all_loose = |row: &Row| row.entries.iter().all(|entry| entry.is_loose_amount() || entry.is_blank());
-        let label_fits_header = || {
-            row.label.text.is_empty() || time::read(&row.label.text).pure || Stated::read(&row.label.text).has_scale()
-        };
-        let years: Vec<i32> = row.entries.iter().filter_map(Entry::year).collect();
-        let names_time = || row.entries.iter().any(|entry| time::read(&entry.cell.text).pure);
-        let is_header = match () {
-            _ if row.entries.is_empty() => continue,
-            _ if row.entries.iter().any(Entry::is_amount) => !in_body && is_footnote_row(row, rows.get(index + 1)),
-            _ if all_loose(row) => {
-                let alike = rows.get(index + 1).is_none_or(|next| !next.entries.iter().any(Entry::is_amount));
-                !in_body && (label_fits_header() || index == 0 && !alike) && !row.entries.iter().all(Entry::is_blank)
-            }
-            _ if !years.is_empty() && (in_body || years_named) => {
-                let in_sequence = years.len() > 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
-                let repeats = row.entries.iter().all(|entry| headers.contains(&entry.cell.text));
-                let unlabelled = row.label.text.is_empty() || Stated::read(&row.label.text).has_scale();
-                unlabelled || in_sequence && (repeats || !in_body || label_fits_header() || years.len() > 2)
-            }
-            _ if !in_body => true,
-            _ => {
-                let repeats = row.entries.iter().all(|entry| headers.contains(&entry.cell.text));
-                repeats
-                    || label_fits_header()
-                    || names_time() && row.entries.iter().any(|e| e.cell.text.contains("nded"))
-            }
-        };
-        if is_header {
-            years_named |= row.entries.iter().any(|entry| time::read(&entry.cell.text).when.named_year().is_some());
-            headers.extend(
-                row.entries.iter().map(|entry| entry.cell.text.clone()).take(200usize.saturating_sub(headers.len())),
-            );
+        if row.entries.is_empty() {
+            continue;
         }
-        in_body |= !is_header;
+        let is_header = seen.is_header(row, rows.get(index + 1), index == 0);
+        if is_header {
+            seen.years_named |=
+                row.entries.iter().any(|entry| time::read(&entry.cell.text).when.named_year().is_some());
+            seen.headers.extend(row.entries.iter().map(|entry| entry.cell.text.clone()));
+        }
+        seen.in_body |= !is_header;
+        seen.after_header = is_header;
         rows[index].kind = if is_header { RowKind::Header } else { RowKind::Data };
+    }
+}
+
+impl Seen {
+    fn is_header(&self, row: &Row, next: Option<&Row>, is_first: bool) -> bool {
+        let (label, entries) = (&row.label.text, &row.entries);
+        if entries.iter().any(Entry::is_amount) {
+            return !self.in_body && is_footnote_row(row, next);
+        }
+        let is_unlabelled = label.is_empty() || Stated::read(label).has_scale();
+        let label_fits = is_unlabelled || time::read(label).pure;
+        if entries.iter().all(|entry| entry.is_loose_amount() || entry.is_blank()) {
+            let tops_amounts = is_first && next.is_some_and(|next| next.entries.iter().any(Entry::is_amount));
+            return !self.in_body && (label_fits || tops_amounts) && !entries.iter().all(Entry::is_blank);
+        }
+        let repeats = entries.iter().all(|entry| self.headers.contains(&entry.cell.text));
+        let years: Vec<i32> = entries.iter().filter_map(Entry::year).collect();
+        if !years.is_empty() && (self.in_body || self.years_named) {
+            let in_sequence = years.len() > 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == 1);
+            return is_unlabelled || in_sequence && (repeats || self.after_header || label_fits || years.len() > 2);
+        }
+        let names_a_period = |entry: &Entry| time::read(&entry.cell.text).when.months.is_some();
+        !self.in_body
+            || repeats
+            || label_fits
+            || entries.iter().any(names_a_period) && entries.iter().all(|entry| entry.cell.text.len() < 50)
     }
 }
 
@@ -224,7 +240,12 @@ fn join_wrapped(rows: Vec<Row>) -> Vec<Row> {
             && first_word.starts_with(char::is_lowercase);
         let continues = is_lower && starts_upper(last) && !above.ends_with(':') && !is_only_statement(&row.label.text);
         let unfinished = above.ends_with([',', ';', '-']) && last.kind == RowKind::Caption
-            || above.rsplit(' ').next().is_some_and(|word| words::CONNECTIVE.has(word)) && above.contains(' ')
+            || above
+                .rsplit(' ')
+                .next()
+                .is_some_and(|word| words::CONNECTIVE.has(&word.to_ascii_lowercase()) && word != "A")
+                && above.contains(' ')
+            || row.label.text.starts_with(char::is_numeric) && time::ends_with_month(above)
             || above.matches('(').count() > above.matches(')').count();
         let joins = match (last.kind, row.kind) {
             (_, RowKind::Header) | (RowKind::Data, RowKind::Data) => false,

@@ -48,6 +48,9 @@ impl Sections {
             text => text,
         };
         let words = spaced(text);
+        if indent < BANNER / 2.0 {
+            self.0.clear();
+        }
         while let Some(top) = self.0.last() {
             let is_activity = top.words.ends_with(" activities ") && !words.ends_with(" activities ");
             let is_parent = top.inner.is_none() || indent > top.indent + SAME_INDENT || is_activity;

@@ -19,6 +19,7 @@ pub enum Measure {
     /// Not money, but printed in the table's scale.
     Quantity,
     Years,
+    BasisPoints,
 }
 
 pub fn measure(words: &str) -> Option<Measure> {
@@ -31,16 +32,16 @@ pub fn measure(words: &str) -> Option<Measure> {
     Some(match () {
         _ if words.contains(" dollars per ") => Measure::PerShare,
         _ if words.contains(" in shares ") => Measure::Shares,
+        _ if has_any(words, &[" basis pt ", " basis point", " bps "]) && !words.contains(" rate ") => {
+            Measure::BasisPoints
+        }
         _ if has_any(words, &[" % ", " percent ", " percentage "]) && !is_coupon && !is_exception => Measure::Percent,
         _ if has_any(words, &[" shares ", " share count "]) && !says(&words::STOCK_VALUE) && counts_shares => {
             Measure::Shares
         }
+        _ if words.contains(" dilutive ") && !has_any(words, &[" income from ", " interest "]) => Measure::Shares,
         _ if says(&words::PER_SHARE) && !is_exception && !words.contains(" authorized ") => Measure::PerShare,
-        _ if words.contains(" dilutive ")
-            || is_number_of && has_any(words, &[" options ", " units ", " securities "]) =>
-        {
-            Measure::Shares
-        }
+        _ if is_number_of && has_any(words, &[" options ", " units ", " securities "]) => Measure::Shares,
         _ if words.contains(" years ")
             && has_any(words, &[" life ", " lives ", " term ", " in years "])
             && !words.contains(" due ")
@@ -161,11 +162,13 @@ impl Units {
             (_, Some(Measure::Quantity)) => {
                 (Unit::None, stated.amounts.filter(|_| figure.printed.abs() < 1e5).or(own_scale).unwrap_or(0))
             }
+            (_, Some(Measure::BasisPoints)) => (Unit::Other("basis points".into()), 0),
             (_, Some(Measure::Years)) => (Unit::Other("years".into()), 0),
             (_, Some(Measure::Shares)) => {
-                // No company has a trillion shares, so a count that long is printed in full.
-                let general = stated.amounts.filter(|&power| figure.printed.abs() * 10f64.powi(power) < 5e10);
-                (Unit::Other("shares".into()), own_scale.or(stated.shares).or(general).unwrap_or(0))
+                (Unit::Other("shares".into()), own_scale.or(stated.of_shares(figure.printed)).unwrap_or(0))
+            }
+            (_, None) if stated.amounts.is_none() && stated.shares.is_some() && !row.has_currency => {
+                (Unit::Other("shares".into()), stated.shares.unwrap_or(0))
             }
             (_, None) => (money, stated.amounts.unwrap_or(0)),
         };
@@ -188,7 +191,10 @@ impl Units {
             let alike = decimals == figure.decimals || figure.printed == 0.0;
             in_percent_column && (header.is_change || alike && row.label.is_none()) || alike && row.sounds_like_rate
         });
-        if !has_sign && (heading == Some(Measure::Percent) && !marks.currency || continues_percents && is_small) {
+        if !has_sign
+            && (heading == Some(Measure::Percent) && !marks.currency
+                || continues_percents && is_small && heading != Some(Measure::BasisPoints))
+        {
             return Some(Measure::Percent);
         }
         let fits = |measure: &Measure| match measure {

@@ -1,9 +1,14 @@
 //! Reports in every format.
 
+mod html;
+mod pdf;
+mod properties;
 mod sentences;
 mod tables;
+mod text;
+mod workbooks;
 
-use tieout_core::{Fact, Report};
+use tieout_core::{Catalog, Fact, Report, SourceError};
 use tieout_read::report::{Block, from_blocks};
 
 fn paragraph(text: &str) -> Block {
@@ -42,4 +47,15 @@ fn assert_has(report: &Report, wanted: &[&str]) {
     let facts = shown(report);
     let missing: Vec<_> = wanted.iter().filter(|fact| !facts.contains(&fact.to_string())).collect();
     assert!(missing.is_empty(), "missing {missing:#?} among {facts:#?}");
+}
+
+fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Catalog, SourceError> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    tieout_read::read(&[path], &tieout_read::ReadOptions::default())
+}
+
+fn read_report(name: &str, bytes: impl AsRef<[u8]>) -> Report {
+    Report::clone(&read(name, bytes).unwrap().reports[0])
 }

@@ -53,3 +53,25 @@ fn tokenised_text_reads_like_any_other() {
         ["margin, 2008 = 0.39 percent", "loss, 2007 = -1500000 USD",]
     );
 }
+
+#[test]
+fn a_list_of_fiscal_years_is_read_in_order() {
+    assert_eq!(
+        facts("Depreciation for fiscal years 2025, 2024, and 2023 was $3, $2, and $1, respectively."),
+        ["Depreciation, 2025 12m = 3 USD", "Depreciation, 2024 12m = 2 USD", "Depreciation, 2023 12m = 1 USD",]
+    );
+}
+
+#[test]
+fn a_heading_dates_the_figures_that_a_sentence_only_compares() {
+    let heading = tieout_read::report::Block::Heading { text: "Fourth Quarter of Fiscal 2022".into(), page: None };
+    let text = "Earnings per share were $6.68, including a $0.02 benefit, compared to $5.41 in the fourth quarter of fiscal 2021.";
+    assert_eq!(
+        shown(&report(vec![heading, paragraph(text)])),
+        [
+            "Earnings per share, 2022 Q4 3m = 6.68 USD",
+            "benefit, 2022 Q4 3m = 0.02 USD",
+            "Earnings per share, 2021 Q4 3m = 5.41 USD",
+        ]
+    );
+}

@@ -107,3 +107,44 @@ fn headers_may_start_again_in_the_middle() {
     let years: Vec<_> = report.facts.iter().map(|fact| (fact.period.year, &*fact.header)).collect();
     assert_eq!(years, [(Some(2005), "high"), (Some(2005), "low"), (Some(2004), "high"), (Some(2004), "low")]);
 }
+
+#[test]
+fn quarters_under_a_year_are_its_quarters() {
+    let report = report(vec![table(
+        " | Year ended June 30, 2024 | |\n | First Quarter | Second Quarter | Total\nSales | $4 | $5 | $9",
+    )]);
+    assert_has(&report, &["Sales, 2024 Q1 3m = 4 USD", "Sales, 2024 Q2 3m = 5 USD", "Sales, 2024 Q4 12m = 9 USD"]);
+}
+
+#[test]
+fn counts_shares_and_references_to_notes_are_not_money() {
+    let report = report(vec![table(
+        "
+        £m | Note | 2024 | 2023
+        Revenue | 3 | 90.5 | 80.1
+        % of group revenue | | 41.0 | 40.0
+        Repurchase of common shares | 12 | (5.0) | (4.0)
+        Number of stores | | 212 | 198",
+    )]);
+    assert_eq!(
+        shown(&report).into_iter().step_by(2).collect::<Vec<_>>(),
+        [
+            "Revenue, 2024 = 90500000 GBP",
+            "Revenue % of group revenue, 2024 = 0.41 percent",
+            "Repurchase of common shares, 2024 = -5000000 GBP",
+            "Number of stores, 2024 = 212",
+        ]
+    );
+}
+
+#[test]
+fn a_table_without_a_scale_takes_that_of_one_with_the_same_rows() {
+    let report = report(vec![
+        table("(in millions) | 2024\nNet sales | $900"),
+        paragraph("Sales by region were as follows:"),
+        table(" | 2024\nEurope | $300\nNet sales | $900"),
+        paragraph("Fees paid were as follows:"),
+        table(" | 2024\nAudit fees | $450,000"),
+    ]);
+    assert_has(&report, &["Europe, 2024 = 300000000 USD", "Audit fees, 2024 = 450000 USD"]);
+}
