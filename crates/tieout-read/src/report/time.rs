@@ -177,7 +177,7 @@ fn add_part(times: &mut Vec<When>, part: When, listed: bool) {
         // "The 13-week second quarter".
         times.pop();
         times.push(part);
-    } else if !last.clashes(&part) && !year_then_more && !(listed && part.months.is_some()) {
+    } else if !(last.clashes(&part) || year_then_more || listed && part.months.is_some()) {
         for time in times.iter_mut().rev().take_while(|time| !time.clashes(&part)) {
             *time = When { prior: time.prior || part.prior, ..time.or(part) };
         }

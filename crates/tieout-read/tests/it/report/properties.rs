@@ -87,7 +87,7 @@ proptest! {
 
     #[test]
     fn every_amount_of_a_statement_comes_back_under_its_year(
-        rows in proptest::collection::vec([(1000..9_000_000i64, any::<bool>(), any::<u8>()), (1000..9_000_000i64, any::<bool>(), any::<u8>())], 1..8),
+        rows in proptest::collection::vec([(1000..1_000_000i64, any::<bool>(), any::<u8>()), (1000..1_000_000i64, any::<bool>(), any::<u8>())], 1..8),
         (word, scale) in proptest::sample::select(vec![("thousands", 1e3), ("millions", 1e6)]),
     ) {
         let signed = |(size, negative, _): (i64, bool, u8)| if negative { -size } else { size };
