@@ -3,8 +3,6 @@
 //! A format's reader gives a [`grid::Grid`], and one shared step finds the tables in it. This crate knows nothing of
 //! questions. It is internal: the stable API is `tieout`.
 
-#![allow(dead_code)]
-
 pub mod cell;
 mod column;
 pub mod database;
@@ -12,7 +10,10 @@ mod delimited;
 mod encoding;
 mod file;
 pub mod grid;
+mod json;
+mod large;
 mod options;
+mod parquet;
 pub mod report;
 mod sec;
 mod sheet_xml;
@@ -41,7 +42,6 @@ const TABLE_EXTENSIONS: [&str; 13] =
 /// When a file is missing, broken or ambiguous. A file in a folder that is of no known kind is only listed as skipped.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceError> {
     let mut catalog = Catalog::default();
-    #[allow(unused_mut)]
     let mut files = file::expand(paths)?;
     sec::claim(&mut files, options, &mut catalog)?;
 
@@ -82,6 +82,8 @@ pub fn tables(file: &SourceFile, options: &ReadOptions) -> Result<Vec<Table>, So
 fn find_tables(file: &SourceFile, options: &ReadOptions) -> Result<Found, SourceError> {
     match file.extension.as_str() {
         _ if workbook::is_workbook(file)? => in_grids(file, &workbook::grids(file, options)?.0, options),
+        "parquet" | "pq" => parquet::read(file, options).map(Found::from),
+        "json" | "jsonl" | "ndjson" => json::read(file, options).map(Found::from),
         _ => delimited::read(file, options),
     }
 }

@@ -8,8 +8,19 @@ mod spelling;
 mod tally;
 
 pub(crate) use habits::Habits;
-pub(crate) use rule::Rule;
+pub(crate) use rule::{Reading, Rule};
 pub(crate) use tally::Tally;
+
+/// The remarks and the cautions of a table's columns.
+pub(crate) fn mentions<'a>(rules: impl Iterator<Item = (&'a str, &'a Rule)> + Clone) -> (Vec<String>, Vec<String>) {
+    let mut remarks: Vec<String> = rules.clone().flat_map(|(_, rule)| rule.remarks.clone()).collect();
+    let marked: Vec<_> = rules.clone().filter_map(|(name, rule)| Some((name, rule.mark.as_ref()?))).collect();
+    if let Some((name, mark)) = marked.first() {
+        let columns = if marked.len() > 1 { counted(marked.len() as u64, "column") } else { name.to_string() };
+        remarks.push(format!("Marks such as {mark:?} in {columns} count as missing"));
+    }
+    (remarks, rules.flat_map(|(_, rule)| rule.cautions.clone()).collect())
+}
 
 /// Gives blank names one from their position, and numbers those that repeat. SQL ignores case, and so does this.
 pub(crate) fn unique_names(names: impl IntoIterator<Item = (String, usize)>) -> Vec<String> {

@@ -41,13 +41,15 @@ pub(crate) struct Rule {
     pub grain: Option<Grain>,
     pub cautions: Vec<String>,
     pub remarks: Vec<String>,
+    /// One of the marks that stand for its missing values.
+    pub mark: Option<String>,
     spellings: Spellings,
 }
 
 impl Rule {
     fn new(reading: Reading) -> Rule {
         let (cautions, remarks, spellings) = Default::default();
-        Rule { reading, unit: Unit::None, scale: 1.0, grain: None, cautions, remarks, spellings }
+        Rule { reading, unit: Unit::None, scale: 1.0, grain: None, mark: None, cautions, remarks, spellings }
     }
 
     pub fn decide(name: &str, tally: &Tally, habits: &Habits) -> Result<Rule, SourceError> {
@@ -119,14 +121,11 @@ impl Rule {
     }
 
     fn mention_strays(&mut self, name: &str, tally: &Tally, readable: u64, noun: &str) {
-        let such_as =
-            |examples: &[String]| examples.first().map_or(String::new(), |text| format!(", such as {text:?}"));
+        self.mark = tally.marks.first.first().cloned();
         let strays = tally.filled() - readable;
-        if strays + tally.marks.count > 0 {
-            let examples = if strays > 0 { &tally.texts.first } else { &tally.marks.first };
-            let cells = counted(strays + tally.marks.count, "cell");
-            let list = if strays > 0 { &mut self.cautions } else { &mut self.remarks };
-            list.push(format!("{name}: {cells} with no {noun}{}, left as missing", such_as(examples)));
+        if strays > 0 {
+            let such_as = tally.texts.first.iter().min().map_or(String::new(), |text| format!(", such as {text:?}"));
+            self.cautions.push(format!("{name}: {} with no {noun}{such_as}, left as missing", counted(strays, "cell")));
         }
     }
 
@@ -170,6 +169,13 @@ impl Rule {
                 if more > 0 { format!(", and likewise {}", counted(more, "other spelling")) } else { String::new() };
             self.cautions.push(format!("{name}: {rare:?} was read as {usual:?}{more}"));
         }
+    }
+
+    /// The sum and the count of the column's numbers.
+    pub fn sum(&self, tally: &Tally) -> (f64, u64) {
+        let Reading::Number { mark, power, .. } = self.reading else { return (0.0, 0) };
+        let span = tally.numbers.readings[mark as usize];
+        (span.sum * 10f64.powi(power.into()), span.count)
     }
 
     pub fn is_text(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Evidence about a column's type. Tallies of parts of a file merge into that of the whole.
 
 use chrono::{Datelike, NaiveDate, NaiveTime};
-use tieout_core::{Grain, Unit, Value};
+use tieout_core::{Grain, Kind, Unit, Value};
 
 use crate::cell::{self, Affix, Moment, Numeral};
 use crate::grid::Cell;
@@ -140,18 +140,28 @@ impl Days {
 
 impl Tally {
     pub fn add_cell(&mut self, cell: &Cell) {
-        match &cell.value {
-            Value::Null => self.blanks += 1,
-            Value::Bool(_) => self.truths += 1,
-            Value::Text(text) => self.add(text, 1),
-            Value::Number(number) => self.numbers.add_stored(*number, &cell.unit),
-            Value::Date(day) => self.dates.add_stored(*day, false),
-            Value::Time(time) => self.dates.add_stored(time.date(), true),
+        self.add_stored(&cell.value, &cell.unit, 1);
+    }
+
+    #[inline]
+    pub fn add_stored(&mut self, value: &Value, unit: &Unit, count: u64) {
+        match value {
+            Value::Null => self.blanks += count,
+            Value::Bool(_) => self.truths += count,
+            Value::Text(text) => self.add(text, count),
+            Value::Number(number) => self.numbers.add_stored(*number, unit, count),
+            Value::Date(day) => self.dates.add_stored(*day, false, count),
+            Value::Time(time) => self.dates.add_stored(time.date(), true, count),
         }
     }
 
-    /// Counts cleaned text `count` times.
+    /// Counts text if it is a plain number, which needs no cleaning.
     #[inline]
+    pub fn add_plain(&mut self, text: &str, count: u64) -> bool {
+        Numeral::plain(text.as_bytes()).map(|numeral| self.numbers.add(&numeral, text, count)).is_some()
+    }
+
+    /// Counts cleaned text `count` times.
     pub fn add(&mut self, text: &str, count: u64) {
         if let Some(numeral) = Numeral::plain(text.as_bytes()) {
             self.numbers.add(&numeral, text, count);
@@ -239,13 +249,20 @@ impl Numbers {
         }
     }
 
-    fn add_stored(&mut self, number: f64, unit: &Unit) {
-        let is_whole = number.fract() == 0.0;
-        self.count += 1;
-        self.bare += u64::from(is_whole && number >= 0.0 && *unit == Unit::None);
-        self.readings.iter_mut().for_each(|span| span.add(number, (!is_whole).into(), 1));
+    fn add_stored(&mut self, number: f64, unit: &Unit, count: u64) {
+        let places = match self.readings[0].places {
+            known @ 7.. => known,
+            _ => match Kind::of_number(number) {
+                Kind::Decimal(places) => places.into(),
+                Kind::Integer => 0,
+                _ => 17,
+            },
+        };
+        self.count += count;
+        self.bare += if number.fract() == 0.0 && number >= 0.0 && *unit == Unit::None { count } else { 0 };
+        self.readings.iter_mut().for_each(|span| span.add(number, places, count));
         match unit {
-            Unit::Percent => self.percents += 1,
+            Unit::Percent => self.percents += count,
             Unit::Currency(code) => cell::currency(code).into_iter().for_each(|code| self.add_currency(code)),
             Unit::None | Unit::Other(_) => {}
         }
@@ -307,10 +324,10 @@ impl Dates {
         }
     }
 
-    fn add_stored(&mut self, day: NaiveDate, timed: bool) {
-        self.count += 1;
-        self.timed += u64::from(timed);
-        self.readings.iter_mut().for_each(|days| days.add(day, 1));
+    fn add_stored(&mut self, day: NaiveDate, timed: bool, count: u64) {
+        self.count += count;
+        self.timed += if timed { count } else { 0 };
+        self.readings.iter_mut().for_each(|days| days.add(day, count));
     }
 
     fn merge(&mut self, other: &Dates) {

@@ -8,9 +8,14 @@ use tieout_core::SourceError;
 use self::records::Records;
 use crate::column::Habits;
 use crate::grid::{Cell, Grid};
-use crate::{ReadOptions, SourceFile, tidy};
+use crate::{ReadOptions, SourceFile, large, tidy};
 
 pub(crate) fn read(file: &SourceFile, options: &ReadOptions) -> Result<tidy::Found, SourceError> {
+    if file.size()? > options.limits.held_bytes
+        && let Some(tables) = large::delimited::read(file, options)?
+    {
+        return Ok(tables.into());
+    }
     let text = file.text(options)?;
     let separator = separator(file, &text, options)?;
     let grid = grid(file, &text, separator)?;

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 /// Where a field lies in the text, without its quotes.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Field {
     start: usize,
     end: usize,
@@ -18,6 +18,11 @@ impl Field {
     pub fn text(self, all: &str) -> Cow<'_, str> {
         let text = &all[self.start..self.end];
         if self.has_quotes { Cow::Owned(text.replace("\"\"", "\"").replace("\\\"", "\"")) } else { Cow::Borrowed(text) }
+    }
+
+    #[inline]
+    pub fn starts_with_letter(self, all: &str) -> bool {
+        all.as_bytes()[self.start..self.end].trim_ascii_start().first().is_some_and(|&byte| byte >= b'A')
     }
 
     #[inline]

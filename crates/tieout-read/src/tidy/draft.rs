@@ -6,7 +6,7 @@ use tieout_core::{SourceError, Value};
 use super::frame::{Field, Frame, Spot};
 use super::totals::{self, Label};
 use crate::cell::Stated;
-use crate::column::{Habits, Rule, Tally, unique_names};
+use crate::column::{Habits, Rule, Tally, mentions, unique_names};
 use crate::grid::{Cell, Grid};
 
 #[derive(Debug, Clone, Default)]
@@ -63,7 +63,9 @@ impl<'a> Draft<'a> {
         let rows: Vec<usize> = (1..grid.rows.len()).collect();
         let column = |at| RawColumn::of(grid, 0, vec![grid.cell(0, at).value.to_string()], at, &rows);
         let columns = (0..grid.rows.first().map_or(0, Vec::len)).map(column).collect();
-        Draft { columns, rows: vec![Row::default(); rows.len()], ..Draft::default() }
+        let mut draft = Draft { columns, rows: vec![Row::default(); rows.len()], ..Draft::default() };
+        draft.find_labels();
+        draft
     }
 
     pub fn add_in_front(&mut self, columns: Vec<RawColumn<'a>>) {
@@ -91,7 +93,7 @@ impl<'a> Draft<'a> {
     pub fn typed(self, habits: &Habits) -> Result<(Frame, Vec<Row>), SourceError> {
         let tallies: Vec<Tally> = (0..self.columns.len()).map(|at| self.tally(at)).collect();
         let habits = habits.seen_in(tallies.iter());
-        let names = self.names();
+        let (names, mut rules) = (self.names(), Vec::new());
         let mut frame = Frame { title: self.title, remarks: self.remarks, cautions: self.cautions, fields: Vec::new() };
         for ((column, name), tally) in self.columns.into_iter().zip(names).zip(&tallies) {
             let mut rule = Rule::decide(&name, tally, &habits)?;
@@ -108,12 +110,15 @@ impl<'a> Draft<'a> {
                 rule.unify_spellings(&name, counts.into_iter());
             }
             let values = column.cells.iter().map(|cell| rule.of_cell(cell)).collect();
-            frame.remarks.append(&mut rule.remarks);
-            frame.cautions.append(&mut rule.cautions);
-            let (unit, grain, power) = (rule.unit, rule.grain, rule.scale.log10().round() as i32);
+
+            let (unit, grain, power) = (rule.unit.clone(), rule.grain, rule.scale.log10().round() as i32);
+            rules.push(rule);
             let RawColumn { levels, is_heading, spots, .. } = column;
             frame.fields.push(Field { name, levels, unit, power, grain, is_heading, values, spots });
         }
+        let (remarks, cautions) = mentions(frame.fields.iter().map(|field| field.name.as_str()).zip(&rules));
+        frame.remarks.extend(remarks);
+        frame.cautions.extend(cautions);
         Ok((frame, self.rows))
     }
 

@@ -207,20 +207,29 @@ impl<'a> Block<'a> {
 
     fn mention(&self, records: &[usize], draft: &mut Draft) {
         let grid = self.view.grid;
-        let place = grid.sheet.as_ref().map_or(String::new(), |sheet| format!(" of sheet {sheet}"));
+        let place = grid.sheet.as_ref().map_or(String::new(), |sheet| format!(" in sheet {sheet}"));
         match self.header.rows.last() {
             Some(0) => {}
             Some(row) => draft.remarks.push(format!("The column names are in row {}{place}", row + 1)),
-            None => draft.cautions.push(format!("No header was found{place}; name its row with --header-row")),
+            None => draft.cautions.push(no_header(&place)),
         }
-        let shorten = |note: &String| format!("Not read as a row: {}", note.chars().take(100).collect::<String>());
-        draft.remarks.extend(self.notes.iter().take(6).map(shorten));
+        draft.remarks.extend(self.notes.iter().take(3).map(|note| not_a_row(note)));
         let hidden = grid.hidden_rows.iter().filter(|row| records.binary_search(row).is_ok()).count();
         if hidden > 0 {
             draft.cautions.push(format!("Hidden rows{place} are included: {}", counted(hidden as u64, "row")));
         }
         draft.cautions.extend(grid.cautions.iter().cloned());
     }
+}
+
+pub(crate) const NOT_A_ROW: &str = "Not read as a row";
+
+pub(crate) fn not_a_row(note: &str) -> String {
+    format!("{NOT_A_ROW}: {}", note.chars().take(100).collect::<String>())
+}
+
+pub(crate) fn no_header(place: &str) -> String {
+    format!("No header was found{place}; if there is one, name its row with --header-row")
 }
 
 pub(crate) fn too_many_fields(file: &SourceFile, row: u64, fields: usize, named: usize) -> SourceError {

@@ -9,6 +9,8 @@ const MOST_LEVELS: usize = 4;
 pub(super) struct Header {
     /// From the top. None for a table that has no header.
     pub rows: Vec<usize>,
+    /// A row under the others that names only the columns of labels.
+    pub labels: Option<usize>,
     /// A row of units under the names.
     pub units: Option<usize>,
     /// The first row of the header or, without one, of the body.
@@ -29,7 +31,7 @@ impl Header {
     /// The header that a user has named by its row, counted from 1.
     pub fn told(row: u32) -> Header {
         let top = (row as usize).saturating_sub(1);
-        Header { rows: (top..row as usize).collect(), units: None, top, body: row as usize }
+        Header { rows: (top..row as usize).collect(), labels: None, units: None, top, body: row as usize }
     }
 
     /// The header of the first table at or below `from`.
@@ -44,7 +46,7 @@ impl Header {
             header.body = start + 1;
             finder.extend_down(&mut header);
         } else if let Some(row) = (from..start).rev().take(4).find(|&row| finder.is_level(row, true)) {
-            header = Header { rows: vec![row], units: None, top: row, body: row + 1 };
+            header = Header { rows: vec![row], labels: None, units: None, top: row, body: row + 1 };
         }
         while header.top > from
             && (1..MOST_LEVELS).contains(&header.rows.len())
@@ -63,7 +65,7 @@ impl Header {
         let names = view.rows_from(first).take(4).take_while(|&row| is_text(row));
         let top = names.filter(|&row| view.follows_gap(row) && view.count(row + 1) > 0).last().unwrap_or(first);
         let rows = if is_text(top) { vec![top] } else { Vec::new() };
-        Some(Header { body: top + rows.len(), rows, units: None, top })
+        Some(Header { body: top + rows.len(), rows, labels: None, units: None, top })
     }
 
     /// For each of `columns`, its names from the top, without blanks or repeats.
@@ -84,7 +86,7 @@ impl Header {
             let mut levels: Vec<String> =
                 rows.iter().map(|row| row[at].clone()).filter(|text| !text.is_empty()).collect();
             levels.dedup();
-            levels
+            self.labels.map(|row| text(row, columns[at])).filter(|own| !own.is_empty()).map_or(levels, |own| vec![own])
         };
         (0..columns.len()).map(stack).collect()
     }
@@ -104,12 +106,35 @@ fn spread(group: &mut [String], leaves: &[String]) {
             return;
         }
     }
+    if repeats && spread_over_cycles(group, leaves) {
+        return;
+    }
     let start = usize::from(leaves.first().is_some_and(|leaf| !super::period::is_period(leaf)));
     for at in start + 1..group.len() {
         if group[at].is_empty() && !leaves[at].is_empty() {
             group[at] = group[at - 1].clone();
         }
     }
+}
+
+/// Where the names below repeat in cycles, a group's name may stand anywhere over its cycle, as when it is centred.
+fn spread_over_cycles(group: &mut [String], leaves: &[String]) -> bool {
+    let starts_of = |first: &String| (0..leaves.len()).filter(|&at| leaves[at] == *first).collect::<Vec<_>>();
+    let mut starts = leaves
+        .iter()
+        .filter(|leaf| !leaf.is_empty())
+        .map(starts_of)
+        .find(|starts| starts.len() > 1)
+        .unwrap_or_default();
+    starts.push(leaves.len());
+    let name = |pair: &[usize]| {
+        let mut names = group[pair[0]..pair[1]].iter().filter(|name| !name.is_empty());
+        names.next().filter(|_| names.next().is_none()).cloned()
+    };
+    let Some(names) = starts.windows(2).map(name).collect::<Option<Vec<String>>>() else { return false };
+    let cycle = starts[1] - starts[0];
+    starts.windows(2).zip(names).for_each(|(pair, name)| group[pair[0]..pair[1].min(pair[0] + cycle)].fill(name));
+    true
 }
 
 /// A header without its footnote mark. A raised digit after a year has often lost its height: "April 1, 20101".
@@ -123,7 +148,7 @@ fn name(text: &str) -> String {
 /// Whether a row is as wide as a table's, which titles and export details are not.
 fn is_start(view: &View, row: usize) -> bool {
     let count = view.count(row);
-    if count < 2 {
+    if count < 2 || view.looks(row).all(|(_, look)| look == Look::Mark) {
         return false;
     }
     let mut counts: Vec<usize> = view.rows_from(row).take(30).map(|row| view.count(row)).filter(|&n| n > 1).collect();
@@ -219,7 +244,11 @@ impl Finder<'_> {
                 return;
             }
             let is_typed = self.contents.iter().any(|content| *content != Content::Other);
-            if (names > 0 || (names_labels && is_typed)) && view.filled(row).any(is_open) {
+            if names == 0 && names_labels && is_typed {
+                header.labels = Some(row);
+                header.body += 1;
+                return;
+            } else if names > 0 && view.filled(row).any(is_open) {
                 header.rows.push(row);
                 header.body += 1;
             } else {

@@ -27,6 +27,7 @@ use self::combine::Part;
 use self::draft::{Draft, Row};
 use self::frame::{Frame, Locate, Spot};
 use self::unpivot::Unpivot;
+pub(crate) use self::view::is_note;
 use crate::column::{Habits, counted};
 use crate::grid::{Cell, Grid};
 use crate::{ReadOptions, SourceFile};
@@ -178,8 +179,7 @@ fn cells_of(source: &Arc<str>, grids: &[Grid]) -> Locate {
 pub fn table_from_rows(name: &str, source: impl Into<Arc<str>>, header: Vec<String>, rows: Vec<Vec<String>>) -> Table {
     let source = source.into();
     let grids = [Grid::from_texts(std::iter::once(header).chain(rows))];
-    let mut draft = Draft::of_records(&grids[0]);
-    draft.find_labels();
+    let draft = Draft::of_records(&grids[0]);
     let habits = Habits::new(&source, &ReadOptions::default(), None).guessing();
     // Guessing leaves nothing to fail on.
     let (mut frame, mut rows) = draft.typed(&habits).unwrap_or_default();

@@ -22,7 +22,7 @@ pub(super) struct Running<'a> {
 
 /// How a figure stands to the sum of its parts.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Footing {
+pub(crate) enum Footing {
     Exact,
     Rounded,
     Off,
@@ -107,7 +107,7 @@ impl Running<'_> {
 }
 
 /// Each of `count` parts may have been rounded to `step`.
-pub(super) fn footing(figure: f64, sum: f64, count: u64, step: f64) -> Footing {
+pub(crate) fn footing(figure: f64, sum: f64, count: u64, step: f64) -> Footing {
     let gap = (figure - sum).abs();
     if gap <= (step * 0.01).max(figure.abs() * 1e-12) {
         Footing::Exact

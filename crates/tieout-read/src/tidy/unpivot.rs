@@ -137,7 +137,9 @@ impl Unpivot {
 
     /// The figures that are for no period, beside their labels.
     pub fn others(&self, frame: &Frame) -> Option<Frame> {
-        let fields = self.labels(frame).chain(self.others.iter().map(|&at| &frame.fields[at])).cloned().collect();
+        let mut fields: Vec<Field> =
+            self.labels(frame).chain(self.others.iter().map(|&at| &frame.fields[at])).cloned().collect();
+        fields.sort_by_key(|field| field.name == AGGREGATE_FLAG);
         let remarks = vec!["These columns stood beside periods, which became the rows of another table".to_string()];
         (!self.others.is_empty()).then(|| Frame { title: frame.title.clone(), fields, remarks, cautions: Vec::new() })
     }

@@ -155,7 +155,7 @@ impl<'a> View<'a> {
 }
 
 /// Whether a line reads as a footnote or a source, and not as a name.
-pub(super) fn is_note(line: &str) -> bool {
+pub(crate) fn is_note(line: &str) -> bool {
     const OPENINGS: &str = "source|sources|note|notes|footnote|footnotes|legend|quelle|copyright|generated|exported|\
         printed|downloaded|end of|last updated|data extracted|suggested citation|release date";
     let lower = line.to_lowercase();

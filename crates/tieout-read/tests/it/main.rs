@@ -2,3 +2,4 @@
 
 mod report;
 mod sec;
+mod tables;
