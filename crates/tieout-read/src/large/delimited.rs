@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
-use tieout_core::{Additivity, Column, Kind, Origin, Place, Role, Shape, SourceError, Table, Value, a1};
+use tieout_core::{Additivity, Column, Kind, Origin, Place, Role, Shape, SourceError, Table, Unit, Value, a1};
 
 use super::blocks::Text;
 use super::pass::{self, Findings, Numbered, Plan};
@@ -165,9 +165,25 @@ fn totals_table(file: &SourceFile, described: &Described, totals: &[Numbered]) -
     let positions: Vec<usize> = described.layout.parsers.iter().map(|parser| parser.position).collect();
     let values = described.layout.cells(&rows).columns.into_iter().take(positions.len());
     let column = |(like, values): (&Column, Vec<Value>)| {
-        (Column { role: like.role, scale: like.scale, ..Column::of(&like.name, like.unit.clone(), &values) }, values)
+        let own = Column::of(&like.name, like.unit.clone(), &values);
+        (Column { role: if own.profile.distinct > 0 { like.role } else { own.role }, scale: like.scale, ..own }, values)
     };
-    let columns = described.columns.iter().zip(values).map(column).collect();
+    let mut columns: Vec<_> = described.columns.iter().zip(values).map(column).collect();
+    // "Total" under a column of dates would be lost.
+    let label =
+        |row: usize| {
+            let is_lost = |(at, _): &(usize, &usize)| columns[*at].1[row].is_null();
+            let mut lost =
+                positions.iter().enumerate().filter(is_lost).filter_map(|(_, &position)| rows[row].get(position));
+            Value::from(lost.find_map(|raw| {
+                if let Raw::Text(text) = raw { totals::label(text).map(|_| text.trim()) } else { None }
+            }))
+        };
+    let labels: Vec<Value> = (0..rows.len()).map(label).collect();
+    let is_free = columns.iter().all(|(column, _)| !column.name.eq_ignore_ascii_case(totals::LABEL));
+    if is_free && labels.iter().any(|label| !label.is_null()) {
+        columns.push((Column::of(totals::LABEL, Unit::None, &labels), labels));
+    }
     // Either the last row is the grand total, or the rows are subtotals that add up to it.
     let fault = |(at, figure, sum): (usize, f64, (f64, u64))| {
         let together =

@@ -7,7 +7,7 @@ use tieout_core::Value;
 
 use super::draft::Row;
 use super::frame::{AGGREGATE_FLAG, Field, Frame};
-use super::sums::Sums;
+use super::sums::{Footing, Running, Sums};
 use crate::column::counted;
 
 /// Arithmetic is tried on tables of the size that people publish. In a longer one it would find coincidences.
@@ -24,7 +24,9 @@ pub(super) fn flag(frame: &mut Frame, rows: &[Row], mut flags: Vec<bool>) {
     for field in &labels {
         let distinct: FxHashSet<&str> = field.values.iter().filter_map(Value::as_text).collect();
         let mut names = well_known(&distinct);
-        names.extend(distinct.iter().filter(|name| is_all_of_the_rest(frame, field, name)));
+        if distinct.len() < 500 {
+            names.extend(distinct.iter().filter(|name| is_all_of_the_rest(frame, field, name, distinct.len())));
+        }
         let is_named = |value: &Value| value.as_text().is_some_and(|name| names.contains(name));
         flags.iter_mut().zip(&field.values).for_each(|(flag, value)| *flag |= is_named(value));
     }
@@ -55,7 +57,9 @@ pub(crate) fn well_known<'a>(values: &FxHashSet<&'a str>) -> FxHashSet<&'a str> 
     for line in include_str!("../../data/aggregates.txt").lines() {
         match line.split_once(':').map(|(key, list)| (key, list.trim())) {
             Some(("beside", list)) => {
-                applies = list.is_empty() || list.split('|').filter(|name| lower.contains_key(*name)).count() >= 3;
+                // Among thousands of airport codes, a few are those of countries.
+                let members = list.split('|').filter(|name| lower.contains_key(*name)).count();
+                applies = list.is_empty() || (members >= 3 && members * 25 >= values.len());
             }
             Some(("these", list)) if applies && values.len() > 1 => {
                 for pattern in list.split('|') {
@@ -76,13 +80,15 @@ pub(crate) fn well_known<'a>(values: &FxHashSet<&'a str>) -> FxHashSet<&'a str> 
 }
 
 /// Whether a value such as "All disasters" has about as much of some measure as the other values together.
-fn is_all_of_the_rest(frame: &Frame, field: &Field, name: &str) -> bool {
+fn is_all_of_the_rest(frame: &Frame, field: &Field, name: &str, distinct: usize) -> bool {
     let first_word = name.split(' ').next().unwrap_or_default();
-    if !["all", "total", "overall"].iter().any(|word| word.eq_ignore_ascii_case(first_word)) || name.contains("ther") {
+    if !["all", "total", "overall"].iter().any(|word| word.eq_ignore_ascii_case(first_word))
+        || name.to_lowercase().contains(" other")
+    {
         return false;
     }
     let is_own = |row: usize| field.values[row].as_text() == Some(name);
-    let others: FxHashSet<&Value> = field.values.iter().collect();
+
     let matches = |measure: &Field| {
         let sum = |own: bool| -> f64 {
             let rows = (0..frame.rows()).filter(|&row| is_own(row) == own);
@@ -92,7 +98,7 @@ fn is_all_of_the_rest(frame: &Frame, field: &Field, name: &str) -> bool {
     };
     let is_repeated = (0..frame.rows()).filter(|&row| is_own(row)).nth(1).is_some();
     let measures = || frame.fields.iter().filter(|field| field.is_number());
-    (others.len() > 2 || is_repeated) && others.len() < 500 && measures().any(matches)
+    (distinct > 2 || is_repeated) && measures().any(matches)
 }
 
 /// Flags each row that is the sum of those indented under it, and gives each row's parent.
@@ -107,7 +113,7 @@ fn by_indentation(frame: &Frame, rows: &[Row], flags: &mut [bool]) -> Vec<Option
         let under =
             row + 1..(row + 1..rows.len()).find(|&next| rows[next].indent <= rows[row].indent).unwrap_or(rows.len());
         // A suppressed part leaves the sum short.
-        let has_gaps = |column: &super::sums::Running| {
+        let has_gaps = |column: &Running| {
             let (sum, count) = column.sum(&under);
             let leaves = under.clone().filter(|&row| !has_children(row)).count();
             (count as usize) < leaves && column.figure(row).is_some_and(|figure| figure >= sum && sum * 2.0 > figure)
@@ -136,7 +142,9 @@ fn by_arithmetic(frame: &Frame, rows: &[Row], flags: &mut [bool]) {
         } else {
             7.0
         };
-        sums.foots(row, parts) && digits >= needed && (columns > 1 || needed < 7.0)
+        let agrees = |column: &Running| column.is_rate || column.footing(row, parts) != Some(Footing::Off);
+        let is_beyond_chance = || columns > 1 && sums.columns.iter().all(agrees);
+        sums.foots(row, parts) && digits >= needed && (needed < 7.0 || is_beyond_chance())
     };
     // The run from `start` whose sum comes nearest to the row's figure, if it foots.
     let run_from = |row: usize, start: usize| {

@@ -129,8 +129,9 @@ fn is_thin(view: &View, row: usize, width: usize, after_break: bool) -> bool {
             Look::Year(_) | Look::Date => column == view.columns.start,
             _ => true,
         },
-        (Some((_, mark)), Some((_, text)), None) if Look::of(text) == Look::Text => {
-            let is_marked = mark.text().is_some_and(|mark| mark.ends_with(':') || is_note(mark));
+        (Some((_, mark)), Some((_, text)), None) if matches!(Look::of(text), Look::Text | Look::Mark) => {
+            let is_short_mark = |mark: &str| mark.len() < 16 && (mark.ends_with(':') || is_note(mark));
+            let is_marked = (width > 2 || after_break) && mark.text().is_some_and(is_short_mark);
             is_marked || (width > 2 && after_break && is_note(&text.value.to_string()))
         }
         _ => false,

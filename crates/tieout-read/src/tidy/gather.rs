@@ -50,7 +50,9 @@ impl<'a> Block<'a> {
     pub fn title(&self) -> Option<String> {
         let is_numbered = |line: &&String| line.strip_prefix("Table ").is_some_and(|rest| rest.len() > 8);
         let is_aside = |line: &str| is_note(line) || line.to_lowercase().starts_with("in ");
-        let first = || self.titles.iter().find(|line| !is_aside(line)).or(self.titles.first());
+        let first = || {
+            self.titles.iter().find(|line| !is_aside(line)).or(self.titles.iter().find(|line| !line.starts_with('#')))
+        };
         self.titles.iter().find(is_numbered).or_else(first).cloned()
     }
 

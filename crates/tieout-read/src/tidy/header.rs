@@ -36,7 +36,7 @@ impl Header {
 
     /// The header of the first table at or below `from`.
     pub fn find(view: &View, from: usize) -> Option<Header> {
-        let Some(start) = view.rows_from(from).find(|&row| is_start(view, row)) else {
+        let Some(start) = view.rows_from(from).find(|&row| is_start(view, row, from > 0)) else {
             return (from == 0).then(|| Header::of_list(view)).flatten();
         };
         let finder = Finder { view, contents: contents(view, start + 1) };
@@ -146,7 +146,7 @@ fn name(text: &str) -> String {
 }
 
 /// Whether a row is as wide as a table's, which titles and export details are not.
-fn is_start(view: &View, row: usize) -> bool {
+fn is_start(view: &View, row: usize, follows_table: bool) -> bool {
     let count = view.count(row);
     if count < 2 || view.looks(row).all(|(_, look)| look == Look::Mark) {
         return false;
@@ -156,7 +156,7 @@ fn is_start(view: &View, row: usize) -> bool {
     let width = counts[counts.len().saturating_sub(2)];
     let is_record =
         |below: usize| (2..=count).contains(&view.count(below)) && view.looks(below).any(|(_, l)| l.is_number());
-    if view.heads_figures(row) && is_record(row + 1) && (is_record(row + 2) || width <= count) {
+    if view.heads_figures(row) && is_record(row + 1) && (follows_table || is_record(row + 2) || width <= count) {
         return true;
     }
     let is_detail = || {
@@ -233,7 +233,8 @@ impl Finder<'_> {
             let (names, data) = self.names_and_data(row);
             let is_open = |(column, _): (usize, _)| {
                 let cell = view.grid.cell(above, column);
-                cell.is_blank() || (column > 0 && cell.value == view.grid.cell(above, column - 1).value)
+                let is_merged = view.grid.merge_at(above, column).is_some_and(|merge| merge.columns.len() > 1);
+                cell.is_blank() || is_merged || (column > 0 && cell.value == view.grid.cell(above, column - 1).value)
             };
             let labels = || view.looks(row).filter(|&(column, _)| self.contents[column] == Content::Other);
             let names_labels = view.count(row) > 1

@@ -7,7 +7,7 @@ use tieout_core::{Value, a1};
 
 use super::draft::Row;
 use super::frame::{Field, Frame};
-use super::sums::{Footing, Sums};
+use super::sums::{Footing, Running, Sums};
 use crate::cell;
 use crate::column::counted;
 
@@ -20,6 +20,9 @@ pub(crate) enum Label {
     /// "Average".
     Statistic,
 }
+
+/// The column that keeps a total's label when its own column cannot.
+pub(crate) const LABEL: &str = "Label";
 
 const TOTALS: [&str; 11] = [
     "total",
@@ -174,7 +177,7 @@ impl Search<'_> {
         let neighbours = [row.wrapping_sub(1), row + 1];
         let neighbours =
             neighbours.iter().filter(|&&other| other < self.rows.len() && self.rows[other].label.is_none());
-        let is_large = |column: &super::sums::Running| {
+        let is_large = |column: &Running| {
             let size = |row| column.figure(row).map(f64::abs);
             column.is_rate || size(row).is_none() || neighbours.clone().all(|&other| size(row) >= size(other))
         };
@@ -187,10 +190,10 @@ impl Search<'_> {
 }
 
 fn faults<'a>(sums: &'a Sums, row: usize, parts: &Range<usize>) -> Vec<String> {
-    let is_off = |column: &&super::sums::Running<'a>| {
+    let is_off = |column: &&Running<'a>| {
         column.footing(row, parts) == Some(Footing::Off) && !column.is_rate && !column.is_typical(row, parts)
     };
-    let fault = |column: &super::sums::Running| {
+    let fault = |column: &Running| {
         let address = column.field.spots[row].map(|spot| a1(spot.row.into(), spot.column));
         Some(fault(&column.field.name, &address?, column.figure(row)?, column.sum(parts).0))
     };
@@ -212,7 +215,7 @@ pub(super) fn split(frame: &mut Frame, rows: &mut Vec<Row>, totals: &Totals) -> 
     let is_lost = |row: &usize| label(row).is_some_and(|(at, ..)| frame.fields[*at].values[*row].is_null());
     if totals.rows.iter().any(is_lost) {
         let labels = totals.rows.iter().map(|row| label(row).map(|(.., text)| text.clone()).unwrap_or_default());
-        apart.fields.push(Field::derived("Label", labels.collect()));
+        apart.fields.push(Field::derived(LABEL, labels.collect()));
     }
     let kept: Vec<usize> = (0..rows.len()).filter(|row| totals.rows.binary_search(row).is_err()).collect();
     frame.fields = frame.select(&kept).fields;

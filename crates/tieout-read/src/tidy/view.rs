@@ -163,9 +163,13 @@ pub(crate) fn is_note(line: &str) -> bool {
         lower.strip_prefix(opening).is_some_and(|rest| rest.is_empty() || rest.starts_with([':', ' ', '.']))
     };
     let words = line.split(' ').count();
+    let text = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered =
+        (1..=2).contains(&(line.len() - text.len())) && (line.ends_with('.') || text.starts_with([')', '/']));
     OPENINGS.split('|').any(opens_with)
         || line.starts_with(['*', '†', '#', '©', '¹', '²', '³'])
         || (words > 1 && line.starts_with(['(', '[']))
         || (words > 4 && (line.ends_with('.') || line.contains(": ") || line.contains(" = ")))
+        || (words > 3 && is_numbered)
         || words > 12
 }
