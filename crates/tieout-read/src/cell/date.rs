@@ -107,7 +107,7 @@ fn split_time(text: &str) -> Option<(&str, Option<NaiveTime>)> {
 fn read_parts(text: &str, parts: &mut [Part; 3]) -> Option<(usize, char)> {
     let (mut rest, mut count, mut mark) = (text, 0, None);
     while let Some(next) = rest.chars().next() {
-        if " -/.,'’年月日".contains(next) {
+        if matches!(next, ' ' | '-' | '/' | '.' | ',' | '\'' | '’' | '年' | '月' | '日') {
             mark = mark.or((count > 0).then_some(next));
             rest = &rest[next.len_utf8()..];
             continue;

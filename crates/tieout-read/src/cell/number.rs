@@ -131,7 +131,7 @@ impl<'a> Numeral<'a> {
 
     /// Gives whether a bracket is open.
     fn read_prefix(&mut self, prefix: &str) -> Option<bool> {
-        let sign = prefix.trim_matches(|c| " (+'-−–".contains(c));
+        let sign = prefix.trim_matches([' ', '(', '+', '\'', '-', '−', '–']);
         if !sign.is_empty() {
             self.affix = if sign == "%" { Affix::Percent } else { Affix::Currency(currency(sign)?) };
         }
@@ -156,7 +156,9 @@ impl<'a> Numeral<'a> {
                     Some(digits) if dropped == 0 => self.digits = digits,
                     _ => dropped += 1,
                 }
-            } else if ".,'’ ".contains(c) && text[index + c.len_utf8()..].starts_with(|c: char| c.is_ascii_digit()) {
+            } else if matches!(c, '.' | ',' | '\'' | '’' | ' ')
+                && text[index + c.len_utf8()..].starts_with(|c: char| c.is_ascii_digit())
+            {
                 last += 1;
                 runs.get_mut(last)?.0 = c;
             } else {

@@ -32,13 +32,18 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(cleaned)
 }
 
-const MISSING: &str = "na|n/a|n.a.|n.a|n/d|n.d.|nan|nat|null|none|nil|nm|n/m|n.m.|\\n|<na>|missing|unknown|tbd|k.a.|x|s|\
-    inf|-inf|infinity|-infinity|suppressed|withheld|confidential|not available|not applicable|no data|(blank)|(null)";
+#[rustfmt::skip]
+const MISSING: &[&str] = &[
+    "na", "n/a", "n.a.", "n.a", "n/d", "n.d.", "nan", "nat", "null", "none", "nil", "nm", "n/m", "n.m.", "\\n", "<na>",
+    "missing", "unknown", "tbd", "k.a.", "x", "s", "inf", "-inf", "infinity", "-infinity", "suppressed", "withheld",
+    "confidential", "not available", "not applicable", "no data", "(blank)", "(null)",
+];
 
 /// Whether text in a column of numbers or dates stands for no value: `n/a`, a dash, `(D)`, `#DIV/0!`.
 pub fn is_missing(text: &str) -> bool {
     let text = text.trim();
-    if text.len() > 14 || text.starts_with(|c: char| c.is_ascii_digit()) {
+    if text.len() > 14 || text.ends_with(|c: char| c.is_ascii_digit()) || text.starts_with(|c: char| c.is_ascii_digit())
+    {
         return false;
     }
     let inner =
@@ -46,7 +51,7 @@ pub fn is_missing(text: &str) -> bool {
     text.chars().all(|c| "-–—−.…*?:_$€£% ".contains(c))
         || inner.is_some_and(|mark| mark.len() <= 2 && mark.bytes().all(|byte| byte.is_ascii_alphabetic()))
         || (text.starts_with('#') && (text.ends_with(['!', '?', '#']) || text == "#N/A"))
-        || MISSING.split('|').any(|mark| mark.eq_ignore_ascii_case(text))
+        || MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(text))
 }
 
 /// Text without the footnote marks at its end: `*`, `†`, `¹`, `[2]`, `(a)`, `3/`.
