@@ -101,7 +101,7 @@ fn plan(text: &Text, head: &[u8], start: u64, separator: u8, grid: &Grid, draft:
         let mut tally = Tally::default();
         column.cells.iter().take(200).for_each(|cell| tally.add_cell(cell));
         let is_label =
-            (tally.texts.count + tally.dates.count) * 2 > tally.filled() && tally.blanks * 10 < tally.filled();
+            (tally.texts.count + tally.dates.count) * 2 > tally.filled() && tally.blanks <= 1 + tally.filled() / 10;
         is_label.then_some((column.position, tally.texts.count > tally.dates.count))
     };
     let plan = Plan {
