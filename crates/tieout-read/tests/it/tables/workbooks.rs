@@ -30,7 +30,7 @@ fn book(sheets: impl IntoIterator<Item = Worksheet>) -> Vec<u8> {
 fn formats_give_dates_units_and_codes() {
     let mut data = sheet("Data", &["day|rate|cost|zip"]);
     let format = |code: &str| Format::new().set_num_format(code);
-    data.write_with_format(1, 0, &ExcelDateTime::from_ymd(2024, 3, 4).unwrap(), &format("dd/mm/yyyy")).unwrap();
+    data.write_with_format(1, 0, ExcelDateTime::from_ymd(2024, 3, 4).unwrap(), &format("dd/mm/yyyy")).unwrap();
     data.write_with_format(1, 1, 0.125, &format("0.0%")).unwrap();
     data.write_with_format(1, 2, 0.1 + 0.2, &format("[$€-407]#,##0.00")).unwrap();
     data.write_with_format(1, 3, 2134, &format("00000")).unwrap();
