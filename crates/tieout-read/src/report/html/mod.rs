@@ -8,7 +8,7 @@ mod xbrl;
 use scraper::{ElementRef, Html, Node};
 use tieout_core::SourceError;
 
-use self::style::Style;
+use self::style::Styles;
 use self::text::Text;
 use self::xbrl::Resources;
 use super::document::{Content, Document, Part};
@@ -27,8 +27,9 @@ pub fn read(file: &SourceFile, source: &str) -> Result<Document, SourceError> {
     if apparent_depth(source) > DEEPEST * 8 {
         return Err(too_deep());
     }
-    let html = Html::parse_document(source);
-    let mut walker = Walker { resources: Resources::of(&html), page: 1, ..Walker::default() };
+    let (styles, source) = Styles::extract(source);
+    let html = Html::parse_document(&source);
+    let mut walker = Walker { resources: Resources::of(&html), styles, page: 1, ..Walker::default() };
     walker.element(html.root_element(), false, 0);
     walker.flush();
     if walker.too_deep {
@@ -77,6 +78,7 @@ fn is_heading(name: &str) -> bool {
 #[derive(Default)]
 struct Walker {
     resources: Resources,
+    styles: Styles,
     parts: Vec<Part>,
     page: u32,
     text: Text,
@@ -88,7 +90,7 @@ struct Walker {
 impl Walker {
     fn element(&mut self, element: ElementRef, emphasised: bool, depth: usize) {
         let name = element.value().name();
-        let style = Style::of(element.value());
+        let style = self.styles.of(element.value());
         self.too_deep |= depth > DEEPEST;
         let is_unseen =
             matches!(name, "head" | "script" | "style" | "nav" | "svg" | "template" | "select" | "ix:header");
