@@ -21,7 +21,7 @@ use tieout_core::{Catalog, Outcome};
 use tokio::runtime::Runtime;
 
 use crate::trace::{self, Trace};
-use crate::{RunError, cells, sql};
+use crate::{RunError, cells, database, sql};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -124,7 +124,9 @@ impl Run<'_> {
                 return Err(RunError::NotSingle(rows));
             }
         }
-        let (batches, mut trace) = match self.execute_annotated(plan) {
+        let result =
+            if database::reads_large_table(plan) { self.execute_probed(plan) } else { self.execute_annotated(plan) };
+        let (batches, mut trace) = match result {
             // Either the plan is too tangled to annotate, or it is at fault itself and will fail again.
             Err(RunError::Invalid(_) | RunError::Unknown(_) | RunError::Internal(_)) => {
                 (self.execute(plan.clone())?, Trace::default())
@@ -147,12 +149,27 @@ impl Run<'_> {
         Ok((batches, trace))
     }
 
+    fn execute_probed(&self, plan: &LogicalPlan) -> Result<(Vec<RecordBatch>, Trace), RunError> {
+        let batches = self.execute(plan.clone())?;
+        let run = |probe: LogicalPlan| outcome(&probe, &self.execute(probe.clone())?);
+        // An answer is not lost for want of time to list its keys.
+        match trace::probe(plan, &self.done, run) {
+            Err(RunError::Cancelled) => Err(RunError::Cancelled),
+            probed => Ok((batches, probed.unwrap_or_default())),
+        }
+    }
+
     fn execute(&self, plan: LogicalPlan) -> Result<Vec<RecordBatch>, RunError> {
         let plan = self.with_known_values(plan)?;
         let state = self.state_for(&plan)?;
         let most_rows = self.limits.rows;
         self.wait_for(async move {
-            let mut stream = execute_stream(state.create_physical_plan(&plan).await?, state.task_ctx())?;
+            let mut plan = state.optimize(&plan)?;
+            if database::reads_large_table(&plan) {
+                plan = database::push_down(plan)?;
+            }
+            let physical = state.query_planner().create_physical_plan(&plan, &state).await?;
+            let mut stream = execute_stream(physical, state.task_ctx())?;
             let (mut batches, mut rows) = (Vec::new(), 0);
             while let Some(batch) = stream.try_next().await? {
                 rows += batch.num_rows();
@@ -187,7 +204,7 @@ impl Run<'_> {
                 || single_value(&expr).map_or(Ok(ScalarValue::Null), |q| q.schema().field(0).data_type().try_into());
             Ok(Transformed::yes(lit(traced.first.clone().map_or_else(missing, Ok)?)))
         };
-        let replaced = plan.transform_down(|node| {
+        let replaced = plan.transform_down_with_subqueries(|node| {
             let names = NamePreserver::new(&node);
             node.map_expressions(|expr| {
                 let name = names.save(&expr);
@@ -229,7 +246,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime, RunError> {
 }
 
 /// The query behind a single value that does not depend on the row.
-pub(crate) fn single_value(expr: &Expr) -> Option<&LogicalPlan> {
+fn single_value(expr: &Expr) -> Option<&LogicalPlan> {
     match expr {
         Expr::ScalarSubquery(Subquery { subquery, outer_ref_columns, .. }) if outer_ref_columns.is_empty() => {
             Some(subquery)
@@ -238,15 +255,24 @@ pub(crate) fn single_value(expr: &Expr) -> Option<&LogicalPlan> {
     }
 }
 
+/// The queries behind the single values that one step uses.
+pub(crate) fn single_values_in(step: &LogicalPlan) -> Vec<LogicalPlan> {
+    let mut found = Vec::new();
+    for expr in step.expressions() {
+        let walked = expr.apply(|part| {
+            found.extend(single_value(part).cloned());
+            Ok(TreeNodeRecursion::Continue)
+        });
+        debug_assert!(walked.is_ok());
+    }
+    found
+}
+
 fn single_values(plan: &LogicalPlan) -> Result<Vec<LogicalPlan>, RunError> {
     let mut found = Vec::new();
-    plan.apply(|node| {
-        node.apply_expressions(|expr| {
-            expr.apply(|part| {
-                found.extend(single_value(part).cloned());
-                Ok(TreeNodeRecursion::Continue)
-            })
-        })
+    plan.apply_with_subqueries(|step| {
+        found.extend(single_values_in(step));
+        Ok(TreeNodeRecursion::Continue)
     })?;
     match found.iter().find(|subquery| subquery.schema().fields().len() != 1) {
         Some(_) => Err(RunError::Invalid("a value that should be single has several columns".into())),

@@ -4,12 +4,14 @@
 
 mod cells;
 mod constant;
+mod database;
 mod engine;
 mod error;
 mod provider;
 mod sql;
 mod trace;
 
+pub use database::connect;
 pub use engine::{Cancel, Engine, Limits, Run, Traced};
 pub use error::RunError;
-pub use trace::{CellColumn, Remark, RowSet, Trace};
+pub use trace::{CellColumn, Records, Remark, RowSet, Trace};

@@ -17,7 +17,7 @@ use datafusion::logical_expr::{
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
 use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use tieout_core::{Catalog, Column, Kind, RowBatch, Scan, Table, Value};
+use tieout_core::{Catalog, Column, Kind, RowBatch, Scan, Stored, Table, Value};
 
 use crate::{RunError, cells};
 
@@ -46,6 +46,11 @@ impl CatalogTable {
         &self.catalog.tables[self.index]
     }
 
+    pub fn stored(&self) -> Option<&Stored> {
+        self.catalog.stored.iter().find(|stored| stored.table == self.table().name)
+    }
+
+    /// As text, the positions in a table that a database is asked about are its keys.
     pub fn with_positions(self, name: &str, data_type: DataType) -> CatalogTable {
         let mut fields = self.schema.fields().to_vec();
         fields.push(Field::new(name, data_type, true).into());

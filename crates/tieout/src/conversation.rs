@@ -2,6 +2,7 @@
 
 mod cascade;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tieout_core::program::Node;
@@ -90,9 +91,14 @@ impl Conversation {
     /// Answers a question in English, or says why not.
     pub fn ask(&mut self, question: &str) -> Reply {
         self.begin_turn();
-        let Settled { plan, outcome, reply, .. } = match self.model.clone() {
+        let settle = AssertUnwindSafe(|| match self.model.clone() {
             Some(model) => self.by_cascade(&model, question),
             None => self.by_builtin(question),
+        });
+        // A bug in a planner costs one turn, not the conversation or the program that holds it.
+        let Ok(Settled { plan, outcome, reply, .. }) = catch_unwind(settle) else {
+            let reason = ReasonKind::Internal.because("The planner failed on this question. Try other words");
+            return self.end_turn(None, None, Reply::declined(question, reason));
         };
         self.end_turn(plan, outcome, reply)
     }

@@ -6,9 +6,9 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 use tieout_core::{Catalog, Origin, Place, a1};
-use tieout_engine::{CellColumn, Trace};
+use tieout_engine::{CellColumn, Records, Trace};
 
-use crate::format::{count, listed};
+use crate::format::count;
 
 /// Beyond this many cells of a column, the rest are counted without being looked up.
 const MOST_LOOKED_UP: usize = 50_000;
@@ -87,8 +87,8 @@ impl fmt::Display for Evidence {
         let named = |name: &str, value: Option<String>| value.map(|value| format!("{name} {value}"));
         let some_of = |items: &[String]| match items {
             [] => None,
-            _ if f.alternate() => Some(items.join(" ")),
-            _ => Some(listed(items.to_vec(), " ", MOST_PRINTED)),
+            _ if f.alternate() || items.len() <= MOST_PRINTED => Some(items.join(" ")),
+            _ => Some(items[..MOST_PRINTED].join(" ") + " …"),
         };
         let parts = [
             Some(self.source.clone()),
@@ -125,6 +125,7 @@ pub fn evidence(trace: &Trace, catalog: &Catalog) -> Vec<Evidence> {
             None => entries.push(whole_column(cited, catalog)),
         }
     }
+    trace.records.iter().for_each(|records| entries.add_records(records, catalog));
     trace.columns.iter().for_each(|cited| entries.push(whole_column(cited, catalog)));
     entries.finish()
 }
@@ -172,6 +173,27 @@ impl Entries {
             }
         }
         position
+    }
+
+    fn add_records(&mut self, records: &Records, catalog: &Catalog) {
+        let table = &catalog.tables[records.of.table];
+        let precision = if records.is_exact { Precision::Cells } else { Precision::Rows };
+        if let Some(stored) = catalog.stored.iter().find(|stored| stored.table == table.name) {
+            let keys = records.keys.iter().filter(|key| !key.is_empty()).cloned().collect();
+            let column = whole_column(&records.of, catalog);
+            return self.push(Evidence {
+                table: Some((*stored.name).into()),
+                keys,
+                count: records.count,
+                precision,
+                ..column
+            });
+        }
+        let origin = |position: &String| table.scan.as_ref()?.origin(position.parse().ok()?, records.of.column);
+        if let Some(last) = records.keys.iter().filter_map(origin).map(|origin| self.add(origin)).last() {
+            self.entries[last].0.count += records.count - records.keys.len() as u64;
+            self.entries[last].0.precision = precision;
+        }
     }
 
     /// Entries past the limit become one for each source, with only their count.

@@ -8,7 +8,7 @@ use tieout_core::Catalog;
 use tieout_engine::Engine;
 use tieout_plan::BuiltinPlanner;
 
-use crate::{Options, Reason};
+use crate::{Options, Reason, ReasonKind};
 
 /// Files, folders and databases, read once. Clones are cheap, and share what was read between threads.
 #[derive(Clone)]
@@ -28,8 +28,29 @@ impl Sources {
     /// [`Source`](crate::ReasonKind::Source) if one is missing, broken or ambiguous, with the place and the fix;
     /// [`Limit`](crate::ReasonKind::Limit) if one is too large.
     pub fn open(sources: impl IntoIterator<Item = impl AsRef<Path>>, options: &Options) -> Result<Sources, Reason> {
-        let paths: Vec<PathBuf> = sources.into_iter().map(|source| source.as_ref().to_path_buf()).collect();
-        Ok(Sources::from_catalog(tieout_read::read(&paths, &options.reading())?))
+        let (mut paths, mut databases) = (Vec::new(), Vec::new());
+        for source in sources {
+            let source = source.as_ref();
+            let text = source.to_string_lossy();
+            let url = text.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '\\']));
+            match url {
+                None => paths.push(source.to_path_buf()),
+                Some(("sqlite" | "file", path)) => paths.push(PathBuf::from(path)),
+                Some(("postgres" | "postgresql", _)) => databases.push(tieout_engine::connect(&text, options.timeout)?),
+                // The rest of it may hold a password.
+                Some((scheme, _)) => {
+                    let problem =
+                        format!("{scheme}:// URLs cannot be read. Give a file, a folder or a postgres:// URL");
+                    return Err(ReasonKind::Source.because(problem));
+                }
+            }
+        }
+        let mut catalog = tieout_read::read(&paths, &options.reading())?;
+        for database in databases {
+            tieout_read::database::read(database, &options.reading(), &mut catalog)?;
+            catalog.infer_keys();
+        }
+        Ok(Sources::from_catalog(catalog))
     }
 
     /// The tables with their columns, roles and units, the keys between them, and what was skipped: the JSON of

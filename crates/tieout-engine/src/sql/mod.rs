@@ -1,6 +1,7 @@
 //! Turns the text of one read-only query into a logical plan.
 
 mod arithmetic;
+mod outputs;
 mod spelling;
 mod wildcards;
 
@@ -33,6 +34,15 @@ const DEEPEST_NESTING: usize = 200;
 pub fn plan(sql: &str, catalog: &Arc<Catalog>, state: &SessionState) -> Result<LogicalPlan, RunError> {
     let invalid = |error: &dyn std::fmt::Display| RunError::Invalid(error.to_string());
     let mut tokens = Tokenizer::new(&GenericDialect, sql).tokenize_with_location().map_err(|error| invalid(&error))?;
+    // A user's query may end in a semicolon and a comment, and later be put in brackets as an operand.
+    tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
+    tokens.dedup_by(|next, last| {
+        let is_stray = last.token == Token::SemiColon && next.token == Token::RParen;
+        if is_stray {
+            std::mem::swap(next, last);
+        }
+        is_stray
+    });
     spelling::respell(&mut tokens, catalog);
     let names_row = tokens.iter().any(|token| matches!(&token.token, Token::Word(word) if word.value == ROW_COLUMN));
     let parser = Parser::new(&GenericDialect).with_recursion_limit(DEEPEST_NESTING);
@@ -40,6 +50,7 @@ pub fn plan(sql: &str, catalog: &Arc<Catalog>, state: &SessionState) -> Result<L
     let Ok([mut statement @ Statement::Query(_)]) = <[Statement; 1]>::try_from(statements) else {
         return Err(RunError::NotAQuery);
     };
+    outputs::mend(&mut statement);
     if names_row {
         wildcards::hide_row_column(&mut statement, catalog);
     }

@@ -26,7 +26,7 @@ pub struct Annotated {
 
 /// Fails on a plan that it cannot follow, such as a recursive one.
 pub fn annotate(plan: &LogicalPlan, known: &Known) -> Result<Annotated> {
-    let mut annotator = Annotator { known, arena: Arena::default(), carriers: 0 };
+    let mut annotator = Annotator { known, arena: Arena::default(), carriers: 0, has_keys: false };
     let root = annotator.node(plan, false)?;
     Ok(Annotated { root: annotator.project(root, own_columns(plan))?, arena: annotator.arena })
 }
@@ -84,14 +84,14 @@ impl Annotated {
 }
 
 /// One step of the annotated plan. Carriers are expressions over its output.
-struct Node {
-    plan: LogicalPlan,
+pub struct Node {
+    pub plan: LogicalPlan,
     /// For each column of the original step.
-    columns: Vec<Lineage>,
+    pub columns: Vec<Lineage>,
     /// What a count of these rows cites.
     naming: Vec<Mark>,
     /// The values that won each row its place, by a rank, a limit or a condition on groups.
-    decisive: Vec<Mark>,
+    pub decisive: Vec<Mark>,
     /// The rows of the largest table below.
     size: u64,
 }
@@ -103,13 +103,15 @@ impl Node {
     }
 }
 
-struct Annotator<'a> {
+pub struct Annotator<'a> {
     known: &'a Known,
     arena: Arena,
     carriers: usize,
+    /// Carriers are keys, and the plan gains nothing that a database could not run.
+    has_keys: bool,
 }
 
-fn own_columns(plan: &LogicalPlan) -> Vec<Expr> {
+pub fn own_columns(plan: &LogicalPlan) -> Vec<Expr> {
     plan.schema().columns().into_iter().map(Expr::Column).collect()
 }
 
@@ -121,8 +123,12 @@ fn filtered(plan: LogicalPlan, conditions: Vec<Expr>) -> Result<LogicalPlan> {
 }
 
 impl Annotator<'_> {
+    pub fn with_keys(known: &Known) -> Annotator<'_> {
+        Annotator { known, arena: Arena::default(), carriers: 0, has_keys: true }
+    }
+
     /// `is_cut` says that only the first rows of this step are used.
-    fn node(&mut self, plan: &LogicalPlan, is_cut: bool) -> Result<Node> {
+    pub fn node(&mut self, plan: &LogicalPlan, is_cut: bool) -> Result<Node> {
         match plan {
             LogicalPlan::TableScan(scan) => self.scan(scan),
             LogicalPlan::Projection(projection) => {
@@ -162,8 +168,14 @@ impl Annotator<'_> {
         Scope { schema: original.schema(), columns: &node.columns, known: self.known }
     }
 
-    fn summarizer<'s>(&'s self, original: &'s LogicalPlan, node: &'s Node) -> Summarizer<'s> {
-        Summarizer { scope: self.scope(original, node), naming: &node.naming, arena: &self.arena, tallies: Vec::new() }
+    pub fn summarizer<'s>(&'s self, original: &'s LogicalPlan, node: &'s Node) -> Summarizer<'s> {
+        Summarizer {
+            scope: self.scope(original, node),
+            naming: &node.naming,
+            arena: &self.arena,
+            has_keys: self.has_keys,
+            tallies: Vec::new(),
+        }
     }
 
     fn fresh_name(&mut self) -> String {
@@ -206,7 +218,8 @@ impl Annotator<'_> {
         let mut columns: Vec<_> = (0..table.columns.len()).map(lineage).collect();
         columns.resize(scan.projected_schema.fields().len(), Lineage::default());
         let (naming, size) = (naming_column(table).map(cells).into_iter().collect(), table.rows);
-        let source = provider.with_positions(&name, DataType::UInt64).into_source();
+        let source =
+            provider.with_positions(&name, if self.has_keys { DataType::Utf8 } else { DataType::UInt64 }).into_source();
         let plan = LogicalPlanBuilder::scan(scan.table_name.clone(), source, None)?.build()?;
         Ok(Node { plan, columns, naming, decisive: Vec::new(), size })
     }
@@ -216,15 +229,17 @@ impl Annotator<'_> {
         if is_cut && let Some(first_key) = sort.expr.first() {
             let keys = self.scope(&sort.input, &input).of_all(sort.expr.iter().map(|key| &key.expr))?;
             let counter = Counter::default();
-            input.plan = filtered(input.plan, vec![counter.tally(first_key.expr.clone())])?;
+            if !self.has_keys {
+                input.plan = filtered(input.plan, vec![counter.tally(first_key.expr.clone())])?;
+            }
             input.decisive.extend(keys.marks.into_iter().chain([Mark::Among(counter)]));
         }
         Ok(Node { plan: LogicalPlan::Sort(Sort { input: input.plan.into(), ..sort.clone() }), ..input })
     }
 
     fn aggregate(&mut self, original: &LogicalPlan, keys: &[Expr], calls: &[Expr]) -> Result<Node> {
-        if keys.iter().any(|key| matches!(key, Expr::GroupingSet(_))) {
-            return not_impl_err!("evidence through grouping sets");
+        if self.has_keys || keys.iter().any(|key| matches!(key, Expr::GroupingSet(_))) {
+            return not_impl_err!("evidence through these groups");
         }
         let input = self.node(original, false)?;
         let mut summarizer = self.summarizer(original, &input);
@@ -306,11 +321,12 @@ impl Annotator<'_> {
             let carriers = self.bind(node.carriers());
             branches.push((node, carriers));
         }
+        let none = if self.has_keys { ScalarValue::Utf8(None) } else { ScalarValue::UInt64(None) };
         let mut inputs = Vec::new();
         for (index, original) in union.inputs.iter().enumerate() {
             let mut exprs = own_columns(original);
             for (owner, (_, carriers)) in branches.iter().enumerate() {
-                let missing = |carrier: &Expr| lit(ScalarValue::UInt64(None)).alias(carrier.qualified_name().1);
+                let missing = |carrier: &Expr| lit(none.clone()).alias(carrier.qualified_name().1);
                 exprs.extend(carriers.iter().map(|c| if owner == index { c.clone() } else { missing(c) }));
             }
             let projection = Projection::try_new(exprs, branches[index].0.plan.clone().into())?;

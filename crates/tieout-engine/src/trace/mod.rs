@@ -7,6 +7,7 @@
 mod annotate;
 mod gather;
 mod lineage;
+mod probe;
 mod rows;
 mod summary;
 
@@ -16,6 +17,7 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::logical_expr::LogicalPlan;
 
 pub(crate) use annotate::annotate;
+pub(crate) use probe::probe;
 pub use rows::RowSet;
 
 use crate::provider::CatalogTable;
@@ -32,11 +34,24 @@ pub struct CellColumn {
 pub struct Trace {
     /// The rows of each column whose cells went into the result.
     pub cells: BTreeMap<CellColumn, RowSet>,
+    /// The same, for a query that a database ran.
+    pub records: Vec<Records>,
     /// Columns that were used in some way that cannot be narrowed to cells.
     pub columns: BTreeSet<CellColumn>,
     pub remarks: Vec<Remark>,
     /// Every table that was read.
     pub tables: BTreeSet<usize>,
+}
+
+/// Cells of one column, by the keys of their rows, or by their positions in a table from outside the database.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Records {
+    pub of: CellColumn,
+    /// The first of them.
+    pub keys: Vec<String>,
+    pub count: u64,
+    /// If not, the cells are only among these rows.
+    pub is_exact: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,8 +67,15 @@ impl Trace {
         for (column, rows) in &other.cells {
             self.cells.entry(*column).or_default().union(rows);
         }
+        other.records.iter().for_each(|records| self.cite(records.clone()));
         self.columns.extend(&other.columns);
         other.remarks.iter().for_each(|remark| self.remark(remark.clone()));
+    }
+
+    fn cite(&mut self, records: Records) {
+        if records.count > 0 && !self.records.contains(&records) {
+            self.records.push(records);
+        }
     }
 
     fn remark(&mut self, remark: Remark) {
@@ -66,7 +88,7 @@ impl Trace {
     pub(crate) fn complete(&mut self, plan: &LogicalPlan) {
         self.tables = scanned_tables(plan);
         self.cells.retain(|_, rows| !rows.is_empty());
-        if self.cells.is_empty() && self.columns.is_empty() {
+        if self.cells.is_empty() && self.records.is_empty() && self.columns.is_empty() {
             self.columns = named_columns(plan);
         }
     }
@@ -80,7 +102,7 @@ fn each_node(plan: &LogicalPlan, mut visit: impl FnMut(&LogicalPlan)) {
     debug_assert!(walked.is_ok());
 }
 
-fn scans(plan: &LogicalPlan) -> Vec<CatalogTable> {
+pub(crate) fn scans(plan: &LogicalPlan) -> Vec<CatalogTable> {
     let mut scans = Vec::new();
     each_node(plan, |node| {
         if let LogicalPlan::TableScan(scan) = node {

@@ -16,14 +16,16 @@ pub struct Summarizer<'a> {
     /// The naming cells of each input row.
     pub naming: &'a [Mark],
     pub arena: &'a Arena,
+    /// Carriers are keys, which cannot be gathered.
+    pub has_keys: bool,
     /// Conditions that count candidates, for a filter below the node.
     pub tallies: Vec<Expr>,
 }
 
 /// What an aggregate reads from one row, before the rows are gathered.
-struct Contribution {
-    marks: Vec<Mark>,
-    peak: Option<(Peak, Expr)>,
+pub struct Contribution {
+    pub marks: Vec<Mark>,
+    pub peak: Option<(Peak, Expr)>,
 }
 
 impl Summarizer<'_> {
@@ -70,7 +72,7 @@ impl Summarizer<'_> {
             }
             (_, name) => {
                 let contribution = self.contribution(name, args, filter.as_deref())?;
-                if !window_frame.start_bound.is_unbounded() {
+                if self.has_keys || !window_frame.start_bound.is_unbounded() {
                     return Ok(contribution.marks.into_iter().filter_map(Mark::into_tangled).collect());
                 }
                 Ok(self
@@ -81,7 +83,9 @@ impl Summarizer<'_> {
 
     fn among(&mut self, value: Expr) -> Mark {
         let counter = Counter::default();
-        self.tallies.push(counter.tally(value));
+        if !self.has_keys {
+            self.tallies.push(counter.tally(value));
+        }
         Mark::Among(counter)
     }
 
@@ -93,7 +97,7 @@ impl Summarizer<'_> {
         contribution.marks.iter().cloned().map(gather).collect()
     }
 
-    fn contribution(&self, function: &str, args: &[Expr], filter: Option<&Expr>) -> Result<Contribution> {
+    pub fn contribution(&self, function: &str, args: &[Expr], filter: Option<&Expr>) -> Result<Contribution> {
         let mut marks = match args {
             [] => self.naming.to_vec(),
             [value] if is_constant(value) => self.counted(function, value),

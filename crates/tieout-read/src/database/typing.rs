@@ -117,7 +117,11 @@ fn loose(raw: &[Value], options: Option<&ReadOptions>) -> Option<Typed> {
     let misfits = plain.as_ref().map_or(u64::MAX, |plain| plain.misfits);
     let written =
         options.filter(|_| misfits > 0).and_then(|o| written_numbers(raw).or_else(|| written_dates(raw, o.dates)));
-    written.filter(|written| written.misfits < misfits).or(plain)
+    let typed = written.filter(|written| written.misfits < misfits).or(plain)?;
+    // Whole numbers among which are the likes of `12B` are codes.
+    let has_digits = |value: &Value| value.as_text().is_some_and(|text| text.bytes().any(|byte| byte.is_ascii_digit()));
+    let loses_digits = raw.iter().zip(&typed.values).any(|(raw, read)| read.is_null() && has_digits(raw));
+    (typed.kind != Kind::Integer || !loses_digits).then_some(typed)
 }
 
 /// The values as `read` gives them and the number that it could not read, unless those are too many.

@@ -178,7 +178,7 @@ fn outcome(reply: &Reply) -> String {
     }
 }
 
-fn same(actual: &Value, expected: &Value) -> bool {
+pub fn same(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
         (Value::Number(actual), Value::Number(expected)) => {
             let places = expected.to_string().split_once('.').map(|(_, decimals)| decimals.len() as i32);

@@ -1,1 +1,7 @@
 mod conversations;
+#[cfg(unix)]
+mod databases;
+mod evidence;
+#[cfg(unix)]
+mod postgres;
+mod programs;

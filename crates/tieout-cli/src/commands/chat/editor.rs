@@ -43,6 +43,8 @@ impl Editor {
 
     /// `None` at the end of input. Ctrl-C gives an empty line.
     pub fn read_line(&mut self) -> io::Result<Option<String>> {
+        // Saved now, in case the terminal is closed. A history that cannot be saved is no reason to stop.
+        let _ = self.editor.sync_history();
         Ok(match self.editor.read_line(&self.prompt)? {
             Signal::Success(line) => Some(line),
             Signal::CtrlD => None,
