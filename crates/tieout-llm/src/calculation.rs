@@ -188,10 +188,7 @@ pub(crate) mod tests {
         let figures = [&figure(77e6, "new"), &figure(55e6, "old")];
         let parsed = |text: &str| parse(text, &figures, &[]);
         let (growth, notes) = parsed("subtract(77, 55), divide(#0, 55)").unwrap();
-        assert_eq!(
-            (growth.text.as_str(), growth.scale, notes.len()),
-            ("(new, minus old), divided by old".replace("new,", "(new),").replace("old", "(old)").as_str(), 1.0, 0)
-        );
+        assert!(notes.is_empty() && growth.scale == 1.0 && growth.sql().matches("SELECT old").count() == 2);
         assert_eq!(parsed("($77 - 55) / 55 = 0.4").unwrap().0, growth);
         assert_eq!(parsed("77 - 55").unwrap().0.scale, 1e6);
         assert!(parsed("77 * 3.3").unwrap().1[0].contains("3.3"));

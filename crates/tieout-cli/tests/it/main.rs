@@ -1,1 +1,2 @@
 mod command;
+mod models;

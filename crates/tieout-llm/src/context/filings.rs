@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use tieout_core::filings::{FiledFact, Filings};
+use tieout_core::program::literal;
 use tieout_lang::MeasureKind;
 
-use super::tables::quoted;
 use super::topic::{Topic, ranked, spaced};
 
 const MOST_COMPANIES: usize = 6;
@@ -48,7 +48,7 @@ fn company_line(filings: &Filings, company: u32) -> String {
     let company = &filings.companies[company as usize];
     let year_end = company.year_end.map(|month| format!(", year ends in month {month}")).unwrap_or_default();
     let currency = company.currency.as_ref().map(|code| format!(", reports in {code}")).unwrap_or_default();
-    format!("Company {}: cik {}{year_end}{currency}", quoted(&(*company.name).into()), company.cik)
+    format!("Company {}: cik {}{year_end}{currency}", literal(&(*company.name).into()), company.cik)
 }
 
 /// Among many thousands of tags, the common ones are likelier, and so are those that the named companies use.
@@ -76,7 +76,7 @@ fn coverage(filings: &Filings, concept: u32, companies: &[u32]) -> Option<String
     let middle = facts.get(facts.len() / 2)?;
     let years = years(&facts);
     let kind = if middle.quarters == 0 { "balance" } else { "flow" };
-    let tag = quoted(&(*filings.concepts[concept as usize].tag).into());
+    let tag = literal(&(*filings.concepts[concept as usize].tag).into());
     Some(format!(
         "{tag} ({kind}, {}, {} to {}, {} facts)",
         filings.units[middle.unit as usize],

@@ -136,14 +136,14 @@ impl ReportLines<'_> {
     fn row(&self, table: u32, facts: &[Numbered]) -> Passage {
         let first = facts[0].1;
         let cell = |(number, fact): &Numbered| {
-            let unit = if fact.unit == first.unit { None } else { fact.unit.name() };
+            let unit = if fact.unit == first.unit { None } else { self.unit(fact) };
             let parts = [Some(column_name(fact)), Some(self.value(*number, fact)), unit.map(String::from)];
             parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
         };
         let section =
             if first.section.is_empty() { String::new() } else { format!("{} > ", shortened(&first.section, 80)) };
         let scale = (!self.for_sql && first.scale != 1.0).then(|| format!("in {}s", first.scale));
-        let traits: Vec<String> = [first.unit.name().map(String::from), scale, first.is_total.then(|| "total".into())]
+        let traits: Vec<String> = [self.unit(first).map(String::from), scale, first.is_total.then(|| "total".into())]
             .into_iter()
             .flatten()
             .collect();
@@ -176,6 +176,10 @@ impl ReportLines<'_> {
             is_row: false,
             figures: facts.iter().map(|fact| self.figure(fact)).collect(),
         }
+    }
+
+    fn unit<'f>(&self, fact: &'f Fact) -> Option<&'f str> {
+        if fact.unit == Unit::Percent { self.for_sql.then_some("as a fraction") } else { fact.unit.name() }
     }
 
     fn value(&self, number: usize, fact: &Fact) -> String {

@@ -11,11 +11,11 @@ use crate::prompts::{filled, text};
 
 const MOST_WHOLE_ROWS: u64 = 200;
 const SAMPLE_ROWS: usize = 2;
-/// A column with no more values than this lists them all.
-const MOST_LISTED: usize = 24;
+/// A column with no more values than this lists them all, as does one with twice as many that repeat.
+const MOST_LISTED: usize = 30;
 const EXAMPLES: usize = 3;
 const LONGEST_VALUE: usize = 80;
-const MOST_REMARKS: usize = 6;
+const MOST_REMARKS: usize = 4;
 const MOST_DATES: usize = 40;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -185,8 +185,10 @@ impl Tables<'_> {
                 .map(|history| self.history(history, table)),
         );
         if detail >= Detail::Examples {
-            let remarks = table.remarks.iter().chain(&table.cautions).take(MOST_REMARKS);
-            lines.extend(remarks.map(|remark| format!("Note: {}", shortened(remark, 200))));
+            let mut remarks: Vec<&String> = table.cautions.iter().chain(&table.remarks).collect();
+            // An unpivoted table has the same remark for each period.
+            remarks.dedup_by_key(|remark| remark.replace(char::is_numeric, ""));
+            lines.extend(remarks.iter().take(MOST_REMARKS).map(|remark| format!("Note: {}", shortened(remark, 200))));
         }
         lines
     }
@@ -263,7 +265,14 @@ fn values(column: &Column, most_listed: usize) -> String {
     let list =
         |count: usize| profile.values.iter().take(count).map(|(value, _)| quoted(value)).collect::<Vec<_>>().join(", ");
     let is_ordered = column.kind.is_number() || column.kind.is_date();
-    let is_listed = profile.complete && profile.values.len() <= if is_ordered { most_listed / 4 } else { most_listed };
+    let repeats = profile.values.get(profile.values.len() / 2).is_some_and(|(_, count)| *count > 1);
+    let most_listed = match column.role {
+        _ if is_ordered => most_listed / 5,
+        Role::Category if repeats => most_listed * 2,
+        Role::Identifier => EXAMPLES,
+        _ => most_listed,
+    };
+    let is_listed = profile.complete && profile.values.len() <= most_listed;
     let values = match profile.min {
         Value::Null if profile.values.is_empty() => String::new(),
         _ if is_listed && column.role != Role::Measure => format!(": {}", list(most_listed)),
@@ -279,7 +288,7 @@ fn values(column: &Column, most_listed: usize) -> String {
 }
 
 /// A value as SQL writes it, but for a long text, which is cut.
-pub fn quoted(value: &Value) -> String {
+fn quoted(value: &Value) -> String {
     match value {
         Value::Text(text) => literal(&shortened(text, LONGEST_VALUE).into()),
         other => super::printed(other),

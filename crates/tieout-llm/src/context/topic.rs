@@ -10,13 +10,18 @@ use tieout_lang::{Measure, Vector, is_stop_word, measures, stem, synonyms, token
 const FADING: f32 = 0.6;
 const MOST_QUESTIONS: usize = 6;
 const MOST_TERMS: usize = 150;
-const SYNONYM_WEIGHT: f32 = 0.5;
+const SYNONYM_WEIGHT: f32 = 0.4;
+/// Most figures of a report share their period, so its words say little about which is meant.
+const PERIOD_WEIGHT: f32 = 0.3;
+const PERIOD_STEMS: [&str; 6] = ["fiscal", "fy", "year", "quarter", "end", "q"];
 /// A word matches at least this well if it is the same, inflected or slightly misspelled.
 const SPELLED_ALIKE: f32 = 0.8;
 
 struct Term {
     word: String,
     stem: String,
+    /// The stems of single words for the same thing.
+    synonyms: &'static [String],
     vector: Option<Vector>,
     weight: f32,
 }
@@ -32,9 +37,11 @@ impl Term {
             && strsim::osa_distance(word, &self.word) == 1
         {
             SPELLED_ALIKE
+        } else if self.synonyms.iter().any(|other| other == stem) {
+            0.7
         } else {
             let likeness = vector.zip(self.vector.as_ref()).map_or(0.0, |(a, b)| a.likeness(b));
-            if likeness > 0.55 { likeness * 0.7 } else { 0.0 }
+            if likeness > 0.6 { likeness * 0.6 } else { 0.0 }
         }
     }
 }
@@ -46,6 +53,8 @@ pub struct Topic {
     terms: Vec<Term>,
     /// The standard measures that the questions name.
     pub measures: Vec<&'static Measure>,
+    /// Short words in capitals, such as US.
+    capitals: Vec<String>,
     seen: RefCell<FxHashMap<String, Matches>>,
 }
 
@@ -60,13 +69,17 @@ pub struct Nearness {
 impl Topic {
     /// `questions` has the latest first.
     pub fn new<'a>(questions: impl Iterator<Item = &'a str>) -> Topic {
-        let mut topic = Topic { terms: Vec::new(), measures: Vec::new(), seen: RefCell::default() };
+        let mut topic =
+            Topic { terms: Vec::new(), measures: Vec::new(), capitals: Vec::new(), seen: RefCell::default() };
         for (age, question) in (0..).zip(questions.take(MOST_QUESTIONS)) {
             let weight = FADING.powi(age.min(3));
             let stems = stems(question);
             topic.add(question, weight);
+            let capitals = tokens(question).into_iter().filter(|word| word.upper && (2..=4).contains(&word.text.len()));
+            topic.capitals.extend(capitals.map(|word| word.text));
             for phrase in (1..=3).flat_map(|length| stems.windows(length)) {
-                synonyms(&phrase.join(" ")).iter().for_each(|other| topic.add(other, weight * SYNONYM_WEIGHT));
+                let others = synonyms(&phrase.join(" ")).iter().filter(|other| phrase.len() > 1 || other.contains(' '));
+                others.for_each(|other| topic.add(other, weight * SYNONYM_WEIGHT));
             }
             let is_said = |phrase: &&str| {
                 let phrase = self::stems(phrase);
@@ -83,14 +96,27 @@ impl Topic {
     fn add(&mut self, text: &str, weight: f32) {
         for word in words(text).into_iter().filter(|word| !is_stop_word(word)) {
             let stem = stem(&word);
-            match self.terms.iter().position(|term| term.stem == stem) {
-                Some(known) => self.terms[known].weight = self.terms[known].weight.max(weight),
-                None if self.terms.len() < MOST_TERMS => {
-                    self.terms.push(Term { vector: Vector::of(&word), word, stem, weight })
-                }
-                None => {}
+            let is_period = PERIOD_STEMS.contains(&stem.as_str()) || word.len() == 4 && word.parse::<u16>().is_ok();
+            let weight = if is_period { weight * PERIOD_WEIGHT } else { weight };
+            let is_implied = |term: &Term| term.weight > 2.0 * weight && term.synonyms.contains(&stem);
+            if let Some(known) = self.terms.iter_mut().find(|term| term.stem == stem) {
+                known.weight = known.weight.max(weight);
+            } else if self.terms.len() < MOST_TERMS && !self.terms.iter().any(is_implied) {
+                self.terms.push(Term { vector: Vector::of(&word), synonyms: synonyms(&stem), word, stem, weight });
             }
         }
+    }
+
+    /// Whether a question has this name in capitals, or its initials.
+    pub fn abbreviates(&self, name: &str) -> bool {
+        let initials = || {
+            words(name)
+                .iter()
+                .filter(|word| !is_stop_word(word))
+                .flat_map(|word| word.chars().next())
+                .collect::<String>()
+        };
+        self.capitals.iter().any(|capitals| name.eq_ignore_ascii_case(capitals) || initials() == *capitals)
     }
 
     /// A measure that the source does not state is found through the parts of its formula.
