@@ -17,14 +17,23 @@ pub struct SourceFlags {
     /// Files, folders or database URLs
     #[arg(value_name = "SOURCE", required = true)]
     pub sources: Vec<PathBuf>,
+    /// The file of terms and corrections [default: tieout.toml, here or beside the first source]
+    #[arg(long, value_name = "FILE", env = "TIEOUT_CORRECTIONS")]
+    corrections: Option<PathBuf>,
     #[command(flatten)]
     pub reading: ReadFlags,
 }
 
 impl SourceFlags {
+    pub fn applied_to(&self, options: Options) -> Options {
+        let mut options = self.reading.applied_to(options);
+        options.corrections = self.corrections.clone().or_else(|| Some(tieout::internal::usual_file(&self.sources)));
+        options
+    }
+
     /// Reads the sources, with a progress bar on a terminal if that takes long.
     pub fn open(&self, options: &Options) -> Result<Sources, Reason> {
-        let mut options = self.reading.applied_to(options.clone());
+        let mut options = self.applied_to(options.clone());
         if !std::io::stderr().is_terminal() {
             return Sources::open(&self.sources, &options);
         }

@@ -33,6 +33,9 @@ enum Command {
     Chat(commands::chat::Chat),
     Sql(commands::sql::Sql),
     Describe(commands::describe::Describe),
+    Serve(commands::serve::Serve),
+    Replay(commands::replay::ReplayCommand),
+    Mcp(commands::mcp::Mcp),
     Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
 }
@@ -43,6 +46,16 @@ enum Exit {
     Success = 0,
     Unanswered = 1,
     Error = 2,
+}
+
+impl Exit {
+    fn of(reply: &tieout::Reply) -> Exit {
+        match reply.status {
+            tieout::Status::Answered => Exit::Success,
+            tieout::Status::Error => Exit::Error,
+            _ => Exit::Unanswered,
+        }
+    }
 }
 
 /// What stops a command: an error that prints as its message.
@@ -62,6 +75,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Chat(command) => command.run(),
         Command::Sql(command) => command.run(),
         Command::Describe(command) => command.run(),
+        Command::Serve(command) => command.run(),
+        Command::Replay(command) => command.run(),
+        Command::Mcp(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),
     };

@@ -77,10 +77,11 @@ impl SourceFile {
 }
 
 /// The files named, and those in the folders named, each once.
-pub(crate) fn expand(paths: &[PathBuf]) -> Result<Vec<SourceFile>, SourceError> {
+pub(crate) fn expand(paths: &[PathBuf], uploads: Option<&Path>) -> Result<Vec<SourceFile>, SourceError> {
     let mut files = Vec::new();
     for path in paths {
-        let file = SourceFile::new(path);
+        let name = uploads.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        let file = SourceFile { path: path.clone(), ..SourceFile::new(name) };
         if !fs::metadata(path).map_err(|error| file.unreadable(error))?.is_dir() {
             files.push(file);
             continue;

@@ -17,6 +17,7 @@ mod parquet;
 pub mod report;
 mod sec;
 mod sheet_xml;
+pub mod shown;
 mod sqlite;
 mod tidy;
 mod workbook;
@@ -42,7 +43,7 @@ const TABLE_EXTENSIONS: [&str; 13] =
 /// When a file is missing, broken or ambiguous. A file in a folder that is of no known kind is only listed as skipped.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceError> {
     let mut catalog = Catalog::default();
-    let mut files = file::expand(paths)?;
+    let mut files = file::expand(paths, options.uploads.as_deref())?;
     sec::claim(&mut files, options, &mut catalog)?;
 
     // Readers of dated sources take the files that are theirs.

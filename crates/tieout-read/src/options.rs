@@ -55,6 +55,8 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// The row that holds the column names, counted from 1. Zero means that there is none.
     pub header_row: Option<u32>,
+    /// Files in this folder go by their bare names.
+    pub uploads: Option<std::path::PathBuf>,
     pub progress: Option<Progress>,
     pub limits: Limits,
 }

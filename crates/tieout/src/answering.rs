@@ -79,6 +79,7 @@ impl Answerer<'_> {
             evidence: evidence::evidence(&traced.trace, self.catalog),
             notes: self.notes(plan, &traced.trace, &steps),
             steps,
+            trace: traced.trace.clone().into(),
             ..Reply::new(question)
         };
         Ok((reply, traced.outcome.clone()))

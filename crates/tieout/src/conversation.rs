@@ -1,13 +1,14 @@
 //! Questions in sequence, each of which may build on the earlier ones.
 
 mod cascade;
+mod correcting;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tieout_core::program::Node;
 use tieout_core::{Outcome, Plan, Planner as _, Program, Turn};
-use tieout_engine::Cancel;
+use tieout_engine::{Cancel, Run};
 use tieout_llm::ModelPlanner;
 use tieout_plan::{Decision, decide};
 
@@ -41,6 +42,8 @@ pub struct Conversation {
     sources: Sources,
     options: Options,
     turns: Vec<Turn>,
+    /// One for each turn.
+    replies: Vec<Reply>,
     /// The readings of the last question, best first.
     readings: Vec<Plan>,
     /// The alternatives among them, once they have run.
@@ -81,6 +84,7 @@ impl Conversation {
             sources: sources.clone(),
             options: options.clone(),
             turns: Vec::new(),
+            replies: Vec::new(),
             readings: Vec::new(),
             alternatives: None,
             cancel: Cancel::default(),
@@ -91,6 +95,9 @@ impl Conversation {
     /// Answers a question in English, or says why not.
     pub fn ask(&mut self, question: &str) -> Reply {
         self.begin_turn();
+        if let Some(reply) = self.recall(question) {
+            return reply;
+        }
         let settle = AssertUnwindSafe(|| match self.model.clone() {
             Some(model) => self.by_cascade(&model, question),
             None => self.by_builtin(question),
@@ -153,6 +160,7 @@ impl Conversation {
     pub fn reset(&mut self) {
         self.begin_turn();
         self.turns.clear();
+        self.replies.clear();
     }
 
     /// A handle with which another thread can stop a slow turn.
@@ -162,6 +170,18 @@ impl Conversation {
 
     pub(crate) fn turns(&self) -> &[Turn] {
         &self.turns
+    }
+
+    pub(crate) fn replies(&self) -> &[Reply] {
+        &self.replies
+    }
+
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    pub(crate) fn run(&self) -> Run<'_> {
+        self.sources.engine().run(self.options.limits(), self.cancel.clone())
     }
 
     pub(crate) fn answer_with(&mut self, question: &str, plan: Plan) -> Reply {
@@ -177,13 +197,14 @@ impl Conversation {
     }
 
     fn end_turn(&mut self, plan: Option<Plan>, outcome: Option<Outcome>, reply: Reply) -> Reply {
+        self.replies.truncate(self.turns.len());
+        self.replies.push(reply.clone());
         self.turns.push(Turn { question: reply.question.clone(), plan, outcome });
         reply
     }
 
     fn answerer(&self, author: Author) -> Answerer<'_> {
-        let run = self.sources.engine().run(self.options.limits(), self.cancel.clone());
-        Answerer { run, catalog: self.sources.catalog(), author }
+        Answerer { run: self.run(), catalog: self.sources.catalog(), author }
     }
 
     fn unsure(&mut self, question: &str, ambiguous: bool) -> Reply {

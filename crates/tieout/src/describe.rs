@@ -44,19 +44,13 @@ fn table(table: &Table) -> Value {
 
 fn column(column: &Column) -> Value {
     let profile = &column.profile;
-    let adds_up = match column.additivity {
-        Additivity::Flow => "flow",
-        Additivity::Balance => "balance",
-        Additivity::Rate => "rate",
-        Additivity::RunningTotal => "running_total",
-    };
     json!({
         "name": column.name,
         "type": kind(column.kind),
         "role": role(column.role),
         "unit": column.unit.name(),
         "scale": tieout_core::Value::from(column.scale).to_json(),
-        "adds_up": (column.role == Role::Measure).then_some(adds_up),
+        "adds_up": (column.role == Role::Measure).then_some(adds_up(column.additivity)),
         "missing": profile.missing,
         "distinct": profile.distinct,
         "min": profile.min.to_json(),
@@ -77,7 +71,16 @@ fn kind(kind: Kind) -> &'static str {
     }
 }
 
-fn role(role: Role) -> &'static str {
+pub fn adds_up(additivity: Additivity) -> &'static str {
+    match additivity {
+        Additivity::Flow => "flow",
+        Additivity::Balance => "balance",
+        Additivity::Rate => "rate",
+        Additivity::RunningTotal => "running_total",
+    }
+}
+
+pub fn role(role: Role) -> &'static str {
     match role {
         Role::Measure => "measure",
         Role::Category => "category",

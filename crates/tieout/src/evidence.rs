@@ -18,6 +18,7 @@ const MOST_ENTRIES: usize = 500;
 
 /// Cells of one sheet, table, sentence or filing that went into an answer. Which fields are set depends on the source.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Evidence {
     /// The file or database, without any password.
@@ -69,6 +70,7 @@ pub struct Evidence {
 
 /// How closely [`Evidence`] was traced.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Precision {
@@ -207,6 +209,13 @@ impl Entries {
             .chain(unlisted.into_iter().map(|(source, count)| Evidence { source, count, ..Evidence::default() }))
             .collect()
     }
+}
+
+/// Where one cell is.
+pub fn in_words(origin: Origin) -> String {
+    let mut entries = Entries::default();
+    entries.add(origin);
+    entries.finish().iter().map(ToString::to_string).collect()
 }
 
 fn address(origin: &Origin) -> Evidence {

@@ -21,19 +21,27 @@
 //! ```
 
 mod answering;
+mod atomic;
+mod basis;
 mod conversation;
+mod corrections;
 mod describe;
 mod evidence;
+mod export;
 mod format;
+mod interfaces;
 mod model;
 mod options;
 mod reply;
+mod saved;
 mod sources;
 
 pub use conversation::{Canceller, Conversation};
+pub use corrections::Correction;
 pub use evidence::{Evidence, Precision};
 pub use options::{Options, Planner};
 pub use reply::{Alternative, Answer, Reason, ReasonKind, Reply, Status, Step};
+pub use saved::{Replay, Replayed, replay};
 pub use sources::Sources;
 pub use tieout_llm::{Api, Decline, Model, Share, Tokens};
 
@@ -44,6 +52,7 @@ pub mod internal {
 
     use tieout_core::{Catalog, Plan, Turn};
 
+    pub use crate::interfaces::*;
     use crate::{Answer, Conversation, Options, Reason, Reply, Sources};
 
     pub fn from_catalog(catalog: Catalog) -> Sources {

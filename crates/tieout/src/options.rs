@@ -1,6 +1,7 @@
 //! Settings for reading sources and answering questions.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,6 +56,10 @@ pub struct Options {
     pub encoding: Option<String>,
     /// The row of the header, counted from 1, or 0 for none.
     pub header_row: Option<u32>,
+    /// The `tieout.toml` that holds terms and corrections. It need not exist yet.
+    pub corrections: Option<PathBuf>,
+    /// Files in this folder go by their bare names.
+    pub(crate) uploads: Option<PathBuf>,
     progress: Progress,
     pub(crate) measuring: bool,
 }
@@ -86,6 +91,8 @@ impl Default for Options {
             separator: None,
             encoding: None,
             header_row: None,
+            corrections: None,
+            uploads: None,
             progress: Progress(None),
             measuring: false,
         }
@@ -105,6 +112,7 @@ impl Options {
             separator: self.separator,
             encoding: self.encoding.clone(),
             header_row: self.header_row,
+            uploads: self.uploads.clone(),
             progress: self.progress.0.clone(),
             ..ReadOptions::default()
         }

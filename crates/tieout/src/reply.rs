@@ -1,16 +1,19 @@
 //! The reply to one turn. These types are the JSON contract.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
 use tieout_core::{Outcome, Program, Refusal, RefusalKind, SourceError};
+use tieout_engine::Trace;
 
 use crate::Evidence;
 use crate::format::Printed;
 
 /// The reply to a question or a query. It serializes to one line of `tieout ask --json`.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Reply {
     /// As it was asked.
@@ -46,9 +49,12 @@ pub struct Reply {
     pub alternatives: Vec<Alternative>,
     /// What the turn cost, if a language model was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
     pub tokens: Option<crate::Tokens>,
     #[serde(skip)]
     pub(crate) snapshots: Vec<chrono::NaiveDate>,
+    #[serde(skip)]
+    pub(crate) trace: Arc<Trace>,
 }
 
 impl Reply {
@@ -68,6 +74,7 @@ impl Reply {
             alternatives: Vec::new(),
             tokens: None,
             snapshots: Vec::new(),
+            trace: Arc::default(),
         }
     }
 
@@ -78,6 +85,7 @@ impl Reply {
 
 /// Whether a turn has an answer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -93,6 +101,7 @@ pub enum Status {
 
 /// Why there is no answer. Also the error of [`Sources::open`](crate::Sources::open).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Reason {
     /// For programs.
@@ -103,6 +112,7 @@ pub struct Reason {
 
 /// The kinds of [`Reason`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReasonKind {
@@ -176,6 +186,7 @@ impl From<Refusal> for Reason {
 
 /// What was asked for.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// Unrounded and in base units: a number, text, boolean, list, object of label to value, or list of rows.
@@ -218,6 +229,7 @@ fn plain_number<S: serde::Serializer>(number: &f64, serializer: S) -> Result<S::
 
 /// A value on the way to an answer.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// What it is, in English.
@@ -230,6 +242,7 @@ pub struct Step {
 
 /// One way to read a question.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Alternative {
     /// The reading, in English.

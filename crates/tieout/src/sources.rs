@@ -9,12 +9,15 @@ use tieout_engine::Engine;
 use tieout_plan::BuiltinPlanner;
 
 use crate::{Options, Reason, ReasonKind};
+use crate::basis::Basis;
+use crate::corrections::Corrections;
 
 /// Files, folders and databases, read once. Clones are cheap, and share what was read between threads.
 #[derive(Clone)]
 pub struct Sources(Arc<Loaded>);
 
 struct Loaded {
+    basis: Basis,
     catalog: Arc<Catalog>,
     engine: Engine,
     planner: OnceLock<BuiltinPlanner>,
@@ -50,7 +53,7 @@ impl Sources {
             tieout_read::database::read(database, &options.reading(), &mut catalog)?;
             catalog.infer_keys();
         }
-        Ok(Sources::from_catalog(catalog))
+        Ok(Sources::of(Basis::new(paths, catalog, options)?))
     }
 
     /// The tables with their columns, roles and units, the keys between them, and what was skipped: the JSON of
@@ -69,8 +72,20 @@ impl Sources {
     }
 
     pub(crate) fn from_catalog(catalog: Catalog) -> Sources {
-        let catalog = Arc::new(catalog);
-        Sources(Arc::new(Loaded { engine: Engine::new(catalog.clone()), catalog, planner: OnceLock::new() }))
+        Sources::of(Basis { as_read: Arc::new(catalog), ..Basis::default() })
+    }
+
+    pub(crate) fn with_corrections(&self, corrections: Corrections) -> Sources {
+        Sources::of(Basis { corrections: Arc::new(corrections), ..self.basis().clone() })
+    }
+
+    fn of(basis: Basis) -> Sources {
+        let catalog = basis.catalog();
+        Sources(Arc::new(Loaded { basis, engine: Engine::new(catalog.clone()), catalog, planner: OnceLock::new() }))
+    }
+
+    pub(crate) fn basis(&self) -> &Basis {
+        &self.0.basis
     }
 
     pub(crate) fn catalog(&self) -> &Arc<Catalog> {

@@ -3,7 +3,7 @@ use std::io::Write;
 use clap::Args;
 use tieout::{Conversation, Planner};
 
-use super::turns::Turns;
+use super::turns::{ExportFlags, Turns};
 use crate::flags::{PlanFlags, SourceFlags};
 use crate::{Exit, Failure};
 
@@ -26,6 +26,8 @@ pub struct Ask {
     #[arg(long, conflicts_with = "json")]
     print_prompt: bool,
     #[command(flatten)]
+    files: ExportFlags,
+    #[command(flatten)]
     sources: SourceFlags,
     #[command(flatten)]
     planning: PlanFlags,
@@ -37,7 +39,7 @@ impl Ask {
             return self.print_prompts();
         }
         Turns { sources: &self.sources, options: self.planning.options()?, texts: &self.questions, json: self.json }
-            .run(Conversation::ask)
+            .run(&self.files, Conversation::ask)
     }
 
     /// The built-in planner answers each question, so that the next prompt has its turn.

@@ -5,5 +5,8 @@ pub mod chat;
 pub mod completions;
 pub mod describe;
 pub mod eval;
+pub mod mcp;
+pub mod replay;
+pub mod serve;
 pub mod sql;
 mod turns;

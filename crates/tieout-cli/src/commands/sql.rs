@@ -1,7 +1,7 @@
 use clap::Args;
 use tieout::Conversation;
 
-use super::turns::Turns;
+use super::turns::{ExportFlags, Turns};
 use crate::flags::{LimitFlags, SourceFlags};
 use crate::{Exit, Failure};
 
@@ -23,6 +23,8 @@ pub struct Sql {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    files: ExportFlags,
+    #[command(flatten)]
     sources: SourceFlags,
     #[command(flatten)]
     limits: LimitFlags,
@@ -31,6 +33,6 @@ pub struct Sql {
 impl Sql {
     pub fn run(self) -> Result<Exit, Failure> {
         Turns { sources: &self.sources, options: self.limits.options(), texts: &self.queries, json: self.json }
-            .run(Conversation::sql)
+            .run(&self.files, Conversation::sql)
     }
 }

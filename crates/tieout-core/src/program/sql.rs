@@ -1,8 +1,6 @@
 //! Writes programs as SQL. Every name and text passes through [`identifier`] or [`literal`].
 
-use super::{
-    Aggregate, Comparison, Expr, Function, Node, Operator, Order, Program, Query, Rank, Relation, SetOperator, Window,
-};
+use super::{Aggregate, Expr, Function, Node, Operator, Order, Program, Query, Rank, Relation, SetOperator, Window};
 use crate::Value;
 use crate::value::is_whole;
 
@@ -54,7 +52,7 @@ fn single(value: &Program) -> String {
         Node::Constant(number) => literal(&Value::Number(*number)),
         Node::Arithmetic(operator, left, right) => arithmetic(*operator, &single(left), &single(right)),
         Node::Magnitude(inner) => format!("ABS({})", single(inner)),
-        Node::Compare(comparison, left, right) => format!("({} {} {})", single(left), sign(*comparison), single(right)),
+        Node::Compare(comparison, left, right) => format!("({} {} {})", single(left), comparison.sign(), single(right)),
         // The line break ends any trailing comment.
         Node::Sql(sql) => format!("({}\n)", sql.trim().trim_end_matches(';')),
         _ => format!("({})", program(value)),
@@ -126,7 +124,7 @@ fn expr(value: &Expr) -> String {
         Expr::Column(Some(table), name) => format!("{}.{}", identifier(table), identifier(name)),
         Expr::Literal(value) => literal(value),
         Expr::Arithmetic(operator, left, right) => arithmetic(*operator, &operand(left), &operand(right)),
-        Expr::Compare(comparison, left, right) => format!("{} {} {}", operand(left), sign(*comparison), operand(right)),
+        Expr::Compare(comparison, left, right) => format!("{} {} {}", operand(left), comparison.sign(), operand(right)),
         Expr::All(all) if all.is_empty() => "TRUE".into(),
         Expr::Any(any) if any.is_empty() => "FALSE".into(),
         Expr::All(all) => format!("({})", joined(all, " AND ", expr)),
@@ -258,17 +256,6 @@ fn direction(order: Order) -> &'static str {
     match order {
         Order::Ascending => "",
         Order::Descending => " DESC NULLS LAST",
-    }
-}
-
-fn sign(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Equal => "=",
-        Comparison::NotEqual => "<>",
-        Comparison::Less => "<",
-        Comparison::AtMost => "<=",
-        Comparison::Greater => ">",
-        Comparison::AtLeast => ">=",
     }
 }
 

@@ -5,3 +5,6 @@ mod evidence;
 #[cfg(unix)]
 mod postgres;
 mod programs;
+mod corrections;
+mod exports;
+mod folder;

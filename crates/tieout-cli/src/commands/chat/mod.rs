@@ -3,7 +3,7 @@ mod editor;
 use std::io::{self, IsTerminal, Write};
 
 use clap::Args;
-use tieout::{Conversation, Reply, Sources};
+use tieout::{Conversation, Correction, Reply, Sources};
 
 use crate::flags::{PlanFlags, SourceFlags};
 use crate::render::{self, DIM};
@@ -11,12 +11,15 @@ use crate::{Exit, Failure};
 
 const MOST_ROWS: usize = 30;
 
-const COMMANDS: [(&str, &str); 9] = [
+const COMMANDS: [(&str, &str); 12] = [
     ("/sql", "show the last answer's SQL, or with a query after it, run that"),
     ("/cells", "show every place that the last answer came from"),
     ("/rows", "show every row of the last answer"),
     ("/readings", "show other ways to read the last question"),
-    ("/pick", "answer by another reading, as in /pick 2"),
+    ("/pick", "answer by another reading and remember it, as in /pick 2"),
+    ("/fix", "answer by your own SQL and remember it, as in /fix SELECT ..."),
+    ("/define", "define a term, as in /define net revenue = sales - refunds"),
+    ("/export", "write the answers to a .xlsx, .md or .csv file, or to .json for replay"),
     ("/describe", "show the tables and their columns"),
     ("/new", "forget the conversation so far"),
     ("/help", "show this list"),
@@ -91,6 +94,15 @@ impl Session {
                 alternatives => render::alternatives(out, alternatives)?,
             },
             ("/pick", number) => self.pick(out, number)?,
+            ("/fix", sql) => self.correct(out, Correction::Sql { sql: sql.into() })?,
+            ("/define", term) => {
+                let (name, meaning) = term.split_once('=').unwrap_or_default();
+                self.correct(out, Correction::Term { name: name.into(), meaning: meaning.into() })?;
+            }
+            ("/export", file) => match self.conversation.export(file) {
+                Ok(()) => writeln!(out, "It is written.")?,
+                Err(reason) => render::error(out, &reason.message)?,
+            },
             _ if command.starts_with('/') => writeln!(out, "There is no such command. /help lists them.")?,
             _ => self.take_turn(out, |conversation| conversation.ask(line))?,
         }
@@ -106,10 +118,18 @@ impl Session {
 
     fn pick(&mut self, out: &mut dyn Write, number: &str) -> io::Result<()> {
         let position = number.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-        match position.and_then(|position| self.conversation.pick(position)) {
-            Some(reply) => self.take_turn(out, |_| reply),
+        match position.filter(|position| *position < self.conversation.alternatives().len()) {
+            Some(alternative) => self.correct(out, Correction::Pick { alternative }),
             None => writeln!(out, "Give the number of a reading that /readings lists."),
         }
+    }
+
+    fn correct(&mut self, out: &mut dyn Write, correction: Correction) -> io::Result<()> {
+        match self.conversation.correct(correction) {
+            Ok(reply) => reply.map_or(Ok(()), |reply| self.take_turn(out, |_| reply))?,
+            Err(reason) => return render::error(out, &reason.message),
+        }
+        writeln!(out, "  {DIM}It is remembered in tieout.toml.{DIM:#}")
     }
 
     fn show_last(&self, out: &mut dyn Write, command: &str) -> io::Result<()> {
