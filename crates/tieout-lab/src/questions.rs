@@ -39,6 +39,9 @@ pub struct Question {
     /// The expected number may lack the source's scale, or be a percentage without its sign.
     #[serde(default)]
     pub as_printed: bool,
+    /// The code that gave the expected value. Training uses it to tell a right reading from a lucky one.
+    #[serde(default)]
+    pub how: Value,
 }
 
 /// Reads a set, and resolves its sources against its folder.
@@ -238,7 +241,8 @@ mod tests {
 
     #[test]
     fn a_decline_is_right_only_where_there_is_no_answer() {
-        let question = |expect: Value| Question { q: String::new(), expect, tolerance: None, as_printed: true };
+        let question =
+            |expect: Value| Question { q: String::new(), expect, tolerance: None, as_printed: true, how: Value::Null };
         let answered = json!({"status": "answered", "answer": {"value": 2e6, "scale": 1e6}});
         assert_eq!(question(json!(2)).judge(&answered), Verdict::Right);
         assert_eq!(question(Value::Null).judge(&answered), Verdict::Wrong);

@@ -52,6 +52,7 @@ concepts!(
     First Last Each Per Share Ratio Difference Growth Fall Cagr Times Plus Double Triple Half Not Rest All Both Same
     Previous Next Sort Descending Missing Negative Positive Contains Starts Ends Year Quarter Month Day Weekday Weekend
     Decade Duration Who When Where Refer Continue Flip Correlation Opinion Forecast Why Write
+    Weighted Week Place Majority Any
 );
 
 impl From<Concept> for Key {
@@ -100,12 +101,14 @@ impl Question {
         let cues = find_cues(&tokens);
         let weight = |(at, token): (usize, &Token)| match () {
             _ if token.is_sign() => 0.05 + if "%<>+".contains(&token.text) { 0.4 } else { 0.0 },
+            _ if cues.iter().any(|cue| cue.concept == Concept::Count && cue.tokens >> at & 1 == 1) => 0.5,
             _ if token.is_stop_word() && !(token.upper && token.text.len() > 1) => 0.12,
             _ if !token.is_word() || token.capitalised && at > 0 => 1.3,
             _ => 1.0,
         };
         let weights = tokens.iter().enumerate().map(weight).collect();
-        Question { text: text.into(), numbers: numbers(&tokens), times: times(&tokens), cues, cut, weights, tokens }
+        let times = find_times(&tokens);
+        Question { text: text.into(), numbers: find_numbers(&tokens, &times, &cues), times, cues, cut, weights, tokens }
     }
 
     pub fn cues(&self, concept: Concept) -> impl Iterator<Item = Cue> + Clone {
@@ -125,6 +128,15 @@ impl Question {
     pub fn cue_after(&self, concept: Concept, tokens: Mask, within: usize) -> Option<Cue> {
         let near = |cue: &Cue| cue.tokens & tokens == 0 && distance(cue.tokens, tokens) <= within;
         self.cues(concept).find(|cue| precedes(tokens, cue.tokens) && near(cue))
+    }
+
+    pub fn is_cue(&self, at: usize) -> bool {
+        self.cues.iter().any(|cue| cue.tokens >> at & 1 == 1)
+    }
+
+    /// Whether a number could as well be a year.
+    pub fn is_year(&self, number: &NumberMention) -> bool {
+        self.times.iter().any(|time| time.span.contains(&number.span.start))
     }
 
     pub fn word(&self, at: usize) -> &str {
@@ -158,6 +170,45 @@ impl Question {
     }
 }
 
+fn find_times(tokens: &[Token]) -> Vec<TimeMention> {
+    let word = |at: usize| tokens.get(at).map_or("", |token| token.text.as_str());
+    let mut found = times(tokens);
+    // "the first quarter in which…" names no quarter.
+    found.retain(|time| {
+        let opens_clause =
+            (time.span.end..time.span.end + 2).any(|at| matches!(word(at), "which" | "when" | "where" | "with"));
+        !(word(time.span.start) == "first" && time.year.is_none() && opens_clause)
+    });
+    for time in found.iter_mut().filter(|time| time.is_year() && time.span.start >= 3) {
+        let start = time.span.start - 3;
+        if matches!(word(start), "last" | "final") && word(start + 1) == "quarter" {
+            (time.span.start, time.quarter) = (start, Some(4));
+        }
+    }
+    found
+}
+
+/// Numbers that are not part of a date or of a phrase such as "the two".
+fn find_numbers(tokens: &[Token], times: &[TimeMention], cues: &[Cue]) -> Vec<NumberMention> {
+    let dates = times.iter().filter(|time| !time.is_year() && !time.decade).map(|time| mask(&time.span));
+    let phrases = cues.iter().filter(|cue| cue.concept == Concept::Both).map(|cue| cue.tokens);
+    let taken = dates.chain(phrases).fold(0, |all, tokens| all | tokens);
+    let is_pronoun = |at: usize| {
+        tokens[at].text == "one"
+            && at > 0
+            && !matches!(
+                tokens[at - 1].text.as_str(),
+                "than" | "least" | "only" | "exactly" | "just" | "with" | "have" | "has"
+            )
+    };
+    let ranks = |number: &NumberMention| {
+        number.ordinal && tokens.get(number.span.end).is_some_and(|next| next.text.ends_with("st"))
+    };
+    let mut found = numbers(tokens);
+    found.retain(|number| (mask(&number.span) & taken == 0 || ranks(number)) && !is_pronoun(number.span.start));
+    found
+}
+
 fn find_cues(tokens: &[Token]) -> Vec<Cue> {
     let mut cues = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
@@ -169,9 +220,11 @@ fn find_cues(tokens: &[Token]) -> Vec<Cue> {
         }
         let before_than = tokens[at + 1..].iter().take(4).any(|next| next.text == "than" || next.text == "or");
         let is_graded = |ending: &str| listed.is_empty() && token.text.len() > 4 && token.text.ends_with(ending);
-        let noun = ["interest", "invest", "forest", "request", "guest", "west", "test", "harvest", "arrest", "quest"];
+        let nouns =
+            ["interest", "invest", "forest", "request", "guest", "harvest", "arrest", "contest", "protest", "suggest"];
         if (is_graded("est") || is_graded("most"))
-            && !noun.iter().any(|noun| token.text.ends_with(noun) && token.text != "hottest")
+            && !nouns.contains(&token.text.as_str())
+            && !token.text.ends_with("west")
         {
             cues.push(Cue { concept: Concept::Most, tokens: 1 << at });
         } else if is_graded("ier") || is_graded("er") && (before_than || at + 2 >= tokens.len()) {
@@ -183,7 +236,8 @@ fn find_cues(tokens: &[Token]) -> Vec<Cue> {
     let is_inside =
         |cue: &Cue| all.iter().any(|other| other.tokens != cue.tokens && other.tokens & cue.tokens == cue.tokens);
     cues.retain(|cue| {
-        !is_inside(cue) || matches!(cue.concept, Concept::More | Concept::Less | Concept::Count | Concept::Ratio)
+        !is_inside(cue)
+            || matches!(cue.concept, Concept::More | Concept::Less | Concept::Count | Concept::Ratio | Concept::Not)
     });
     cues
 }

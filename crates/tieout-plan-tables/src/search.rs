@@ -98,6 +98,30 @@ impl<'a> Search<'a> {
         self.candidates[candidate].absent.is_some()
     }
 
+    /// A candidate's search score, less the best one's.
+    pub fn prior(&self, candidate: usize) -> f32 {
+        self.candidates[candidate].prior
+    }
+
+    /// The names of the columns that a candidate filters on, groups by or measures.
+    pub fn column_names(&self, candidate: usize) -> Vec<&str> {
+        let frame = &self.candidates[candidate].frame;
+        let mut fields: Vec<_> = frame
+            .all_filters()
+            .filter(|f| !matches!(f.test, Test::Among(_) | Test::NotAmong(_)))
+            .flat_map(Filter::fields)
+            .collect();
+        fields.extend(frame.keys());
+        for metric in frame.metrics() {
+            metric.visit(&mut |metric| fields.extend(metric.field()));
+        }
+        fields
+            .into_iter()
+            .flat_map(|field| field.columns())
+            .map(|col| self.context.schema.column(col).name.as_str())
+            .collect()
+    }
+
     /// Whether a candidate explains about as much of the question as any does.
     pub fn is_among_the_fullest(&self, candidate: usize) -> bool {
         self.candidates[candidate].prior > -0.5

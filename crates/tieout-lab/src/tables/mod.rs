@@ -30,8 +30,8 @@ pub enum Gold {
     Expected(Question),
     /// A set of items, equal as cleaned text, as numbers or as dates.
     Items(Vec<String>),
-    /// The rows that a query gives, and whether their order counts.
-    Rows(Vec<Vec<Value>>, bool),
+    /// The rows that a query gives, and the query.
+    Rows(Vec<Vec<Value>>, String),
     /// Text to match as CRT-QA's scorer does.
     Worded(String),
 }
@@ -42,8 +42,17 @@ impl Gold {
         match self {
             Gold::Expected(question) => question.accepts(value, 1.0, false),
             Gold::Items(items) => wtq::matches(value, items),
-            Gold::Rows(rows, ordered) => spider::matches(value, rows, *ordered),
+            Gold::Rows(rows, sql) => spider::matches(value, rows, sql.to_lowercase().contains("order by")),
             Gold::Worded(label) => crate::crtqa::matches(value, label.ends_with('%'), label),
+        }
+    }
+
+    /// The code behind the answer in lower case, where the set gives it.
+    fn code(&self) -> Option<String> {
+        match self {
+            Gold::Expected(question) => question.how.as_str().map(str::to_lowercase),
+            Gold::Rows(_, sql) => Some(sql.to_lowercase()),
+            Gold::Items(_) | Gold::Worded(_) => None,
         }
     }
 

@@ -13,6 +13,9 @@ use crate::questions::{Tally, Verdict};
 const LIKELY_RIGHT: usize = 16;
 const LIKELY_WRONG: usize = 90;
 const RANDOM_WRONG: usize = 40;
+/// A right candidate counts as sound if its search score is this near the best right one's, and not far below all.
+const SOUND_MARGIN: f32 = 0.45;
+const LEAST_MERIT: f32 = -2.2;
 /// The least confidence that is answered, as in the planner's default policy.
 const ANSWERED: f64 = 0.5;
 
@@ -87,11 +90,26 @@ fn mark(search: &Search, gold: &Gold) -> Vec<bool> {
     search.candidates().map(is_right).collect()
 }
 
+/// The right candidates that are not right by luck: they use the columns that the gold code does, and explain the most.
+fn sound(search: &Search, gold: &Gold, right: &[bool]) -> Vec<bool> {
+    let code = gold.code().filter(|_| !gold.is_unanswerable());
+    let strays = |candidate: usize| {
+        let names = search.column_names(candidate);
+        code.as_ref().map_or(0, |code| names.iter().filter(|name| !code.contains(&name.to_lowercase())).count())
+    };
+    let merit = |candidate: usize| search.prior(candidate) - 0.7 * strays(candidate) as f32;
+    let merits: Vec<f32> =
+        search.candidates().map(|candidate| if right[candidate] { merit(candidate) } else { f32::MIN }).collect();
+    let best = merits.iter().copied().fold(LEAST_MERIT, f32::max);
+    merits.iter().map(|merit| *merit > best - SOUND_MARGIN).collect()
+}
+
 impl Practice<'_> {
     fn turn(&mut self, question: &str, gold: &Gold, history: &[Turn]) -> Turn {
         let search = self.planner.search(question, history, &self.model.ranker, None);
         let right = mark(&search, gold);
-        let first_right = right.iter().position(|right| *right);
+        let sound = sound(&search, gold, &right);
+        let first_right = sound.iter().position(|sound| *sound);
         let leader = search.answers().first().map(|answer| answer.leader);
         let standing = match leader {
             _ if gold.is_unanswerable() => Standing::Unanswerable,
@@ -101,7 +119,7 @@ impl Practice<'_> {
         // After a turn that no candidate got right, a follow-up has nothing sound to build on.
         let is_sound = history.iter().all(|turn| turn.plan.as_ref().is_none_or(|plan| plan.confidence > 0.5));
         if first_right.is_some() {
-            let chosen = choose(&right, &mut self.random);
+            let chosen = choose(&sound, &right, &mut self.random);
             let weight = self.course.weight * if is_sound { 1.0 } else { 0.3 };
             let right = chosen.iter().map(|index| right[*index]).collect();
             self.harvest.rankings.push(Assembled { candidates: search.features(&chosen), right, weight });
@@ -160,8 +178,10 @@ impl Practice<'_> {
     }
 }
 
-fn choose(right: &[bool], random: &mut fastrand::Rng) -> Vec<usize> {
-    let (rights, wrongs): (Vec<usize>, Vec<usize>) = (0..right.len()).partition(|index| right[*index]);
+/// Candidates that are right but unsound are left out, as they may be either.
+fn choose(sound: &[bool], right: &[bool], random: &mut fastrand::Rng) -> Vec<usize> {
+    let (rights, wrongs): (Vec<usize>, Vec<usize>) =
+        (0..right.len()).filter(|index| sound[*index] == right[*index]).partition(|index| right[*index]);
     let others = random.choose_multiple(wrongs.iter().copied().skip(LIKELY_WRONG), RANDOM_WRONG);
     rights.into_iter().take(LIKELY_RIGHT).chain(wrongs.into_iter().take(LIKELY_WRONG)).chain(others).collect()
 }

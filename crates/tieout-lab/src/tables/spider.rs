@@ -31,7 +31,7 @@ pub fn load(folder: &Path, split: &str) -> Result<Vec<Lesson>, SourceError> {
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(|e| failed(&path, e))?;
         let turn = |entry: Entry| {
             let rows = run(&connection, &entry.query).map_err(|error| failed(&path, error).at(&entry.query))?;
-            Ok(vec![(entry.question, Gold::Rows(rows, entry.query.to_lowercase().contains("order by")))])
+            Ok(vec![(entry.question, Gold::Rows(rows, entry.query))])
         };
         let dialogues = entries.into_iter().map(turn).collect::<Result<_, SourceError>>()?;
         Ok(Lesson { catalog: Arc::new(super::syllabus::read_sources(&[path])?), name, dialogues })

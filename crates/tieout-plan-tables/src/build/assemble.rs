@@ -144,7 +144,22 @@ fn suits(head: &Frame, selection: &Selection) -> bool {
     });
     let is_unfiltered = selection.stated.is_empty() && selection.kept.is_empty();
     let asks_nothing = head.show == Show::Exists && head.metric.is_none() && is_unfiltered;
-    (is_unfiltered || !is_fixed) && !asks_nothing && !selection.stated.iter().any(|filter| overrides(head, filter))
+    let mut filters = selection.stated.iter().chain(&selection.kept);
+    let is_circular = filters.any(|filter| match &filter.test {
+        // The top of what was already the top.
+        Test::Among(inner) => {
+            inner.pick != Pick::All && inner.metric == head.metric && head.pick != Pick::All && inner.by == head.by
+        }
+        // "Is A above B?" is a comparison of two numbers, not a search for A among the rows above B.
+        Test::CompareFrame(_, inner) => selection.stated.iter().any(|own| {
+            matches!(own.test, Test::OneOf(_)) && inner.filters.iter().any(|f| f.field == own.field && f != own)
+        }),
+        _ => false,
+    });
+    (is_unfiltered || !is_fixed)
+        && !asks_nothing
+        && !is_circular
+        && !selection.stated.iter().any(|filter| overrides(head, filter))
 }
 
 fn filtered(head: &Frame, selection: &Selection) -> Frame {

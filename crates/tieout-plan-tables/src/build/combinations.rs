@@ -10,7 +10,7 @@ use super::conditions::Condition;
 use super::metrics::{Metrics, said_pairs};
 use super::thresholds::fraction;
 use super::{Builder, shared};
-use crate::frame::{Combination, Field, Filter, Metric, Test};
+use crate::frame::{Combination, Field, Filter, Frame, Metric, Test};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, mask};
 
@@ -80,6 +80,9 @@ impl Builder<'_> {
                     proof.covering(helping)
                 };
                 let relative = matches!(combination, Combination::Growth | Combination::Decline | Combination::Cagr(_));
+                let is_vague = concept == Concept::Difference
+                    && ["vs", "versus", "compare", "compared"].contains(&self.question.quote(cue.tokens));
+                let proof = proof.costing(if is_vague { 0.2 } else { 0.0 });
                 pool.add(
                     combination,
                     proof + percent.filter(|_| relative && concept != Concept::Share).unwrap_or_default(),
@@ -90,6 +93,10 @@ impl Builder<'_> {
             pool.add(Combination::Decline, percent + self.cue_of("combine", cue, name(Combination::Decline)));
         }
         if let Some(Metric::Combine(combination, ..)) = self.context.last().and_then(|last| last.metric.as_deref()) {
+            if matches!(combination, Combination::Growth | Combination::Decline | Combination::Ratio) {
+                // "in dollars", "in people": any follow-up may ask for the plain difference.
+                pool.add(Combination::Difference, self.implied("plain difference", 0.3));
+            }
             pool.add(*combination, self.implied("keep combination", 0.15));
         }
         pool
@@ -112,6 +119,8 @@ impl Builder<'_> {
             (self.between_measures(simple, &operations), 60),
             (self.against_average(&plain, conditions, &operations), 20),
             (self.recombined(&operations), 30),
+            (self.quantified(conditions), 12),
+            (self.places(&plain, conditions), 8),
         ];
         for (family, width) in families {
             pool.absorb(family.best(width, |proof| self.promise(proof)));
@@ -126,10 +135,7 @@ impl Builder<'_> {
     fn shares(&self, plain: &Metrics, conditions: &Pool<Condition>) -> Metrics {
         let mut pool = Pool::default();
         let cues = self.question.cues(Concept::Share).take(2).map(|cue| self.cue("share", cue));
-        let mut cues: Vec<Proof> = cues.collect();
-        if cues.is_empty() {
-            cues.push(self.implied("share", 0.6));
-        }
+        let cues: Vec<Proof> = cues.collect();
         let mut parts = Pool(conditions.iter().take(14).cloned().collect());
         for (a, b) in
             said_pairs(&parts.clone()).into_iter().filter(|(a, b)| a.value[0].field != b.value[0].field).take(4)
@@ -275,8 +281,12 @@ impl Builder<'_> {
     /// Two metrics over the same rows: "profit as a share of sales".
     fn between_measures(&self, simple: &Metrics, operations: &Pool<Combination>) -> Metrics {
         let mut pool = Pool::default();
-        let is_grounded =
-            |part: &&Part<Arc<Metric>>| part.proof.named != 0 || part.proof.cost < 0.2 || part.value.field().is_none();
+        let is_kept = |part: &Part<Arc<Metric>>| {
+            self.context.last().is_some_and(|last| last.metric.as_ref() == Some(&part.value))
+        };
+        let is_grounded = |part: &&Part<Arc<Metric>>| {
+            part.proof.named != 0 && part.proof.cost < 0.8 || is_kept(part) || *part.value == Metric::Count(None)
+        };
         let operands = || simple.iter().filter(is_grounded).filter(|part| !part.value.is_truth()).take(26).enumerate();
         let mut plans = Pool::default();
         for ((first, a), (second, b)) in operands().flat_map(|a| operands().map(move |b| (a, b))) {
@@ -289,13 +299,27 @@ impl Builder<'_> {
             let mixed = aggregate(&a.value).zip(aggregate(&b.value)).is_some_and(|(a, b)| a != b);
             let in_order = crate::question::precedes(a.proof.covered, b.proof.covered);
             for operation in operations.iter().filter(|o| !matches!(o.value, Combination::Cagr(_))) {
-                if is_ordered(operation.value) || first < second {
+                // A count goes with a sum only as a rate: "sales per order".
+                let is_count = |metric: &Metric| {
+                    matches!(metric.leaf(), Metric::Count(_) | Metric::Of(Aggregate::CountDistinct, _))
+                };
+                let is_rate =
+                    operation.value == Combination::Ratio && in_order | (b.proof.covered == 0) && is_count(&b.value);
+                let are_alike = if is_count(&a.value) && is_count(&b.value) {
+                    a.proof.named != 0 && b.proof.named != 0
+                } else {
+                    is_count(&a.value) == is_count(&b.value)
+                };
+                let is_twice = a.value.field() == b.value.field()
+                    && (a.proof.cued == 0 || b.proof.cued == 0)
+                    && a.value.field().is_some();
+                if (is_ordered(operation.value) || first < second) && (are_alike || is_rate) && !is_twice {
                     let detail = Key::of(name(operation.value))
                         .and(in_order)
                         .and(mixed)
                         .and(a.proof.named == 0)
                         .and(b.proof.named == 0);
-                    let cost = 0.05 + if in_order { 0.0 } else { 0.12 } + if mixed { 0.2 } else { 0.0 };
+                    let cost = 0.15 + if in_order { 0.0 } else { 0.12 } + if mixed { 0.3 } else { 0.0 };
                     plans.add(
                         (operation.value, a, b),
                         a.proof + b.proof + operation.proof + self.implied_of("two measures", None, detail, cost),
@@ -339,13 +363,64 @@ impl Builder<'_> {
         pool
     }
 
+    /// "are they all red?", "are most of them?"
+    fn quantified(&self, conditions: &Pool<Condition>) -> Metrics {
+        let mut pool = Pool::default();
+        let count = Arc::new(Metric::Count(None));
+        for condition in conditions.iter().take(8).filter(|_| self.question.asks_whether()) {
+            let passing = Metric::within(&condition.value, &count);
+            for cue in self.cued("all pass", Concept::All).take(1) {
+                pool.add(
+                    Metric::combine(Combination::Compare(Comparison::Equal), &passing, &count),
+                    condition.proof + cue,
+                );
+            }
+            for cue in self.cued("most pass", Concept::Majority).take(1) {
+                let share = Metric::combine(Combination::Share, &passing, &count);
+                pool.add(
+                    Metric::combine(Combination::Compare(Comparison::Greater), &share, &Metric::constant(0.5)),
+                    condition.proof + cue,
+                );
+            }
+        }
+        pool
+    }
+
+    /// "where does Ohio rank on corn?": one more than the number of rows ahead of it.
+    fn places(&self, plain: &Metrics, conditions: &Pool<Condition>) -> Metrics {
+        let mut pool = Pool::default();
+        let Some(cue) = self.cued("place of", Concept::Place).next() else { return pool };
+        let is_one_row =
+            |part: &&Part<Condition>| matches!(part.value[0].field, Field::Column(col) if self.schema.is_unique(col));
+        for named in conditions.iter().filter(is_one_row).take(2) {
+            for metric in plain.iter().filter(|part| matches!(*part.value, Metric::Of(Aggregate::Sum, _))).take(3) {
+                let Some(field) = metric.value.field() else { continue };
+                let view = self.schema.view_of(field.tables().next().unwrap_or_default());
+                let own = Arc::new(Frame::whole(view, named.value.clone(), metric.value.clone()));
+                let ahead = Metric::within(
+                    &[Filter::new(field, Test::CompareFrame(Comparison::Greater, own))],
+                    &Arc::new(Metric::Count(None)),
+                );
+                pool.add(
+                    Metric::combine(Combination::Sum, &ahead, &Metric::constant(1.0)),
+                    named.proof + metric.proof + cue.costing(0.1),
+                );
+            }
+        }
+        pool
+    }
+
     /// The last turn's operands under another operation: "by how much?", "in percent?".
     fn recombined(&self, operations: &Pool<Combination>) -> Metrics {
         let mut pool = Pool::default();
         let Some(last) = self.context.last() else { return pool };
         let mut operands = Vec::new();
         match last.metric.as_deref() {
-            Some(Metric::Combine(_, a, b)) => operands.push((a.clone(), b.clone())),
+            Some(Metric::Combine(_, a, b))
+                if !matches!(**b, Metric::Constant(_)) || last.metric.as_ref().is_some_and(|m| m.is_truth()) =>
+            {
+                operands.push((a.clone(), b.clone()))
+            }
             Some(Metric::Step(_, inner)) => {
                 for operation in
                     operations.iter().filter(|o| matches!(o.value, Combination::Difference | Combination::Growth))
@@ -405,7 +480,9 @@ impl Builder<'_> {
         ] {
             self.cued("scale", concept).for_each(|cue| steps.add((combination, number), cue));
         }
-        for number in self.question.numbers.iter().filter(|number| !number.ordinal).take(4) {
+        for number in
+            self.question.numbers.iter().filter(|number| !number.ordinal && !self.question.is_year(number)).take(4)
+        {
             let said = |rule| self.literal(rule, mask(&number.span), None, number.percent);
             let value = if number.percent { fraction(number.value) } else { number.value };
             for (comparison, cue) in self.comparisons_with(number).into_iter().filter(|_| self.question.asks_whether())
@@ -444,7 +521,7 @@ impl Builder<'_> {
             scale(Concept::Times, Combination::Product, value);
             steps.add(
                 (Combination::Product, value),
-                said("bare constant").costing(if number.percent { 0.2 } else { 0.7 }),
+                said("bare constant").costing(if number.percent { 0.3 } else { 0.9 }),
             );
         }
         let mut pool = Pool::default();

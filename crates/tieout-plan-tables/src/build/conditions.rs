@@ -151,7 +151,7 @@ impl Builder<'_> {
                 self.question.cue_before(Concept::Not, tokens, 4).or(self.question.cue_after(Concept::Not, tokens, 1));
             if let Some((no, yes)) = self.schema.flag_values(link.col) {
                 pool.add(vec![Filter::is(field, yes)], self.column("flag", link));
-                if let Some(cue) = not {
+                if let Some(cue) = not.or(self.question.cue_before(Concept::Missing, tokens, 2)) {
                     pool.add(vec![Filter::is(field, no)], self.column("flag", link) + self.cue("not", cue));
                 }
                 continue;
@@ -167,14 +167,25 @@ impl Builder<'_> {
                 }
             }
             let zero = Value::from(0);
-            if self.schema.is_measure(link.col) && column.profile.min <= zero {
+            let zeros = column.profile.values.iter().take(3).any(|(value, _)| *value == zero);
+            if self.schema.is_measure(link.col) && link.found.quality > 0.6 && (zeros || column.profile.min < zero) {
                 let sign = |comparison| vec![Filter::new(field, Test::Compare(comparison, zero.clone()))];
                 let positive =
-                    near(Concept::Positive).map_or(self.implied("positive", 0.5), |cue| self.cue("positive", cue));
+                    near(Concept::Positive).map_or(self.implied("positive", 0.7), |cue| self.cue("positive", cue));
                 pool.add(sign(Comparison::Greater), tested + positive.costing(0.15));
                 if let Some(cue) = not {
                     pool.add(sign(Comparison::Equal), tested + self.cue("zero", cue));
                 }
+            }
+        }
+        for cue in self.cued("missing", Concept::Missing).chain(self.cued("missing", Concept::Not)).take(1) {
+            for col in
+                self.earlier_columns().into_iter().filter(|col| self.schema.column(*col).profile.missing > 0).take(2)
+            {
+                pool.add(
+                    vec![Filter::new(Field::Column(col), Test::Missing)],
+                    cue + self.implied_of("tested", Some(col), "before", 0.3),
+                );
             }
         }
         for cue in self.question.cues(Concept::Negative) {

@@ -97,8 +97,10 @@ impl Builder<'_> {
             counting
                 .chain(was(Show::Count).then(|| self.implied("keep show", 0.05)))
                 .for_each(|proof| pool.add(Ending::Count, proof));
-            if self.question.asks_whether() || was(Show::Exists) {
-                pool.add(Ending::Exists, Proof::default());
+            if let Some(cue) = self.cued("any group", Concept::Any).next().filter(|_| self.question.asks_whether()) {
+                pool.add(Ending::Exists, cue);
+            } else if was(Show::Exists) {
+                pool.add(Ending::Exists, self.implied("keep show", 0.05));
             }
         }
         if matches!(pick, Pick::All | Pick::Top { last: 2.., .. }) {
@@ -126,7 +128,10 @@ impl Builder<'_> {
                 metric.value.is_truth() == wants_truth && !is_fixed && metric.proof.fits(&pick.proof)
             };
             for metric in metrics.iter().filter(suits) {
-                for ending in &endings {
+                // A group's share of all ranks as its metric does.
+                let is_share = matches!(*metric.value, Metric::ShareOfAll(_))
+                    && matches!(pick.value, Pick::Top { .. } | Pick::Sorted(_));
+                for ending in endings.iter().filter(|ending| !is_share || ending.value != Ending::Labels) {
                     pool.add((&metric.value, &pick.value, ending.value), metric.proof + pick.proof + ending.proof);
                 }
             }
@@ -216,7 +221,10 @@ impl Builder<'_> {
             }
         }
         if self.question.asks_whether() || self.context.last().is_some_and(|last| last.show == Show::Exists) {
-            pool.add(head(By::Row, None, &Pick::All, Show::Exists), Proof::default());
+            pool.add(
+                head(By::Row, None, &Pick::All, Show::Exists),
+                self.cued_or_implied("any row", &[Concept::Any], 0.1),
+            );
         }
         pool
     }

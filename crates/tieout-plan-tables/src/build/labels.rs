@@ -1,6 +1,8 @@
 //! What a frame groups by, and what it shows of a row.
 
 use tieout_core::{Grain, Kind, Role};
+use tieout_lang::Vector;
+use tieout_lang::rank::Key;
 
 use super::conditions::Condition;
 use super::{Builder, shared};
@@ -103,8 +105,33 @@ impl Builder<'_> {
                 }
             }
         }
+        self.askable_labels(&mut pool);
         self.earlier_labels(&mut pool);
         pool
+    }
+
+    /// Columns that "who" or "where" may ask for, by what their headers mean.
+    fn askable_labels(&self, pool: &mut Pool<Field>) {
+        let people =
+            ["person", "manager", "employee", "customer", "owner", "agent", "player", "name", "author", "company"];
+        let places =
+            ["city", "country", "state", "region", "location", "site", "venue", "office", "warehouse", "store"];
+        for (at, token) in self.question.tokens.iter().enumerate() {
+            let anchors = match token.text.as_str() {
+                "who" | "whom" | "whose" => people,
+                "where" => places,
+                _ => continue,
+            };
+            let anchors: Vec<Vector> = anchors.into_iter().filter_map(Vector::of).collect();
+            for col in self.nearby_columns().filter(|col| self.schema.column(*col).role == Role::Category) {
+                let nearness = self.context.linker.name(col).nearness(&anchors);
+                if nearness > 0.35 {
+                    let detail = Key::of(&token.text).and((nearness * 4.0) as usize);
+                    let proof = self.literal("asked by question word", 1 << at, Some(col), detail);
+                    pool.add(Field::Column(col), proof.costing(0.6 - 0.4 * nearness));
+                }
+            }
+        }
     }
 
     fn asking(&self, concept: Concept) -> crate::question::Mask {
@@ -197,6 +224,9 @@ impl Builder<'_> {
 
     /// Groups that are the rows of another table, shown by any of its columns: "the age of the singer with most songs".
     fn table_groupings(&self, pool: &mut Pool<Grouping>) {
+        if self.schema.tables.len() == 1 {
+            return;
+        }
         for list in self.label_lists(&Pool::default()).iter().filter(|list| list.proof.named != 0).take(10) {
             let table = list.value[0]
                 .tables()
@@ -231,6 +261,9 @@ impl Builder<'_> {
             }
             level = longer.best(width, |proof| self.score(proof));
             all.absorb(level.clone());
+        }
+        for measure in self.measures().iter().filter(|measure| measure.proof.named == 0).take(2) {
+            all.add(vec![measure.value], measure.proof + self.implied("shown measure", 0.1));
         }
         // "the price of A and of B" shows which is which.
         let named = singles.iter().filter(|part| {

@@ -39,7 +39,7 @@ impl Builder<'_> {
         }
         let all: Vec<Col> = self.nearby_columns().filter(|col| self.schema.is_measure(*col)).collect();
         for (index, &col) in all.iter().enumerate().filter(|(_, col)| !earlier.contains(col)).take(4) {
-            let cost = 0.2 + 0.1 * all.len().min(5) as f32;
+            let cost = 0.2 + 0.1 * all.len().min(6) as f32;
             pool.add(
                 Field::Column(col),
                 self.implied_of("unsaid measure", Some(col), all.len().min(4) * 4 + index.min(3), cost),
@@ -94,7 +94,21 @@ impl Builder<'_> {
                 pool.add(Arc::new(Metric::Correlation(a.value, b.value)), a.proof + b.proof + cue);
             }
         }
+        self.weighted_means(&mut pool, measures);
         pool.best(70, |proof| self.promise(proof))
+    }
+
+    fn weighted_means(&self, pool: &mut Metrics, measures: &Pool<Field>) {
+        let Some(cue) = self.cued("weighted", Concept::Weighted).next() else { return };
+        for (a, b) in said_pairs(measures) {
+            let (Field::Column(first), Field::Column(second)) = (a.value, b.value) else { continue };
+            let product = Metric::of(Aggregate::Sum, Field::Computed(Operator::Multiply, first, second));
+            for (index, weight) in [a.value, b.value].into_iter().enumerate() {
+                let mean = self.cued_or_implied("weighted mean", &[Concept::Mean], 0.1);
+                let proof = a.proof + b.proof + cue + mean + self.implied_of("weight", weight.col(), index, 0.0);
+                pool.add(Metric::combine(Combination::Ratio, &product, &Metric::of(Aggregate::Sum, weight)), proof);
+            }
+        }
     }
 
     /// "the difference between the highest and the lowest".
@@ -112,23 +126,29 @@ impl Builder<'_> {
         for count in counting {
             pool.add(Arc::new(Metric::Count(None)), count);
             for link in &self.links.tables {
-                pool.add(
-                    Arc::new(Metric::Count(Some(link.table))),
-                    count + self.linked("counted table", link.found, None, ""),
-                );
+                let table = Some(link.table).filter(|_| self.schema.tables.len() > 1);
+                pool.add(Arc::new(Metric::Count(table)), count + self.linked("counted table", link.found, None, ""));
             }
             for link in self.links.columns.iter().filter(|link| self.schema.column(link.col).role != Role::Flag) {
                 let (field, is_measure) = (Field::Column(link.col), self.schema.is_measure(link.col));
                 let named = |rule| count + self.column(rule, link).costing(if is_measure { 0.3 } else { 0.0 });
+                let is_unique = self.schema.is_unique(link.col);
+                if !is_unique {
+                    pool.add(
+                        Metric::of(Aggregate::CountDistinct, field),
+                        named("counted values") + distinct.unwrap_or_default(),
+                    );
+                }
+                let table = Some(link.col.table).filter(|_| self.schema.tables.len() > 1);
                 pool.add(
-                    Metric::of(Aggregate::CountDistinct, field),
-                    named("counted values") + distinct.unwrap_or_default(),
+                    Arc::new(Metric::Count(table)),
+                    named("counted rows") + distinct.filter(|_| is_unique).unwrap_or_default(),
                 );
-                pool.add(Arc::new(Metric::Count(Some(link.col.table))), named("counted rows"));
             }
             let last_labels = self.context.last().into_iter().flat_map(|last| last.show.labels().iter().take(1));
             let names = self.focus.iter().take(1).flat_map(|table| self.schema.labels(*table).iter().take(2));
-            for (index, field) in last_labels.chain(names).enumerate() {
+            let repeats = |field: &&Field| !field.columns().any(|col| self.schema.is_unique(col));
+            for (index, field) in last_labels.chain(names).enumerate().filter(|(_, field)| repeats(field)) {
                 let unsaid = self.implied_of("unsaid counted values", field.col(), index, 0.35);
                 pool.add(Metric::of(Aggregate::CountDistinct, *field), count + unsaid + distinct.unwrap_or_default());
             }
@@ -153,7 +173,9 @@ impl Builder<'_> {
         ];
         let averages =
             [Concept::Mean, Concept::Median, Concept::Most, Concept::Least].iter().any(|c| self.question.has(*c));
-        for (a, b) in said_pairs(measures) {
+        for (a, b) in
+            said_pairs(measures).into_iter().filter(|(a, b)| a.value != b.value && a.proof.cost + b.proof.cost < 1.0)
+        {
             let (Field::Column(left), Field::Column(right)) = (a.value, b.value) else { continue };
             for (concept, operator) in operators.into_iter().filter(|(_, o)| averages || *o == Operator::Multiply) {
                 for cue in self.cued("within each row", concept).take(1) {

@@ -155,7 +155,7 @@ impl<'a> Builder<'a> {
 
     /// Words that name a column, a value or a table. Words that repeat the name of the column or its table come free.
     fn linked(&self, rule: &'static str, found: Match, col: Option<Col>, detail: impl Into<Key>) -> Proof {
-        let cost = 0.05 + (1.0 - found.quality) * self.question.weight(found.tokens).min(1.5);
+        let cost = 0.05 + 1.35 * (1.0 - found.quality) * self.question.weight(found.tokens).clamp(0.6, 1.3);
         let mut proof =
             self.claim(Claim { rule, tokens: found.tokens, found: Some(found), col, detail: detail.into() }, cost);
         proof.named = found.tokens;

@@ -18,7 +18,7 @@ pub struct Calendar {
     pub year: Option<Field>,
     pub quarter: Option<Field>,
     pub month: Option<Field>,
-    day: Option<Field>,
+    pub day: Option<Field>,
 }
 
 impl Calendar {
@@ -166,8 +166,9 @@ impl Builder<'_> {
                 };
                 let next = self.question.times.get(index + 1);
                 let time = &self.with_implied_year(time, next);
+                let dated = |time: &TimeMention| self.in_only_year(time, &calendar.value);
                 self.point(pool, time, &calendar.value, calendar.proof + said("period", time));
-                let Some((field, first, last)) = self.bounds(time, &calendar.value) else { continue };
+                let Some((field, first, last)) = self.bounds(&dated(time), &calendar.value) else { continue };
                 self.open_ranges(
                     pool,
                     mask(&time.span),
@@ -175,8 +176,8 @@ impl Builder<'_> {
                     calendar.proof + said("period bound", time),
                 );
                 let next = next.filter(|next| self.joins_range(time.span.end, next.span.start));
-                if let Some((next, (_, _, end))) =
-                    next.and_then(|next| Some((next, self.bounds(next, &calendar.value).filter(|b| b.0 == field)?)))
+                if let Some((next, (_, _, end))) = next
+                    .and_then(|next| Some((next, self.bounds(&dated(next), &calendar.value).filter(|b| b.0 == field)?)))
                 {
                     let between = self.cued_or_implied("between", &[Concept::Between], 0.1);
                     let proof = calendar.proof + said("period from", time) + said("period to", next) + between;
@@ -195,6 +196,12 @@ impl Builder<'_> {
     fn with_implied_year(&self, time: &TimeMention, next: Option<&TimeMention>) -> TimeMention {
         let lender = next.filter(|next| !next.is_year() && !next.decade && next.span.start <= time.span.end + 2);
         TimeMention { year: time.year.or(lender.and_then(|next| next.year)), ..time.clone() }
+    }
+
+    /// A date without a year is in the table's year, if it has only one.
+    fn in_only_year(&self, time: &TimeMention, calendar: &Calendar) -> TimeMention {
+        let only = self.years_of(calendar).filter(|(first, last)| first == last && calendar.date.is_some());
+        TimeMention { year: time.year.or(only.map(|(year, _)| year)), ..time.clone() }
     }
 
     fn point(&self, pool: &mut Pool<Condition>, time: &TimeMention, calendar: &Calendar, proof: Proof) {
@@ -228,7 +235,14 @@ impl Builder<'_> {
                     .cue_after(concept, tokens, 0)
                     .filter(|_| matches!(concept, Concept::Since | Concept::Until))
             };
-            if let Some(cue) = self.question.cue_before(concept, tokens, 2).or_else(trailing) {
+            let reach = if matches!(concept, Concept::Since | Concept::Until) { 3 } else { 2 };
+            if let Some(cue) = self.question.cue_before(concept, tokens, reach).or_else(trailing) {
+                let edges = self.question.cue_before(Concept::First, tokens, 1).or(self.question.cue_before(
+                    Concept::Last,
+                    tokens,
+                    1,
+                ));
+                let proof = proof.covering(edges.map_or(0, |cue| cue.tokens));
                 let filter = Filter::new(field, Test::Compare(comparison, bound.clone()));
                 pool.add(vec![filter], proof + self.cue("open range", cue));
             }
@@ -250,7 +264,11 @@ impl Builder<'_> {
             let proof = proof + self.cue("latest period", cue);
             let unit =
                 |concept| self.question.cue_after(concept, cue.tokens, 2).map(|unit| self.cue("latest unit", unit));
-            let count = self.question.numbers.iter().find(|number| cue.tokens >> number.span.start.max(1) - 1 == 1);
+            let count = self
+                .question
+                .numbers
+                .iter()
+                .find(|number| number.span.start == crate::question::extent(cue.tokens).end);
             match (unit(Concept::Year), count) {
                 (Some(unit), Some(count)) if count.value < 200.0 => {
                     let since = Test::Compare(Comparison::Greater, (f64::from(latest) - count.value).into());
@@ -262,6 +280,10 @@ impl Builder<'_> {
                 (unit, _) => {
                     pool.add(vec![Filter::is(field, latest)], proof + unit.unwrap_or(self.implied("latest unit", 0.3)))
                 }
+            }
+            if let Some(col) = calendar.date {
+                let latest = Filter::is(Field::Column(col), self.schema.column(col).profile.max.clone());
+                pool.add(vec![latest], proof + self.implied("latest date", 0.25));
             }
             let last_day = calendar.date.and_then(|col| self.schema.column(col).profile.max.as_date());
             if let (Some(unit), Some(month), Some(day)) = (unit(Concept::Month), calendar.month, last_day) {

@@ -79,7 +79,9 @@ impl Builder<'_> {
         for number in self.question.numbers.iter().filter(|number| !number.ordinal).take(4) {
             let said = self.literal("group bound", mask(&number.span), None, number.percent);
             let mut comparisons = self.comparisons_with(number);
-            comparisons.push((Comparison::Equal, self.implied("group equals", 0.4)));
+            if comparisons.is_empty() && !self.question.is_year(number) {
+                comparisons.push((Comparison::Equal, self.implied("group equals", 0.5)));
+            }
             for (comparison, cue) in comparisons {
                 let bound = if number.percent { fraction(number.value) } else { number.value };
                 pool.add(Pick::Having(comparison, bound.into()), said + cue);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chrono::{Datelike, NaiveDate, TimeDelta};
 use rustc_hash::FxHashSet;
 use tieout_core::Value;
 use tieout_core::program::{Aggregate, Comparison};
@@ -125,10 +126,15 @@ impl Builder<'_> {
             let Some(answer) = self.answer_filter(frame) else { continue };
             let refer = self.cued_or_implied("refer", &[Concept::Refer], 0.1).costing(0.1 * age as f32);
             let rest = frame.filters.iter().filter(|filter| !replaces(answer.field, filter.field)).cloned();
-            pool.add(
-                rest.chain([answer.clone()]).collect(),
-                refer + self.implied_of("answer and filters", None, age, 0.05),
-            );
+            // Rows that were only listed are the rows that their filters pass.
+            if frame.pick != Pick::All {
+                pool.add(
+                    rest.chain([answer.clone()]).collect(),
+                    refer + self.implied_of("answer and filters", None, age, 0.05),
+                );
+            } else if frame.filters.iter().any(|filter| filter.field.col() == answer.field.col()) {
+                continue;
+            }
             pool.add(vec![answer.clone()], refer + self.implied_of("answer alone", None, age, 0.08));
             if let (Some(cue), Some(others)) =
                 (self.question.cues(Concept::Not).chain(self.question.cues(Concept::Rest)).next(), answer.negated())
@@ -154,7 +160,7 @@ impl Builder<'_> {
             let which = named + self.implied_of("edited filter", col, index + 1 == last.filters.len(), 0.05);
             let drop = which + self.cued_or_implied("drop filter", &[Concept::All, Concept::Not], 0.25);
             pool.add(without(&|other| other == filter), drop);
-            pool.add(without(&|other| other.field.col() == col), drop.costing(0.05));
+            pool.add(without(&|other| other.field.col() == col), drop + self.implied("drop whole column", 0.05));
             let swapped = |new: Filter| without(&|other| other == filter).into_iter().chain([new]).collect::<Vec<_>>();
             for (cue, negated) in turning.clone().take(2).filter_map(|cue| Some((cue, filter.negated()?))) {
                 pool.add(swapped(negated), which + self.cue("negate filter", cue));
@@ -191,11 +197,15 @@ impl Builder<'_> {
                 pool.add(filters, shift.proof);
             }
         }
+        self.shifted_days(pool, last);
         // "in the same city".
         for cue in self.question.cues(Concept::Same).chain(self.question.cues(Concept::Refer)).take(1) {
             for link in self.links.columns.iter().filter(|link| link.col.table == self.schema.views[last.view].base) {
                 let field = Field::Column(link.col);
-                if self.question.cue_before(cue.concept, link.found.tokens, 0).is_some() && !last.filters.is_empty() {
+                if self.question.cue_before(cue.concept, link.found.tokens, 0).is_some()
+                    && !last.filters.is_empty()
+                    && last.filters.iter().all(|filter| filter.field.col() != Some(link.col))
+                {
                     let same = Test::Among(Arc::new(Frame::values(last.view, last.filters.clone(), field)));
                     pool.add(
                         vec![Filter::new(field, same)],
@@ -206,8 +216,40 @@ impl Builder<'_> {
         }
     }
 
+    /// "the next day", "a week earlier".
+    fn shifted_days(&self, pool: &mut Pool<Condition>, last: &Frame) {
+        for calendar in self.calendars().iter().map(|part| part.value) {
+            let fields = [calendar.year, calendar.month, calendar.day];
+            let named = |field: Option<Field>| {
+                last.filters.iter().find_map(|filter| match &filter.test {
+                    Test::OneOf(values) if Some(filter.field) == field => {
+                        values[0].as_number().map(|number| number as u32)
+                    }
+                    _ => None,
+                })
+            };
+            let [year, Some(month), Some(day)] = fields.map(named) else { continue };
+            let year = year.map(|year| year as i32).or(self.years_of(&calendar).map(|(_, last)| last));
+            let Some(date) = year.and_then(|year| NaiveDate::from_ymd_opt(year, month, day)) else { continue };
+            for shift in &self.steps(&[(Concept::Day, 1), (Concept::Week, 7)]) {
+                let moved = date + TimeDelta::days(shift.value.into());
+                let parts = fields.into_iter().zip([moved.year(), moved.month() as i32, moved.day() as i32]);
+                let rest = last.filters.iter().filter(|filter| !fields.contains(&Some(filter.field))).cloned();
+                pool.add(
+                    rest.chain(parts.filter_map(|(field, part)| Some(Filter::is(field?, part)))).collect(),
+                    shift.proof,
+                );
+            }
+        }
+    }
+
     /// Steps back or on in time, in months: "the year before", "two months later".
     pub(super) fn shifts(&self) -> Pool<i32> {
+        self.steps(&[(Concept::Year, 12), (Concept::Quarter, 3), (Concept::Month, 1), (Concept::Decade, 120)])
+    }
+
+    /// `units` gives the length of each unit of time that may be named.
+    fn steps(&self, units: &[(Concept, i32)]) -> Pool<i32> {
         let mut pool = Pool::default();
         let count = self
             .question
@@ -216,9 +258,7 @@ impl Builder<'_> {
             .find(|number| number.value.fract() == 0.0 && (1.0..100.0).contains(&number.value));
         for (concept, direction) in [(Concept::Previous, -1), (Concept::Next, 1)] {
             for cue in self.question.cues(concept) {
-                for (unit, months) in
-                    [(Concept::Year, 12), (Concept::Quarter, 3), (Concept::Month, 1), (Concept::Decade, 120)]
-                {
+                for &(unit, months) in units {
                     let near =
                         self.question.cues(unit).find(|unit| crate::question::distance(unit.tokens, cue.tokens) <= 1);
                     let Some(unit) = near else { continue };

@@ -9,12 +9,12 @@ use super::combinations::{is_ordered, name};
 use super::metrics::Metrics;
 use super::{Builder, Earlier};
 use crate::frame::{By, Combination, Filter, Frame, Metric, Pick, Show};
-use crate::proof::{Pool, Proof};
+use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
 
 impl Builder<'_> {
     /// An earlier turn as a frame of one number: its answer, or the number behind the label that it gave.
-    fn number_of(&self, earlier: &Earlier) -> Option<Frame> {
+    pub(super) fn number_of(&self, earlier: &Earlier) -> Option<Frame> {
         let is_number = earlier.value.as_ref().is_some_and(|value| value.as_number().is_some());
         let Some(frame) = &earlier.frame else {
             let metric = Metric::Earlier(earlier.turn, earlier.value.clone().filter(|_| is_number)?);
@@ -23,7 +23,7 @@ impl Builder<'_> {
         let alone = |frame: Arc<Frame>| Frame::whole(frame.view, Vec::new(), Arc::new(Metric::Single(frame)));
         let shows_measure = |field: &crate::frame::Field| field.col().is_none_or(|col| self.schema.is_measure(col));
         match (&frame.by, &frame.pick, frame.show.labels()) {
-            (By::Whole, ..) => is_number.then(|| (**frame).clone()),
+            (By::Whole, ..) => (is_number && frame.show == Show::Metric).then(|| (**frame).clone()),
             (By::Row, Pick::All, [field]) if is_number => {
                 Some(Frame::whole(frame.view, frame.filters.clone(), Metric::of(Aggregate::Sum, *field)))
             }
@@ -88,14 +88,22 @@ impl Builder<'_> {
         let gives_number = |frame: &Frame| {
             frame.by == By::Whole && frame.show == Show::Metric && frame.metric.as_ref().is_some_and(|m| !m.is_truth())
         };
-        let is_plain =
-            |frame: &Frame| frame.metric == last.metric || frame.metric.as_ref().is_some_and(|m| **m == *m.leaf());
-        for new in frames
-            .iter()
-            .filter(|part| gives_number(&part.value) && is_plain(&part.value) && part.value != *last)
-            .take(45)
+        // The new number is the same measure of other rows, or a measure that the question names.
+        let is_plain = |new: &Part<Frame>| {
+            let is_named = new.proof.claims().any(|id| self.claims.borrow().0[id].rule == "measure");
+            let leaf = |frame: &Frame| {
+                frame.metric.as_ref().map(|metric| match metric.leaf() {
+                    Metric::Single(inner) => inner.metric.as_ref().map(|metric| metric.field()),
+                    leaf => Some(leaf.field()),
+                })
+            };
+            let is_leaf = new.value.metric.as_ref().is_some_and(|metric| **metric == *metric.leaf());
+            new.value.metric == last.metric || is_leaf && (is_named || leaf(&new.value) == leaf(last))
+        };
+        for new in
+            frames.iter().filter(|part| gives_number(&part.value) && is_plain(part) && part.value != *last).take(45)
         {
-            combine(last, &new.value, new.proof, "answer and new", 0);
+            combine(last, &new.value, new.proof.costing(0.1), "answer and new", 0);
         }
         if let [a, b, c, ..] = numbers.as_slice() {
             for cue in self.cued("sum of three", Concept::Sum).chain(self.cued("sum of three", Concept::Plus)).take(1) {

@@ -29,9 +29,9 @@ impl Builder<'_> {
             return (column.kind != Kind::Bool).then_some(Field::Column(col));
         }
         let sample = &column.profile.values[..column.profile.values.len().min(20)];
-        let has_figure = |text: &str| text.chars().take(4).any(|c| c.is_ascii_digit()) && first_figure(text).is_some();
+        let has_figure = |text: &str| text.chars().take(2).any(|c| c.is_ascii_digit()) && first_figure(text).is_some();
         let figures = sample.iter().filter(|(value, _)| value.as_text().is_some_and(has_figure)).count();
-        (figures * 2 > sample.len()).then_some(Field::Figure(col))
+        (figures * 2 > sample.len() && column.role != Role::Identifier).then_some(Field::Figure(col))
     }
 
     /// The comparisons that words just before these tokens signal.
@@ -138,14 +138,20 @@ impl Builder<'_> {
                 let value = self.number_for(number, field.value);
                 let said =
                     |rule| field.proof + self.literal(rule, tokens, field.value.col(), self.fit(field.value, value));
-                let misfit = if self.fit(field.value, value) == "outside" { 0.5 } else { 0.0 };
+                let misfit = if self.fit(field.value, value) == "outside" { 0.5 } else { 0.0 }
+                    + if self.question.is_year(number) { 0.35 } else { 0.0 };
                 for (comparison, cue) in &comparisons {
                     let filter = Filter::new(field.value, Test::Compare(*comparison, value.into()));
                     pool.add(vec![filter], (said("bound") + *cue).costing(misfit));
                 }
                 let equal = Filter::is(field.value, value);
                 self.neighbours(pool, &equal, said("reference number").costing(0.3 + misfit), tokens);
-                self.add_negatable(pool, equal, said("equal to").costing(0.15 + misfit), tokens);
+                self.add_negatable(
+                    pool,
+                    equal,
+                    said("equal to").costing(0.15 + misfit + if comparisons.is_empty() { 0.0 } else { 0.3 }),
+                    tokens,
+                );
                 self.as_last_compared(pool, field.value, value, said("bound as before"));
                 if let Some(next) =
                     numbers.get(index + 1).filter(|next| self.joins_range(number.span.end, next.span.start))
@@ -163,6 +169,21 @@ impl Builder<'_> {
             }
         }
         self.column_comparisons(pool);
+        self.against_answer(pool);
+    }
+
+    /// "how many are above that?"
+    fn against_answer(&self, pool: &mut Pool<Condition>) {
+        let answer = self.context.earlier.first().and_then(|earlier| self.number_of(earlier)).map(Arc::new);
+        let Some((field, answer)) = answer.and_then(|answer| Some((answer.metric.as_ref()?.field()?, answer))) else {
+            return;
+        };
+        for cue in self.question.cues(Concept::Refer).take(2) {
+            for (comparison, compared) in self.comparisons_before(cue.tokens, 3) {
+                let filter = Filter::new(field, Test::CompareFrame(comparison, answer.clone()));
+                pool.add(vec![filter], compared + self.cue("against answer", cue));
+            }
+        }
     }
 
     pub(super) fn joins_range(&self, end: usize, start: usize) -> bool {

@@ -79,6 +79,16 @@ impl Linker {
         let mut values = self.values.link(schema, question);
         columns.retain(|link| Some(link.col) != hidden);
         values.retain(|link| Some(link.col) != hidden);
+        // A word that names a column is seldom also part of a value.
+        for link in values.iter_mut().filter(|link| link.found.quality < 0.8) {
+            let names = columns.iter().map(|column| &column.found).chain(tables.iter().map(|table| &table.found));
+            if names
+                .into_iter()
+                .any(|found| found.quality > 0.7 && found.tokens & link.found.tokens == link.found.tokens)
+            {
+                link.found.quality *= 0.6;
+            }
+        }
         let in_named_table = |table: TableId| {
             tables.iter().filter(|link| link.table == table).map(|link| 0.15 * link.found.quality).fold(0.0, f32::max)
         };

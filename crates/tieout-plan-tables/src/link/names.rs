@@ -59,6 +59,12 @@ impl Name {
         }
     }
 
+    /// How near its closest word is in meaning to any of these.
+    pub fn nearness(&self, others: &[Vector]) -> f32 {
+        let pairs = self.vectors.iter().flatten().flat_map(|own| others.iter().map(|other| own.likeness(other)));
+        pairs.fold(0.0, f32::max)
+    }
+
     pub fn has_stem(&self, stem: &str) -> bool {
         self.words.iter().any(|word| word.stem == stem)
     }
@@ -69,6 +75,8 @@ impl Name {
         for (at, token) in tokens.iter().enumerate().filter(|(_, token)| !token.is_sign()) {
             for index in 0..self.words.len() {
                 let found = self.compare(index, token, asked.vectors[at].as_ref());
+                // A word that signals an operation names a column only if it plainly does.
+                let found = found.filter(|(_, strength, _)| *strength > 0.75 || !asked.is_operation[at]);
                 let start = self.letters[index].start;
                 pieces.extend(found.into_iter().map(|(letters, strength, likeness)| Piece {
                     tokens: at..at + 1,
@@ -124,7 +132,9 @@ impl Name {
                 return Some((start..start + cut.len(), strength, Likeness::Shortened));
             }
             let mut letters = asked.bytes();
+            let is_word = word.len() > 2 && word.contains(['a', 'e', 'i', 'o', 'u']) && is_known_word(word);
             if shared >= 1
+                && !is_word
                 && word.len() < asked.len()
                 && word.bytes().all(|letter| letters.any(|other| other == letter))
             {
@@ -134,7 +144,7 @@ impl Name {
         if shared >= 4 && (shared == asked.len() || shared >= 5 && cosine > 0.45) {
             return whole(0.72, Likeness::Shortened);
         }
-        (cosine > 0.5).then(|| (0..word.len(), cosine.min(0.8) - 0.1, Likeness::Related))
+        (cosine > 0.4).then(|| (0..word.len(), cosine.min(0.8) - 0.05, Likeness::Related))
     }
 
     /// Every run of nearby pieces, each adding letters to those before it.
@@ -196,6 +206,7 @@ fn initials(short: &str, words: &[Token], start: usize) -> Option<usize> {
 struct Asked<'a> {
     question: &'a Question,
     vectors: Vec<Option<Vector>>,
+    is_operation: Vec<bool>,
     /// Runs of stems, with where they stand.
     phrases: FxHashMap<String, Vec<Range<usize>>>,
 }
@@ -211,7 +222,10 @@ impl Asked<'_> {
                 phrases.entry(phrase.clone()).or_default().push(start..end + 1);
             }
         }
-        Asked { question, vectors: question.tokens.iter().map(|token| Vector::of(&token.text)).collect(), phrases }
+        let is_graded = |at: usize| ["er", "est"].iter().any(|ending| question.word(at).ends_with(ending));
+        let is_operation = (0..question.tokens.len()).map(|at| question.is_cue(at) && !is_graded(at)).collect();
+        let vectors = question.tokens.iter().map(|token| Vector::of(&token.text)).collect();
+        Asked { question, vectors, is_operation, phrases }
     }
 }
 

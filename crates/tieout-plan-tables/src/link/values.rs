@@ -200,8 +200,15 @@ impl Found<'_> {
                 let tokens = mask(&(spoken[start]..spoken[start + length - 1] + 1));
                 let completeness = length as f32 / words.len() as f32;
                 let is_name = self.question.tokens[spoken[start]].capitalised && spoken[start] > 0;
-                let quality =
-                    0.42 + 0.36 * completeness + if is_name { 0.12 } else { 0.0 } + 0.03 * length.min(3) as f32;
+                let is_cue = length == 1 && self.question.is_cue(spoken[start]);
+                let standing = if is_name {
+                    0.12
+                } else if is_cue {
+                    -0.3
+                } else {
+                    0.0
+                };
+                let quality = 0.42 + 0.36 * completeness + standing + 0.03 * length.min(3) as f32;
                 self.add(id, Match { tokens, likeness: Likeness::Exact, completeness, quality: quality.min(0.9) });
             }
         }
@@ -210,6 +217,7 @@ impl Found<'_> {
     /// Values that one word matches by stem, synonym, abbreviation, meaning or near spelling.
     fn loose_values(&mut self, at: usize) {
         let (index, token) = (self.index, &self.question.tokens[at]);
+        let is_cue = self.question.is_cue(at) && !(token.capitalised && at > 0);
         if !token.is_word() || token.is_stop_word() {
             return;
         }
@@ -227,9 +235,11 @@ impl Found<'_> {
                 self.add(*id, found(Likeness::Exact, 0.9));
             } else if others.contains(stems) {
                 self.add(*id, found(Likeness::Synonym, 0.8));
+            } else if is_cue {
+                continue;
             } else if extends && words[0].len() > 2 {
                 self.add(*id, found(Likeness::Shortened, if words[0].len() > 3 || cosine > 0.4 { 0.7 } else { 0.5 }));
-            } else if extends && !is_name {
+            } else if extends && !is_name && words[0].len() == 1 {
                 self.add(*id, found(Likeness::Shortened, 0.3));
             } else if token.upper && words.len() > 1 && initials() == token.text {
                 self.add(*id, found(Likeness::Shortened, 0.75));
@@ -239,7 +249,7 @@ impl Found<'_> {
                 && stems.split(' ').any(|part| part == token.stem || part == stem(&token.stem))
             {
                 self.add(*id, Match { completeness: 0.5, ..found(Likeness::Shortened, 0.55) });
-            } else if cosine > 0.6 && !is_name {
+            } else if cosine > 0.55 && !is_name && words.iter().all(|word| word.len() > 2) {
                 self.add(*id, found(Likeness::Related, cosine - 0.25));
             }
         }
