@@ -3,3 +3,4 @@
 pub mod crtqa;
 pub mod questions;
 pub mod tables;
+pub mod reports;

@@ -38,6 +38,13 @@ pub enum Formula {
     Apply(char, Box<Formula>, Box<Formula>),
 }
 
+impl Formula {
+    /// Reads a formula that has spaces around its signs and brackets.
+    pub fn parse(text: &str) -> Formula {
+        sum(&mut text.split_whitespace().peekable())
+    }
+}
+
 pub fn measures() -> &'static [Measure] {
     static MEASURES: LazyLock<Vec<Measure>> =
         LazyLock::new(|| data_lines(include_str!("../data/measures.txt")).filter_map(parse).collect());
@@ -64,7 +71,7 @@ fn parse(line: &'static str) -> Option<Measure> {
     let others = fields.next()?.split(',').map(str::trim).filter(|phrase| !phrase.is_empty());
     let phrases = std::iter::once(name).chain(others).collect();
     let tags = fields.next()?.split_whitespace().collect();
-    let formula = fields.next().map(|text| sum(&mut text.split_whitespace().peekable()));
+    let formula = fields.next().map(Formula::parse);
     Some(Measure { name, kind, phrases, tags, formula })
 }
 

@@ -1,1 +1,30 @@
 //! Plans questions over financial reports.
+//!
+//! An [`Index`] holds every figure. For a question, a retriever scores the figures that share words or history with
+//! it; a search builds [`Calc`]ulations over the best of them and over earlier answers; a ranker orders those; and a
+//! judge says how likely the best is to be right. This crate is internal: the stable API is `tieout`.
+
+mod calc;
+pub mod glossary;
+mod index;
+mod judge;
+mod lower;
+mod matching;
+mod model;
+mod notes;
+mod periods;
+mod planner;
+mod question;
+mod quote;
+mod retrieve;
+mod scene;
+mod search;
+pub mod train;
+
+pub use calc::{Answer, Calc, Units};
+pub use index::{Field, Figure, FigureId, Index};
+pub use model::Model;
+use model::Reading;
+pub use planner::{Memory, ReportPlanner};
+pub use scene::Earlier;
+pub use search::labels;

@@ -1,0 +1,165 @@
+//! ConvFinQA and FinQA in their published layouts: one page of a report, and questions with programs.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde_json::Value;
+use tieout_core::{Report, SourceError};
+use tieout_read::report::{Block, from_blocks};
+
+use super::steps::Steps;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Benchmark {
+    ConvFinQa,
+    FinQa,
+}
+
+/// A conversation about a page. FinQA's have one turn.
+#[derive(Debug, Clone)]
+pub struct Record {
+    pub id: String,
+    pub page: Page,
+    pub turns: Vec<Turn>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Page {
+    #[serde(default)]
+    pub filename: String,
+    pre_text: Vec<String>,
+    post_text: Vec<String>,
+    pub table: Vec<Vec<String>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub question: String,
+    /// Empty, with a null answer, in a test split.
+    pub program: Steps,
+    pub answer: Value,
+    /// In a hybrid conversation, which of its two questions the turn comes from.
+    pub part: Option<u8>,
+}
+
+#[derive(Deserialize)]
+struct Published {
+    id: String,
+    #[serde(flatten)]
+    page: Page,
+    qa: Option<Single>,
+    annotation: Option<Annotation>,
+}
+
+#[derive(Deserialize)]
+struct Single {
+    question: String,
+    #[serde(default)]
+    program: String,
+    #[serde(default)]
+    exe_ans: Value,
+}
+
+#[derive(Deserialize)]
+struct Annotation {
+    dialogue_break: Vec<String>,
+    #[serde(default)]
+    turn_program: Vec<String>,
+    #[serde(default)]
+    exe_ans_list: Vec<Value>,
+    #[serde(default)]
+    qa_split: Vec<u8>,
+}
+
+pub(super) fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T, SourceError> {
+    let failed = |problem: &dyn std::fmt::Display| SourceError::new(path.display().to_string(), problem);
+    let text = std::fs::read_to_string(path).map_err(|error| failed(&error))?;
+    serde_json::from_str(&text).map_err(|error| failed(&error).fix("Give a split as its authors publish it"))
+}
+
+pub fn load(path: &Path, benchmark: Benchmark) -> Result<Vec<Record>, SourceError> {
+    let record = |Published { id, page, qa, annotation }| {
+        let turns = match benchmark {
+            Benchmark::ConvFinQa => annotation.map(|annotation| dialogue(annotation, id.starts_with("Double"))),
+            Benchmark::FinQa => qa.map(|qa| {
+                vec![Turn {
+                    question: mend(&qa.question),
+                    program: Steps::parse(&qa.program),
+                    answer: qa.exe_ans,
+                    part: None,
+                }]
+            }),
+        };
+        let missing = || SourceError::new(path.display().to_string(), "it has no questions of this benchmark").at(&id);
+        Ok(Record { turns: turns.ok_or_else(missing)?, id, page })
+    };
+    read_json::<Vec<Published>>(path)?.into_iter().map(record).collect()
+}
+
+fn dialogue(annotation: Annotation, is_hybrid: bool) -> Vec<Turn> {
+    let turn = |(at, question): (usize, &String)| Turn {
+        question: mend(question),
+        program: annotation.turn_program.get(at).map(|program| Steps::parse(program)).unwrap_or_default(),
+        answer: annotation.exe_ans_list.get(at).cloned().unwrap_or_default(),
+        part: annotation.qa_split.get(at).copied().filter(|_| is_hybrid),
+    };
+    annotation.dialogue_break.iter().enumerate().map(turn).collect()
+}
+
+impl Page {
+    pub fn report(&self) -> Report {
+        let paragraphs = |sentences: &[String]| -> Vec<Block> {
+            let sentences = sentences.iter().filter(|sentence| sentence.len() > 2);
+            sentences.map(|sentence| Block::Paragraph { text: mend(sentence), page: None }).collect()
+        };
+        let row = |(number, row): (usize, &Vec<String>)| {
+            row.iter().enumerate().map(|(column, cell)| mend_cell(cell, number, column)).collect()
+        };
+        let mut blocks = paragraphs(&self.pre_text);
+        blocks.push(Block::Table { rows: self.table.iter().enumerate().map(row).collect(), page: None });
+        blocks.extend(paragraphs(&self.post_text));
+        from_blocks("page", Arc::from(self.filename.as_str()), blocks)
+    }
+}
+
+/// Undoes the published text's repeated numbers, and the code points that stand for its punctuation.
+fn mend(text: &str) -> String {
+    static DAMAGE: LazyLock<Regex> = LazyLock::new(|| {
+        let parts = [
+            r"(?<percent>%) \( [0-9.]* % \)",
+            r"(?<negative>-[0-9.]+) \( [0-9.]+ \)",
+            r"(?<apostrophe> 2019)(?<rest>s|t|reilly)(?-u:\b)",
+            r" (?:201[cd]|201[34](?<glued>[a-z]{2})|f0b7|fffd)",
+        ];
+        Regex::new(&parts.join("|")).expect("a valid pattern")
+    });
+    let mended = DAMAGE.replace_all(text, |found: &Captures| {
+        let part = |name| found.name(name).map_or("", |part| part.as_str());
+        match (part("apostrophe"), part("percent"), part("negative")) {
+            ("", "", "") => format!(" {}", part("glued")),
+            ("", percent, negative) => format!("{percent}{negative}"),
+            _ => format!("'{}", part("rest")),
+        }
+    });
+    mended.into_owned()
+}
+
+/// Dashes were published as `2013` and `2014`, their code points.
+fn mend_cell(cell: &str, row: usize, column: usize) -> String {
+    const BEFORE_YEARS: [&str; 14] =
+        ["in", "of", "for", "at", "the", "fiscal", "year", "due", "to", "and", "during", "through", "from", "after"];
+    if row > 0 && column > 0 && ["2013", "2014"].contains(&cell.trim_matches(['$', '%', ' ', '(', ')'])) {
+        return "—".into();
+    }
+    let cell = mend(cell);
+    let words: Vec<&str> = cell.split(' ').collect();
+    let is_word = |at: usize| words.get(at).is_some_and(|word| word.starts_with(char::is_alphabetic));
+    let is_dash = |at: usize| {
+        (column == 0 && at > 0 && ["2013", "2014"].contains(&words[at]) && is_word(at - 1) && is_word(at + 1))
+            && !BEFORE_YEARS.contains(&words[at - 1])
+            && tieout_lang::month_number(words[at - 1]).is_none()
+    };
+    (0..words.len()).map(|at| if is_dash(at) { "—" } else { words[at] }).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,298 @@
+//! Finds the glossary's measures among the figures, and adds those that its formulas give.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tieout_core::program::Operator;
+use tieout_core::{Period, Unit};
+use tieout_lang::Formula;
+use tieout_lang::rank::Key;
+
+use super::words::PhraseId;
+use super::{Field, Figure, FigureId, Index, Spot, quarter};
+use crate::glossary::{Kind, MeasureId, glossary, in_words, measure_named};
+use crate::{Calc, Units};
+
+/// Computed figures stand in rows or columns of their own, numbered from here.
+const COMPUTED: u32 = 1 << 20;
+/// No amount per share is larger, and hardly a count of shares is smaller.
+const LARGEST_PER_SHARE: f64 = 5000.0;
+
+/// A period, without its exact last day: year, quarter and months.
+type Slot = (Option<i32>, u8, Option<u8>);
+/// The figures of one entity, segment or table, by period and measure.
+type Scope = BTreeMap<(Slot, MeasureId), FigureId>;
+
+fn slot(period: Period) -> Slot {
+    (period.year, quarter(period), period.months)
+}
+
+pub(super) fn add(index: &mut Index) {
+    mark_settings(index);
+    recognise(index);
+    let parts = part_scopes(index);
+    let mut known = FxHashSet::default();
+    for report in 0..index.reports.len() {
+        let mut scope = main_scope(index, report);
+        add_remainders(index, &mut scope);
+        apply_formulas(index, &mut scope, true, &mut known);
+        index.mains.extend(scope.values());
+    }
+    for mut scope in parts {
+        apply_formulas(index, &mut scope, false, &mut known);
+    }
+}
+
+fn says(index: &Index, figure: &Figure, field: Field, stems: &[&str]) -> bool {
+    index.phrase(figure, field).uses.iter().any(|used| stems.contains(&index.lexicon.word(used.word).stem.as_str()))
+}
+
+fn mark_settings(index: &mut Index) {
+    let mut statements: FxHashMap<PhraseId, bool> = FxHashMap::default();
+    for id in 0..index.figures.len() {
+        let figure = &index.figures[id];
+        let is_statement = *statements.entry(figure.field(Field::Title)).or_insert_with(|| {
+            let title = index.text(figure, Field::Title).to_lowercase();
+            let names = ["statements of", "statement of", "balance sheet", "income statement", "flow statement"];
+            title.len() < 160 && names.iter().any(|name| title.contains(name)) && !title.contains("following")
+        });
+        let fields = [Field::Item, Field::Section, Field::Header];
+        let is_adjusted = fields.iter().any(|field| says(index, figure, *field, &["nongaap", "adjust", "core"]));
+        let figure = &mut index.figures[id];
+        (figure.in_statement, figure.is_adjusted) = (is_statement && figure.table().is_some(), is_adjusted);
+    }
+}
+
+/// Gives each figure the measure that its tag, its row or its column names.
+fn recognise(index: &mut Index) {
+    let mut by_label: FxHashMap<Vec<PhraseId>, Vec<MeasureId>> = FxHashMap::default();
+    let mut by_tag: FxHashMap<&str, MeasureId> = FxHashMap::default();
+    for (id, measure) in glossary().iter().enumerate().rev() {
+        by_tag.extend(measure.tags.iter().map(|tag| (*tag, id)));
+    }
+    for id in 0..index.figures.len() {
+        let figure = &index.figures[id];
+        let mut labelled = |fields: &[Field]| {
+            let phrases = fields.iter().map(|field| figure.field(*field)).collect();
+            let measures = by_label.entry(phrases).or_insert_with(|| labelled_as(index, figure, fields));
+            measures.iter().copied().find(|measure| suits(index, figure, *measure))
+        };
+        let in_row = labelled(&[Field::Item]).or_else(|| labelled(&[Field::Section, Field::Item]));
+        let labelled = (in_row.map(|measure| (measure, Field::Item)))
+            .or_else(|| labelled(&[Field::Header]).map(|measure| (measure, Field::Header)));
+        let tagged = tag(index, figure).and_then(|tag| by_tag.get(tag).copied()).filter(|_| !figure.is_percent());
+        let figure = &mut index.figures[id];
+        figure.measure = tagged.or(labelled.map(|(measure, _)| measure));
+        figure.named_in = labelled.filter(|(measure, _)| Some(*measure) == figure.measure).map(|(_, field)| field);
+    }
+}
+
+fn tag<'a>(index: &'a Index, figure: &Figure) -> Option<&'a str> {
+    index.fact(figure).tag.as_deref()?.rsplit(':').next()
+}
+
+fn labelled_as(index: &Index, figure: &Figure, fields: &[Field]) -> Vec<MeasureId> {
+    let words = fields.iter().flat_map(|field| index.phrase(figure, *field).major());
+    let stems = words.map(|word| index.lexicon.word(word).stem.as_str());
+    let label: Vec<&str> = stems.filter(|stem| *stem != "gaap").collect();
+    if label.is_empty() {
+        return Vec::new();
+    }
+    (0..glossary().len()).filter(|measure| glossary()[*measure].labels(&label)).collect()
+}
+
+/// Whether a figure with the measure's label is also the right kind of number.
+fn suits(index: &Index, figure: &Figure, measure: MeasureId) -> bool {
+    let title = |stem| says(index, figure, Field::Title, &[stem]);
+    let per_share = figure.scale == 1.0 && figure.value.abs() < LARGEST_PER_SHARE;
+    match glossary()[measure].kind {
+        Kind::Percent => figure.is_percent(),
+        _ if figure.is_percent() => false,
+        Kind::PerShare => per_share,
+        Kind::Shares => !per_share || figure.value.fract() == 0.0,
+        Kind::Balance => !title("flow") && !says(index, figure, Field::Section, &["chang"]),
+        Kind::Flow | Kind::Outflow => {
+            !title("sheet") && !says(index, figure, Field::Section, &["chang", "liabil", "asset"])
+        }
+        Kind::Ratio => true,
+    }
+}
+
+/// How likely a figure is to be its measure for the whole entity. `None` for a part, or a figure with no period.
+fn standing(index: &Index, figure: &Figure) -> Option<i32> {
+    let measure = &glossary()[figure.measure?];
+    let plain_header = index.phrase(figure, Field::Header).major().all(|word| {
+        ["total", "consolid", "gaap", "report", "actual"].contains(&index.lexicon.word(word).stem.as_str())
+    });
+    let tag_rank = tag(index, figure).and_then(|tag| measure.tags.iter().position(|known| *known == tag));
+    let by_row = figure.named_in == Some(Field::Item) && plain_header && figure.table().is_some();
+    let is_whole = index.fact(figure).members.is_empty() && !figure.is_adjusted && figure.period.year.is_some();
+    if !is_whole || tag_rank.is_none() && !by_row {
+        return None;
+    }
+    let of_part = [Field::Title, Field::Section].iter().any(|field| says(index, figure, *field, &["segment"]));
+    let in_cash_flows = says(index, figure, Field::Title, &["flow"]);
+    let is_paid = measure.tags.first().is_some_and(|tag| tag.starts_with("Payments") || tag.starts_with("Deprec"));
+    let points = [
+        (tag_rank.is_some(), 20 - tag_rank.unwrap_or(0) as i32),
+        (figure.table().is_some(), 10),
+        (figure.in_statement, 8),
+        (in_cash_flows, if is_paid { 3 } else { -1 }),
+        (of_part, -4),
+    ];
+    Some(points.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum())
+}
+
+fn main_scope(index: &mut Index, report: usize) -> Scope {
+    let mut best: BTreeMap<(Slot, MeasureId), (i32, FigureId)> = BTreeMap::new();
+    for (id, figure) in index.figures.iter().enumerate().filter(|(_, figure)| figure.report == report) {
+        let (Some(measure), Some(points)) = (figure.measure, standing(index, figure)) else { continue };
+        let held = best.entry((slot(figure.period), measure)).or_insert((points, id));
+        // A whole is larger than its parts.
+        let is_larger = figure.value.abs() > index.figures[held.1].value.abs() && !figure.in_statement;
+        if points > held.0 || points == held.0 && is_larger {
+            *held = (points, id);
+        }
+    }
+    let scope: Scope = best.into_iter().map(|(key, (_, id))| (key, id)).collect();
+    for id in 0..index.figures.len() {
+        let figure = &index.figures[id];
+        let main = figure.measure.and_then(|measure| scope.get(&(slot(figure.period), measure)));
+        index.figures[id].is_main |= main.is_some_and(|main| index.figures[*main].value.abs() == figure.value.abs());
+    }
+    scope
+}
+
+/// The figures of each segment: those with the same members, or under the same labels of one table.
+fn part_scopes(index: &Index) -> Vec<Scope> {
+    let mut scopes: BTreeMap<Key, Scope> = BTreeMap::new();
+    for (id, figure) in index.figures.iter().enumerate() {
+        let (Some(measure), Some(table)) = (figure.measure, figure.table()) else { continue };
+        let words = |field| index.phrase(figure, field).timeless;
+        let key = match figure.named_in {
+            _ if !index.phrase(figure, Field::Members).is_bare() => words(Field::Members).and(figure.report),
+            Some(Field::Header) => words(Field::Item).and(words(Field::Section)).and(table),
+            _ if index.is_whole() => words(Field::Header).and(words(Field::Section)).and(table),
+            _ => words(Field::Header).and(table),
+        };
+        scopes.entry(key).or_default().entry((slot(figure.period), measure)).or_insert(id);
+    }
+    scopes.into_values().filter(|scope| scope.len() > 1).collect()
+}
+
+/// Adds the quarter that a report leaves out: the first from six months and the second, the fourth from a year and
+/// nine months.
+fn add_remainders(index: &mut Index, scope: &mut Scope) {
+    for (((year, _, months), measure), whole) in scope.clone() {
+        let (part, wanted) = match months {
+            Some(6) => ((year, 2, Some(3)), 1),
+            Some(12) => ((year, 3, Some(9)), 4),
+            _ => continue,
+        };
+        let period = Period { year, quarter: Some(wanted), months: Some(3), end: None };
+        let adds_up = matches!(glossary()[measure].kind, Kind::Flow | Kind::Outflow);
+        if let Some(&part) = scope.get(&(part, measure)).filter(|_| adds_up)
+            && !scope.contains_key(&(slot(period), measure))
+        {
+            let calc = Calc::arithmetic(Operator::Subtract, Calc::Figure(whole), Calc::Figure(part));
+            let words = if wanted == 1 { "six months less the second quarter" } else { "the year less nine months" };
+            let value = index.figures[whole].value - index.figures[part].value;
+            let formula = Some((calc, words.to_string()));
+            let figure = Figure { formula, value, period, copies: 1, ..index.figures[whole].clone() };
+            let spot = moved(&figure.spot, Field::Header, glossary().len() + year.unwrap_or(0).unsigned_abs() as usize);
+            scope.insert((slot(period), measure), index.push(Figure { spot, ..figure }));
+        }
+    }
+}
+
+fn moved(spot: &Spot, field: Field, number: usize) -> Spot {
+    match *spot {
+        Spot::Cell { table, row, .. } if field == Field::Header => {
+            Spot::Cell { table, row, column: COMPUTED + number as u32 }
+        }
+        Spot::Cell { table, column, .. } => Spot::Cell { table, row: COMPUTED + number as u32, column },
+        Spot::Prose { .. } => spot.clone(),
+    }
+}
+
+/// `known` holds the results so far, so that a table which repeats the statements adds nothing.
+fn apply_formulas(index: &mut Index, scope: &mut Scope, is_main: bool, known: &mut FxHashSet<(MeasureId, Slot, u64)>) {
+    let mut slots: Vec<Slot> = scope.keys().map(|(slot, _)| *slot).collect();
+    slots.dedup();
+    for (id, measure) in glossary().iter().enumerate().filter(|(_, measure)| !measure.formulas.is_empty()) {
+        for &slot in &slots {
+            if scope.contains_key(&(slot, id)) && measure.kind != Kind::Percent {
+                continue;
+            }
+            let resolved = |formula: &Formula| {
+                let calc = resolve(index, scope, slot, formula)?;
+                let in_slot = |input: &FigureId| self::slot(index.figures[*input].period) == slot;
+                let first = calc.figures().into_iter().find(in_slot)?;
+                let value = calc.value(index, Units::Base)?;
+                Some((calc, in_words(formula), first, value))
+            };
+            let Some((calc, words, first, value)) = measure.formulas.iter().find_map(resolved) else { continue };
+            let is_partial_year = slot.2.is_some_and(|months| months < 12);
+            if is_partial_year && words.contains("365") || !known.insert((id, slot, value.to_bits())) {
+                continue;
+            }
+            let figure = computed(index, first, id, value);
+            let id = index.push(Figure { formula: Some((calc, words)), is_main, ..figure });
+            scope.insert((slot, index.figures[id].measure.unwrap_or_default()), id);
+        }
+    }
+}
+
+/// A figure for a measure that stands where its first input does.
+fn computed(index: &mut Index, input: FigureId, measure: MeasureId, value: f64) -> Figure {
+    let mut figure = index.figures[input].clone();
+    let keeps_row = figure.named_in != Some(Field::Item) && !figure.is_main;
+    let field = if keeps_row { Field::Header } else { Field::Item };
+    figure.fields[field as usize] = index.lexicon.label(glossary()[measure].name);
+    figure.fields[Field::Tag as usize] = index.lexicon.label("");
+    if figure.is_main {
+        figure.fields[Field::Section as usize] = index.lexicon.label("");
+    }
+    match glossary()[measure].kind {
+        Kind::Percent => (figure.unit, figure.scale) = (Unit::Percent, 1.0),
+        Kind::Ratio => (figure.unit, figure.scale) = (Unit::None, 1.0),
+        _ => {}
+    }
+    let spot = moved(&figure.spot, field, measure);
+    Figure { value, spot, measure: Some(measure), named_in: Some(field), is_total: false, copies: 1, ..figure }
+}
+
+fn resolve(index: &Index, scope: &Scope, slot: Slot, formula: &Formula) -> Option<Calc> {
+    match formula {
+        Formula::Number(number) => Some(Calc::Number(*number)),
+        Formula::Apply(sign, left, right) => {
+            let operator = match sign {
+                '+' => Operator::Add,
+                '-' => Operator::Subtract,
+                '*' => Operator::Multiply,
+                _ => Operator::Divide,
+            };
+            Some(Calc::arithmetic(operator, resolve(index, scope, slot, left)?, resolve(index, scope, slot, right)?))
+        }
+        Formula::Measure(name) => {
+            let earlier = name.strip_prefix("prior-year ");
+            let year = if earlier.is_some() { Some(slot.0? - 1) } else { slot.0 };
+            let measure = measure_named(earlier.unwrap_or(name))?;
+            let kind = glossary()[measure].kind;
+            let closing = || scope.get(&((year, slot.1, None), measure)).filter(|_| kind == Kind::Balance);
+            let figure = *scope.get(&((year, slot.1, slot.2), measure)).or_else(closing)?;
+            let is_deducted = kind == Kind::Outflow || is_deducted_tax(index, scope, figure);
+            let calc = Calc::Figure(figure);
+            Some(if is_deducted { calc.unsigned(index) } else { calc })
+        }
+    }
+}
+
+/// Whether a figure is a tax that lowered income, whatever sign it is printed with.
+fn is_deducted_tax(index: &Index, scope: &Scope, figure: FigureId) -> bool {
+    let tax = &index.figures[figure];
+    let value = |name| Some(index.figures[*scope.get(&(slot(tax.period), measure_named(name)?))?].value);
+    tax.value < 0.0
+        && value("income tax expense") == Some(tax.value)
+        && value("net income").zip(value("pre-tax income")).is_some_and(|(after, before)| after < before)
+}

@@ -1,0 +1,278 @@
+//! A question's words, sorted into cues, periods, numbers, standard measures and the rest.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tieout_lang::rank::Key;
+use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, stem, times, tokens};
+
+use crate::glossary::{MeasureId, glossary};
+use crate::index::words::{plain_words, tidy};
+
+/// A set of token positions.
+pub(crate) type Mask = u128;
+pub(crate) const MOST_TOKENS: usize = Mask::BITS as usize;
+
+pub(crate) fn positions(mut mask: Mask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lowest)
+    })
+}
+
+pub(crate) fn mask_of(span: Range<usize>) -> Mask {
+    span.fold(0, |mask, at| mask | 1 << at)
+}
+
+/// In the order of `data/cues.txt`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "some cues are only features, by their number")]
+pub(crate) enum Cue {
+    Change,
+    Up,
+    Down,
+    Growth,
+    Percent,
+    Points,
+    Share,
+    Ratio,
+    Sum,
+    Total,
+    Mean,
+    Most,
+    Least,
+    Which,
+    Breakdown,
+    Compound,
+    Back,
+    Forward,
+    YearOnYear,
+    Sequential,
+    Now,
+    Times,
+    Minus,
+    Unit,
+    Reference,
+    Quarter,
+    Half,
+    Nine,
+    ToDate,
+    FullYear,
+    YearEnd,
+    Count,
+    PerShare,
+    Adjusted,
+    Segment,
+    Outflow,
+    Why,
+    Opinion,
+    Forecast,
+    Action,
+    Filler,
+}
+
+const CUES: usize = Cue::Filler as usize + 1;
+const LONGEST_PHRASE: usize = 7;
+
+/// For each phrase, its cues as bits, and whether its words also name figures.
+static CUE_PHRASES: LazyLock<FxHashMap<&str, (u64, bool)>> = LazyLock::new(|| {
+    let mut phrases: FxHashMap<&str, (u64, bool)> = FxHashMap::default();
+    for (cue, line) in data_lines(include_str!("../data/cues.txt")).enumerate() {
+        let (name, list) = line.split_once(": ").expect("a cue has a name and phrases");
+        for phrase in list.split(", ") {
+            let entry = phrases.entry(phrase).or_default();
+            *entry = (entry.0 | 1 << cue, entry.1 || name.ends_with('*'));
+        }
+    }
+    phrases
+});
+
+static MEASURE_NAMES: LazyLock<FxHashMap<String, MeasureId>> = LazyLock::new(|| {
+    let measures = glossary().iter().enumerate();
+    measures.flat_map(|(id, measure)| measure.spellings.iter().map(move |stems| (stems.join(" "), id))).collect()
+});
+
+/// For the stems of a phrase, the stems of its synonyms.
+static SYNONYMS: LazyLock<FxHashMap<String, Vec<Vec<String>>>> = LazyLock::new(|| {
+    let mut synonyms: FxHashMap<String, Vec<Vec<String>>> = FxHashMap::default();
+    for line in data_lines(include_str!("../data/synonyms.txt")) {
+        let stems = |phrase| plain_words(phrase).iter().map(|word| stem(word)).collect::<Vec<_>>();
+        let group: Vec<Vec<String>> = line.split(", ").map(stems).filter(|stems| !stems.is_empty()).collect();
+        for phrase in &group {
+            synonyms
+                .entry(phrase.join(" "))
+                .or_default()
+                .extend(group.iter().filter(|other| *other != phrase).cloned());
+        }
+    }
+    synonyms
+});
+
+#[derive(Debug, Clone)]
+pub(crate) struct Question {
+    pub tokens: Vec<Token>,
+    /// The hash of each token's text.
+    pub keys: Vec<Key>,
+    pub is_cut: bool,
+    /// The words that a label could match.
+    pub words: Mask,
+    /// Those of them that a reading must explain.
+    pub content: Mask,
+    pub timely: Mask,
+    pub times: Vec<TimeMention>,
+    pub numbers: Vec<NumberMention>,
+    pub measures: Vec<(MeasureId, Mask)>,
+    /// Other stems for some of its words.
+    pub synonyms: Vec<(&'static [String], Mask)>,
+    cues: [Mask; CUES],
+}
+
+impl Question {
+    pub fn new(text: &str) -> Question {
+        let mut tokens = tokens(&tidy(text));
+        let is_cut = tokens.len() > MOST_TOKENS;
+        tokens.truncate(MOST_TOKENS);
+        for at in 0..tokens.len() {
+            let is_pronoun = at > 0 && ["tell", "give", "show", "let"].contains(&tokens[at - 1].text.as_str());
+            if tokens[at].text == "us" && !is_pronoun {
+                (tokens[at].text, tokens[at].stem) = ("usa".into(), "usa".into());
+            }
+        }
+        let times: Vec<TimeMention> =
+            times(&tokens).into_iter().filter(|time| time.year.is_none_or(is_recent)).collect();
+        let timely = times.iter().fold(0, |mask, time| mask | mask_of(time.span.clone()));
+        let is_word = |at: &usize| !tokens[*at].is_sign() && !tokens[*at].is_stop_word();
+        let is_year = |at: &usize| timely >> at & 1 == 1 && tokens[*at].text.len() == 4 && !tokens[*at].is_word();
+        let words = (0..tokens.len()).filter(is_word).filter(|at| !is_year(at)).fold(0, |mask, at| mask | 1 << at);
+        let mut question = Question {
+            keys: tokens.iter().map(|token| Key::of(&token.text)).collect(),
+            numbers: numbers(&tokens),
+            content: words & !timely,
+            measures: Vec::new(),
+            synonyms: Vec::new(),
+            cues: [0; CUES],
+            tokens,
+            is_cut,
+            words,
+            timely,
+            times,
+        };
+        question.find_names();
+        question.find_cues();
+        let spans = [Cue::Quarter, Cue::Half, Cue::Nine, Cue::FullYear].map(|cue| question.cue(cue));
+        let in_period = spans.iter().fold(timely, |mask, span| mask | span);
+        question.numbers.retain(|number| !number.ordinal && mask_of(number.span.clone()) & in_period == 0);
+        question
+    }
+
+    pub fn cue(&self, cue: Cue) -> Mask {
+        self.cues[cue as usize]
+    }
+
+    pub fn has(&self, cue: Cue) -> bool {
+        self.cue(cue) != 0
+    }
+
+    pub fn has_any(&self, cues: &[Cue]) -> bool {
+        cues.iter().any(|cue| self.has(*cue))
+    }
+
+    /// The numbers of the cues that it has.
+    pub fn cue_numbers(&self) -> impl Iterator<Item = usize> {
+        (0..Cue::Why as usize).filter(|cue| self.cues[*cue] != 0)
+    }
+
+    /// Which of these cues it has, as one number.
+    pub fn pattern(&self, cues: &[Cue]) -> usize {
+        cues.iter().fold(0, |bits, cue| bits << 1 | usize::from(self.has(*cue)))
+    }
+
+    pub fn says(&self, words: &[&str]) -> bool {
+        self.tokens.iter().any(|token| words.contains(&token.text.as_str()))
+    }
+
+    pub fn asks_yes_or_no(&self) -> bool {
+        let verbs = ["is", "was", "were", "are", "did", "does", "do", "has", "have", "than"];
+        self.says(&verbs) && !self.says(&["what", "whats", "how", "which", "who", "why"])
+    }
+
+    /// The multiple that it wants the answer in.
+    pub fn unit(&self) -> Option<f64> {
+        positions(self.cue(Cue::Unit)).find_map(|at| match self.tokens[at].text.trim_end_matches('s') {
+            "thousand" => Some(1e3),
+            "million" => Some(1e6),
+            "billion" => Some(1e9),
+            "dollar" => Some(1.0),
+            _ => None,
+        })
+    }
+
+    /// The nearest word before a position that is neither an article nor part of a name.
+    pub fn lead(&self, at: usize) -> Key {
+        let is_lead = |before: &usize| {
+            (self.content | self.timely | self.cue(Cue::Filler)) >> before & 1 == 0
+                && !["the", "a", "'", "s", "-"].contains(&self.tokens[*before].text.as_str())
+        };
+        (0..at).rev().find(is_lead).map(|before| self.keys[before]).unwrap_or_default()
+    }
+
+    pub fn text_of(&self, mask: Mask) -> String {
+        positions(mask).map(|at| self.tokens[at].text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Finds the longest names of measures, and every phrase that has synonyms.
+    fn find_names(&mut self) {
+        let places: Vec<usize> = positions(self.words & !self.timely).collect();
+        let mut named: Vec<(MeasureId, Mask)> = Vec::new();
+        for start in 0..places.len() {
+            let (mut phrase, mut mask) = (String::new(), 0);
+            for &at in places[start..].iter().take(LONGEST_PHRASE) {
+                phrase += if mask == 0 { "" } else { " " };
+                phrase += &self.tokens[at].stem;
+                mask |= 1 << at;
+                let synonyms = SYNONYMS.get(&phrase).into_iter().flatten();
+                self.synonyms.extend(synonyms.map(|stems| (stems.as_slice(), mask)));
+                // "What share of revenue" and "debt divided by equity" are not names.
+                let is_split = at > places[start] && ["by", "as", "over"].contains(&self.tokens[at - 1].text.as_str());
+                if !is_split || phrase.starts_with("cash") {
+                    named.extend(MEASURE_NAMES.get(&phrase).map(|measure| (*measure, mask)));
+                }
+            }
+        }
+        named.sort_by_key(|(_, mask)| std::cmp::Reverse(mask.count_ones()));
+        for (measure, mask) in named {
+            if self.measures.iter().all(|(_, taken)| taken & mask == 0) {
+                self.measures.push((measure, mask));
+            }
+        }
+    }
+
+    fn find_cues(&mut self) {
+        let named = self.measures.iter().fold(0, |all, (_, mask)| all | mask);
+        let mut at = 0;
+        while at < self.tokens.len() {
+            let (mut phrase, mut longest) = (String::new(), None);
+            for end in at..self.tokens.len().min(at + LONGEST_PHRASE) {
+                phrase += if end == at { "" } else { " " };
+                phrase += &self.tokens[end].text;
+                longest = CUE_PHRASES.get(phrase.as_str()).map(|found| (end + 1, *found)).or(longest);
+            }
+            let (end, (cues, names_figures)) = longest.unwrap_or((at + 1, (0, true)));
+            let span = mask_of(at..end);
+            let is_total = cues >> Cue::Total as usize & 1 == 1;
+            if span & named == 0 || names_figures || is_total {
+                positions(cues.into()).for_each(|cue| self.cues[cue] |= span);
+                if !names_figures && cues != 1 << Cue::Action as usize {
+                    self.content &= !span;
+                }
+            }
+            at = end;
+        }
+    }
+}
+
+fn is_recent(year: i32) -> bool {
+    year >= 1950
+}

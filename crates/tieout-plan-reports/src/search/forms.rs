@@ -1,0 +1,237 @@
+//! Calculations over one, two and three operands.
+
+use std::sync::Arc;
+
+use tieout_core::program::Operator::{self, Add, Divide, Multiply, Subtract};
+
+use super::{Candidate, Form, Operand, Search, Source};
+use crate::question::Cue;
+use crate::{Calc, FigureId};
+
+/// Only operands up to these ranks are used alone with a constant, or three at a time.
+const SINGLE_RANKS: usize = 3;
+const TRIPLE_RANKS: usize = 4;
+
+impl Search<'_> {
+    pub(super) fn build_singles(&mut self) {
+        for at in 0..self.operands.len() {
+            let Operand { calc, source, rank, .. } = self.operands[at].clone();
+            match source {
+                Source::Link(_) | Source::Past(_) => self.add(Form::Lookup, 0, &[at], calc.clone()),
+                Source::Number(_) | Source::YearBefore => continue,
+            }
+            if rank <= SINGLE_RANKS {
+                self.build_with_constant(at, &calc);
+            }
+        }
+    }
+
+    fn build_with_constant(&mut self, at: usize, calc: &Calc) {
+        let question = &self.scene.question;
+        let with = |operator: Operator, number: f64| Calc::arithmetic(operator, calc.clone(), Calc::Number(number));
+        if let Some(start) = self.operands[at].figure().and_then(|figure| self.index_start(figure)) {
+            self.add(Form::Return, 0, &[at], Calc::growth(Calc::Figure(start), calc.clone()));
+            self.add(Form::Gain, 0, &[at], Calc::arithmetic(Subtract, calc.clone(), Calc::Figure(start)));
+        }
+        if question.has(Cue::Unit) {
+            for (variant, factor) in [1e3, 1e6, 1e-3, 1e-6].into_iter().enumerate() {
+                self.add(Form::Rescale, variant, &[at], Calc::Scaled(calc.clone().into(), factor));
+            }
+        }
+        if question.asks_yes_or_no() {
+            let zero = || Arc::new(Calc::Number(0.0));
+            self.add(Form::IsPositive, 0, &[at], Calc::Greater(calc.clone().into(), zero()));
+            self.add(Form::IsNegative, 0, &[at], Calc::Greater(zero(), calc.clone().into()));
+        }
+        let parts = self.operands[at].figures.len();
+        if parts > 1 {
+            self.add(Form::PerPart, 0, &[at], with(Divide, parts as f64));
+            self.add(Form::PerHundred, 0, &[at], with(Divide, 100.0));
+            self.add(Form::LessOne, 0, &[at], with(Subtract, 1.0));
+            self.add(Form::Negate, 0, &[at], with(Multiply, -1.0));
+        } else if question.has(Cue::Mean) || question.says(&["per", "quarterly", "monthly", "yearly", "annual"]) {
+            for count in [2, 3, 4, 5, 12] {
+                self.add(Form::PerPart, count, &[at], with(Divide, count as f64));
+            }
+        }
+        if (0.0..1.0).contains(&self.operands[at].value) {
+            self.add(Form::FromOne, 0, &[at], Calc::arithmetic(Subtract, Calc::Number(1.0), calc.clone()));
+        }
+    }
+
+    /// The figure of 100 from which this one's row or column is indexed.
+    fn index_start(&self, id: FigureId) -> Option<FigureId> {
+        let figure = self.scene.figure(id);
+        let is_start = |other: &&FigureId| {
+            let start = self.scene.figure(**other);
+            start.value / start.scale == 100.0
+                && **other != id
+                && (start.line == figure.line || start.shares_row(figure))
+        };
+        self.scene.index.tables[figure.table()?].iter().find(is_start).copied()
+    }
+
+    pub(super) fn build_pairs(&mut self) {
+        for a in 0..self.operands.len() {
+            for b in 0..self.operands.len() {
+                let (left, right) = (&self.operands[a], &self.operands[b]);
+                let is_likely = left.rank * right.rank <= self.breadth.pairs
+                    || left.rank.min(right.rank) <= 3 && self.are_in_line(left, right);
+                if a != b && is_likely && !(left.figures.is_empty() && right.figures.is_empty()) {
+                    self.build_pair(a, b);
+                }
+            }
+        }
+    }
+
+    fn are_in_line(&self, a: &Operand, b: &Operand) -> bool {
+        a.figure().zip(b.figure()).is_some_and(|(a, b)| self.scene.figure(a).line == self.scene.figure(b).line)
+    }
+
+    fn build_pair(&mut self, a: usize, b: usize) {
+        let question = &self.scene.question;
+        let (left, right) = (self.operands[a].calc.clone(), self.operands[b].calc.clone());
+        let both = |operator| Calc::arithmetic(operator, left.clone(), right.clone());
+        let has_number = self.operands[a].figures.is_empty() || self.operands[b].figures.is_empty();
+        let in_line = self.are_in_line(&self.operands[a], &self.operands[b]);
+        self.add_aligned(Form::Difference, a, b, &|left, right| Calc::arithmetic(Subtract, left, right));
+        self.add_aligned(Form::Quotient, a, b, &|left, right| {
+            quotient(question.has_any(&[Cue::Percent, Cue::Share]), left, right)
+        });
+        if a < b {
+            self.add_aligned(Form::Sum, a, b, &|left, right| Calc::arithmetic(Add, left, right));
+            self.add(Form::Product, 0, &[a, b], both(Multiply));
+            if let Some(factor) = question.unit().map(|unit| self.scale(a) * self.scale(b) / unit).filter(|f| *f != 1.0)
+            {
+                self.add(Form::Product, 1, &[a, b], Calc::Scaled(both(Multiply).into(), factor));
+            }
+            if question.has(Cue::Mean) && !has_number {
+                self.add(Form::Mean, 0, &[a, b], Calc::Mean([left.clone(), right.clone()].into()));
+            }
+        }
+        if question.asks_yes_or_no() {
+            self.add(Form::Exceeds, 0, &[a, b], Calc::Greater(left.clone().into(), right.clone().into()));
+        }
+        if has_number {
+            return;
+        }
+        self.add_aligned(Form::Growth, a, b, &|to, from| Calc::growth(from, to));
+        if question.has_any(&[Cue::Down, Cue::Least]) || in_line {
+            self.add(Form::Decline, 0, &[a, b], Calc::Share(both(Subtract).into(), left.clone().into()));
+        }
+        if question.has_any(&[Cue::Percent, Cue::Share]) && !in_line {
+            self.add(Form::PartOfSum, 0, &[a, b], Calc::Share(left.clone().into(), both(Add).into()));
+        }
+        if in_line {
+            self.build_compound(a, b);
+        } else {
+            self.build_growth_pair(a, b);
+        }
+    }
+
+    fn build_compound(&mut self, a: usize, b: usize) {
+        let year = |at: usize| self.scene.figure(self.operands[at].figures[0]).period.year;
+        let years = year(a).zip(year(b)).map_or(0, |(to, from)| to - from);
+        if years > 1 && self.scene.question.has(Cue::Compound) {
+            let (to, from) = (self.operands[a].calc.clone(), self.operands[b].calc.clone());
+            self.add(Form::Compound, 0, &[a, b], Calc::Compound(from.into(), to.into(), years.into()));
+        }
+    }
+
+    /// Compares how two things have grown.
+    fn build_growth_pair(&mut self, a: usize, b: usize) {
+        let question = &self.scene.question;
+        let since = |at: usize, start: &dyn Fn(FigureId) -> Option<FigureId>| {
+            let operand = &self.operands[at];
+            match operand.figure() {
+                Some(figure) => Some(Calc::growth(Calc::Figure(start(figure)?), operand.calc.clone())),
+                None => matches!(operand.calc, Calc::Growth(..)).then(|| operand.calc.clone()),
+            }
+        };
+        let both = |start: &dyn Fn(FigureId) -> Option<FigureId>| since(a, start).zip(since(b, start));
+        let has_figure = self.operands[a].figure().or(self.operands[b].figure()).is_some();
+        let returns = both(&|figure| self.index_start(figure)).filter(|_| has_figure);
+        let growths =
+            both(&|figure| self.scene.index.year_before(figure)).filter(|_| has_figure && question.has(Cue::Growth));
+        if let Some((left, right)) = returns {
+            self.add(Form::ReturnGap, 0, &[a, b], Calc::arithmetic(Subtract, left, right));
+        } else if let Some((left, right)) = growths {
+            if question.asks_yes_or_no() {
+                self.add(Form::OutGrows, 0, &[a, b], Calc::Greater(left.into(), right.into()));
+            } else {
+                self.add(Form::GrowthGap, 0, &[a, b], Calc::arithmetic(Subtract, left, right));
+            }
+        }
+    }
+
+    /// The multiple that an operand is printed in, going by its first figure.
+    pub(super) fn scale(&self, at: usize) -> f64 {
+        let operand = &self.operands[at];
+        let scale = operand.figures.first().map_or(1.0, |figure| self.scene.figure(*figure).scale);
+        match &operand.calc {
+            Calc::Scaled(_, factor) => scale / factor,
+            Calc::Arithmetic(Multiply, _, by) if matches!(**by, Calc::Number(_)) => 1.0,
+            Calc::Share(..) | Calc::Growth(..) | Calc::Arithmetic(Divide, ..) => 1.0,
+            _ => scale,
+        }
+    }
+
+    /// Adds a calculation, and where its operands are printed in different multiples, the same in the smaller one.
+    fn add_aligned(&mut self, form: Form, a: usize, b: usize, build: &dyn Fn(Calc, Calc) -> Calc) {
+        let calc = |at: usize| self.operands[at].calc.clone();
+        let (plain, smaller) = (build(calc(a), calc(b)), self.scale(a).min(self.scale(b)));
+        let is_amount =
+            |at: usize| self.operands[at].figures.first().is_some_and(|id| !self.scene.figure(*id).is_percent());
+        if self.scale(a) != self.scale(b) && is_amount(a) && is_amount(b) {
+            let scaled = |at| {
+                if self.scale(at) > smaller {
+                    Calc::Scaled(calc(at).into(), self.scale(at) / smaller)
+                } else {
+                    calc(at)
+                }
+            };
+            let (calc, operands) = (build(scaled(a), scaled(b)), vec![a, b]);
+            self.push(Candidate {
+                calc,
+                form,
+                variant: 0,
+                is_unsigned: false,
+                is_aligned: true,
+                operands,
+                set: None,
+                value: 0.0,
+            });
+        }
+        self.add(form, 0, &[a, b], plain);
+    }
+
+    pub(super) fn build_triples(&mut self) {
+        let question = &self.scene.question;
+        if !question.has_any(&[Cue::Percent, Cue::Share, Cue::Ratio]) {
+            return;
+        }
+        let is_best = |at: &usize| self.operands[*at].figure().is_some();
+        let best: Vec<usize> = (0..self.operands.len()).filter(is_best).take(TRIPLE_RANKS).collect();
+        for &a in &best {
+            for &b in best.iter().filter(|b| **b != a) {
+                for &c in best.iter().filter(|c| **c != a && **c != b) {
+                    let [x, y, z] = [a, b, c].map(|at| self.operands[at].calc.clone());
+                    let difference = Calc::arithmetic(Subtract, x.clone(), y.clone());
+                    if a < b {
+                        let sum = Calc::arithmetic(Add, x, y);
+                        self.add(Form::ShareOfSum, 0, &[a, b, c], Calc::Share(sum.into(), z.clone().into()));
+                    }
+                    if self.are_in_line(&self.operands[a], &self.operands[b]) {
+                        self.add(Form::OverDifference, 0, &[a, b, c], Calc::Share(z.into(), difference.into()));
+                    } else if self.operands[a].value > self.operands[b].value {
+                        self.add(Form::ShareOfDifference, 0, &[a, b, c], Calc::Share(difference.into(), z.into()));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn quotient(is_share: bool, part: Calc, whole: Calc) -> Calc {
+    if is_share { Calc::Share(part.into(), whole.into()) } else { Calc::arithmetic(Divide, part, whole) }
+}

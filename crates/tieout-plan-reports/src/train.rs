@@ -1,0 +1,247 @@
+//! Trains the retriever, the ranker and the judge from questions and their answers.
+
+use std::sync::Arc;
+
+use tieout_lang::rank::{Assembled, Example, Ranker, Settings};
+
+use crate::judge::{self, Verdict};
+use crate::model::{readings, retrieve};
+use crate::scene::Scene;
+use crate::search::{Breadth, Search};
+use crate::{Answer, Calc, Earlier, FigureId, Index, Model, Units};
+
+/// The retriever learns from at most this many figures of one answer.
+const MOST_TARGETS: usize = 3;
+
+/// What a question should give.
+#[derive(Clone)]
+pub enum Expected {
+    /// Any of these numbers, each within its tolerance.
+    Numbers(Vec<(f64, f64)>),
+    Other(Arc<dyn Fn(&Answer) -> bool>),
+    Unanswerable,
+}
+
+#[derive(Clone)]
+pub struct Lesson {
+    pub question: String,
+    pub expected: Expected,
+    /// The answer is right if it is in any of these.
+    pub units: &'static [Units],
+    /// The figures that a right calculation may use, where they are known.
+    pub figures: Option<Vec<FigureId>>,
+    /// What later turns build on if the search finds no right calculation.
+    pub calc: Option<Calc>,
+}
+
+/// One conversation to learn from.
+#[derive(Clone)]
+pub struct Course {
+    pub index: Arc<Index>,
+    pub lessons: Vec<Lesson>,
+    /// Figures to leave out, which makes a question about them unanswerable.
+    pub hidden: Vec<FigureId>,
+    /// Its weight for the retriever and ranker, and for the judge.
+    pub weight: f32,
+    pub judge_weight: f32,
+    /// Conversations that share a page share this number, and so stay on one side of every split.
+    pub group: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Plan {
+    pub retriever: Settings,
+    pub ranker: Settings,
+    /// How many rankers vote.
+    pub rankers: u64,
+    /// The judge needs rankers that have not seen its examples, which doubles the work.
+    pub with_judge: bool,
+}
+
+impl Default for Plan {
+    fn default() -> Plan {
+        let settings = Settings { epochs: 4, least_examples: 4, ..Settings::default() };
+        Plan {
+            retriever: Settings { epochs: 3, wide_rate: 0.05, ..settings },
+            ranker: settings,
+            rankers: 1,
+            with_judge: true,
+        }
+    }
+}
+
+impl Lesson {
+    pub fn accepts(&self, index: &Index, calc: &Calc) -> bool {
+        let is_right = |units: &Units| match &self.expected {
+            Expected::Numbers(_) if matches!(calc, Calc::Greater(..) | Calc::Best(..)) => false,
+            Expected::Numbers(numbers) => calc
+                .value(index, *units)
+                .is_some_and(|value| numbers.iter().any(|(number, tolerance)| (value - number).abs() <= *tolerance)),
+            Expected::Other(accepts) => {
+                matches!(calc, Calc::Greater(..) | Calc::Best(..) | Calc::Series(_))
+                    && calc.answer(index, *units).is_some_and(|answer| accepts(&answer))
+            }
+            Expected::Unanswerable => false,
+        };
+        self.units.iter().any(is_right)
+    }
+
+    /// Which candidates give the answer from the right figures, and not by chance.
+    fn marks(&self, search: &Search) -> Vec<bool> {
+        let index = search.scene.index;
+        let is_sound = |calc: &Calc| calc.figures().into_iter().all(|figure| self.allows(index, figure));
+        search
+            .candidates
+            .iter()
+            .map(|candidate| self.accepts(index, &candidate.calc) && is_sound(&candidate.calc))
+            .collect()
+    }
+
+    fn allows(&self, index: &Index, figure: FigureId) -> bool {
+        self.figures.as_ref().is_none_or(|allowed| {
+            allowed.contains(&figure)
+                || Calc::Figure(figure).printed_figures(index).iter().all(|id| allowed.contains(id))
+        })
+    }
+}
+
+/// A lesson in its scene, with the earlier turns answered rightly.
+struct Case<'a> {
+    course: &'a Course,
+    lesson: &'a Lesson,
+    scene: Scene<'a>,
+    /// For each figure that the answer needs, the links that would serve.
+    targets: Vec<Vec<usize>>,
+}
+
+impl Case<'_> {
+    fn half(&self) -> usize {
+        (self.course.group % 2) as usize
+    }
+}
+
+fn cases(course: &Course) -> Vec<Case<'_>> {
+    let mut history = Vec::new();
+    let mut cases = Vec::new();
+    for lesson in &course.lessons {
+        let scene = Scene::new(&course.index, &lesson.question, &history, &|figure| !course.hidden.contains(&figure));
+        let right = right_calcs(lesson, &scene);
+        let calc = right.first().or(lesson.calc.as_ref());
+        let targets = targets(&scene, calc, &right);
+        history.push(Earlier { question: lesson.question.clone(), calc: calc.cloned() });
+        cases.push(Case { course, lesson, scene, targets });
+    }
+    cases
+}
+
+/// The right calculations that a wide, untrained search finds, the likeliest first.
+fn right_calcs(lesson: &Lesson, scene: &Scene) -> Vec<Calc> {
+    if matches!(lesson.expected, Expected::Unanswerable) {
+        return Vec::new();
+    }
+    let prior =
+        |link: &crate::scene::Link| if lesson.allows(scene.index, link.id) { link.prior } else { f32::NEG_INFINITY };
+    let priors: Vec<f32> = scene.links.iter().map(prior).collect();
+    let breadth =
+        if lesson.figures.is_some() { Breadth { figures: 6, pairs: 36 } } else { Breadth { figures: 64, pairs: 200 } };
+    let search = Search::new(scene, &priors, breadth);
+    let right = search.candidates.iter().zip(lesson.marks(&search)).filter(|(_, right)| *right);
+    let likelihood = |calc: &Calc| {
+        let figures = calc.figures();
+        let priors = figures.iter().map(|id| scene.link_of(*id).map_or(0.0, |link| link.prior));
+        priors.sum::<f32>() / figures.len().max(1) as f32 - 0.3 * figures.len().min(3) as f32
+    };
+    let mut calcs: Vec<(f32, Calc)> = right.map(|(found, _)| (likelihood(&found.calc), found.calc.clone())).collect();
+    calcs.sort_by(|a, b| b.0.total_cmp(&a.0));
+    calcs.into_iter().map(|(_, calc)| calc).collect()
+}
+
+fn targets(scene: &Scene, calc: Option<&Calc>, right: &[Calc]) -> Vec<Vec<usize>> {
+    let usable: Vec<FigureId> = right.iter().chain(calc).flat_map(Calc::figures).collect();
+    let copies = |id: FigureId| {
+        let figure = scene.figure(id);
+        let is_copy = |other: FigureId| {
+            let copy = scene.figure(other);
+            copy.value.abs() == figure.value.abs()
+                && (usable.contains(&other) || scene.index.is_whole() && copy.period == figure.period)
+        };
+        (0..scene.links.len()).filter(|at| is_copy(scene.links[*at].id)).collect::<Vec<_>>()
+    };
+    calc.iter().flat_map(|calc| calc.figures()).map(copies).filter(|links| !links.is_empty()).collect()
+}
+
+fn retrieval_examples(case: &Case) -> Vec<Assembled> {
+    let example = |target: &Vec<usize>| {
+        let is_other_target = |at: &usize| !target.contains(at) && case.targets.iter().any(|other| other.contains(at));
+        let links: Vec<usize> = (0..case.scene.links.len()).filter(|at| !is_other_target(at)).collect();
+        let right = links.iter().map(|at| target.contains(at)).collect();
+        Assembled { candidates: case.scene.retrieval(links.into_iter()), right, weight: case.course.weight }
+    };
+    case.targets.iter().take(MOST_TARGETS).map(example).collect()
+}
+
+/// Trains a model, telling `progress` of each stage. The same courses and plan give the same weights.
+pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Model {
+    let cases: Vec<Case> = courses.iter().flat_map(cases).collect();
+    progress(&format!(
+        "linked {} questions, {} with figures to retrieve",
+        cases.len(),
+        cases.iter().filter(|case| !case.targets.is_empty()).count()
+    ));
+    let half = |half: usize| cases.iter().filter(move |case| case.half() == half);
+    let retriever =
+        |number| Ranker::train_assembled(half(number).flat_map(retrieval_examples).collect(), &plan.retriever, 1);
+    let retrievers: Vec<Ranker> = (0..2).flat_map(retriever).collect();
+    progress("trained the retrievers");
+    // Each question is retrieved for by the retriever that has not seen it, as it will be in use.
+    let chances: Vec<Vec<f32>> =
+        cases.iter().map(|case| retrieve(&retrievers[1 - case.half()..][..1], &case.scene)).collect();
+    let searches =
+        || cases.iter().zip(&chances).map(|(case, chances)| (case, Search::new(&case.scene, chances, Breadth::USUAL)));
+    let example = |(case, search): (&Case, Search)| {
+        let right = case.lesson.marks(&search);
+        right
+            .contains(&true)
+            .then(|| (case.half(), Assembled { candidates: search.assembly(), right, weight: case.course.weight }))
+    };
+    let examples: Vec<(usize, Assembled)> =
+        searches().filter(|(case, _)| !case.targets.is_empty()).filter_map(example).collect();
+    progress(&format!("built candidates: {} questions have a right one", examples.len()));
+    let mut judges = Vec::new();
+    if plan.with_judge {
+        let half =
+            |number| examples.iter().filter(|(half, _)| *half == number).map(|(_, example)| example.clone()).collect();
+        let rankers: Vec<Ranker> =
+            (0..2).flat_map(|number| Ranker::train_assembled(half(number), &plan.ranker, 1)).collect();
+        let judged = searches().filter(|(case, _)| case.course.judge_weight > 0.0);
+        let examples: Vec<Example> =
+            judged.filter_map(|(case, search)| verdict(case, &search, &rankers[1 - case.half()..][..1])).collect();
+        judges.push(Ranker::train(
+            &examples,
+            &Settings { epochs: 10, dropout: 0.0, least_examples: 3, ..Settings::default() },
+        ));
+        progress("trained the judge");
+    }
+    let rankers =
+        Ranker::train_assembled(examples.into_iter().map(|(_, example)| example).collect(), &plan.ranker, plan.rankers);
+    progress("trained the rankers");
+    Model { retrievers, rankers, judges }
+}
+
+fn verdict(case: &Case, search: &Search, rankers: &[Ranker]) -> Option<Example> {
+    let readings = readings(rankers, search, &search.assembly());
+    let verdict = match case.lesson.expected {
+        Expected::Unanswerable => Verdict::Unanswerable,
+        _ if case.lesson.accepts(case.scene.index, &readings.first()?.calc) => Verdict::Right,
+        _ => Verdict::Wrong,
+    };
+    readings.first()?;
+    Some(judge::example(search, &readings, verdict, case.course.judge_weight))
+}
+
+/// Whether the search offers a right calculation at all, which tells faults of search from faults of ranking.
+pub fn is_reachable(model: &Model, index: &Index, lesson: &Lesson, history: &[Earlier]) -> bool {
+    let scene = Scene::new(index, &lesson.question, history, &|_| true);
+    let chances = retrieve(&model.retrievers, &scene);
+    lesson.marks(&Search::new(&scene, &chances, Breadth::USUAL)).contains(&true)
+}
