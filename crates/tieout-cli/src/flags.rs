@@ -71,6 +71,24 @@ pub struct ReadFlags {
     /// The row of the header, counted from 1, or 0 for none
     #[arg(long, value_name = "N")]
     header_row: Option<u32>,
+    /// The date of an export whose name has none. May be repeated
+    #[arg(long, value_name = "FILE=DATE", value_parser = dated_file)]
+    snapshot: Vec<(PathBuf, String)>,
+    /// What files with like names are
+    #[arg(long, value_name = "KIND")]
+    files_are: Option<FilesAre>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FilesAre {
+    /// One table as it stood on several dates
+    Snapshots,
+    /// Pieces of one table, such as a file for each month's orders
+    Parts,
+}
+
+fn dated_file(text: &str) -> Result<(PathBuf, String), &'static str> {
+    text.rsplit_once('=').map(|(file, date)| (file.into(), date.into())).ok_or("give a file and its date, as old.csv=2024-03-31")
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -92,6 +110,8 @@ impl ReadFlags {
         options.separator = self.separator;
         options.encoding.clone_from(&self.encoding);
         options.header_row = self.header_row;
+        options.snapshot_dates.clone_from(&self.snapshot);
+        options.files_are_snapshots = self.files_are.map(|kind| kind == FilesAre::Snapshots);
         options
     }
 }

@@ -36,6 +36,8 @@ enum Command {
     Serve(commands::serve::Serve),
     Replay(commands::replay::ReplayCommand),
     Mcp(commands::mcp::Mcp),
+    Diff(commands::diff::Diff),
+    Timeline(commands::timeline::Timeline),
     Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
 }
@@ -78,6 +80,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Serve(command) => command.run(),
         Command::Replay(command) => command.run(),
         Command::Mcp(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Timeline(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),
     };

@@ -1,6 +1,6 @@
 //! What a planner must know of a table of [`Shape::History`](crate::Shape::History), beyond its columns.
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 
 use crate::Grain;
 
@@ -22,6 +22,18 @@ pub struct History {
     pub grain: Grain,
     /// Other headers that a column has had.
     pub former_names: Vec<(usize, String)>,
+}
+
+impl Grain {
+    /// The period around a day, as answers give it: `2024`, `2024-Q1`, `2024-03` or `2024-03-05`.
+    pub fn label(self, day: NaiveDate) -> String {
+        match self {
+            Grain::Year => day.year().to_string(),
+            Grain::Quarter => format!("{}-Q{}", day.year(), day.month0() / 3 + 1),
+            Grain::Month => day.format("%Y-%m").to_string(),
+            Grain::Day => day.to_string(),
+        }
+    }
 }
 
 /// What a row of a dated table is.

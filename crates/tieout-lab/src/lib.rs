@@ -1,6 +1,8 @@
 //! Benchmark loaders and scorers, question generation and training.
 
 pub mod crtqa;
+pub mod history;
 pub mod questions;
 pub mod tables;
 pub mod reports;
+pub mod transient;

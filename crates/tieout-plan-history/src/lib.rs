@@ -1,1 +1,63 @@
-//! Plans questions over dated snapshots.
+//! Plans questions over dated snapshots: link the words, guess the sketch, fill it, rank the readings, decide.
+//!
+//! It knows no file format, no kind of entity and no benchmark. It is internal: the stable API is `tieout`.
+
+mod decide;
+mod evaluate;
+mod link;
+mod lower;
+mod model;
+mod reading;
+mod search;
+mod sheet;
+mod sketch;
+
+use std::sync::Arc;
+
+use tieout_core::{Catalog, Planner, Proposal, Turn};
+
+pub use evaluate::evaluate;
+pub use lower::lower;
+pub use model::Model;
+pub use reading::{Choice, Filter, Limit, Period, Reading, Test, When};
+pub use search::{Beliefs, Candidate, Parse, Past, SketchModel};
+pub use sheet::{Class, Sheet};
+pub use sketch::{Course, LEAN, Lean, PARTS, Pick, Quantity, Sketch, Subset};
+
+/// How many sketches are filled in.
+pub const SKETCHES: usize = 20;
+/// How many readings are ranked.
+pub const READINGS: usize = 60;
+
+pub struct HistoryPlanner {
+    sheets: Vec<Sheet>,
+    model: Arc<Model>,
+}
+
+impl HistoryPlanner {
+    /// `None` if the catalog has no dated table.
+    pub fn new(catalog: &Arc<Catalog>) -> Option<HistoryPlanner> {
+        (!catalog.histories.is_empty()).then(|| HistoryPlanner::with_model(catalog, Model::embedded()))
+    }
+
+    pub fn with_model(catalog: &Arc<Catalog>, model: Arc<Model>) -> HistoryPlanner {
+        HistoryPlanner { sheets: sheets(catalog), model }
+    }
+}
+
+/// The dated tables of a catalog.
+pub fn sheets(catalog: &Arc<Catalog>) -> Vec<Sheet> {
+    catalog.histories.iter().filter_map(|history| Sheet::new(catalog, history)).collect()
+}
+
+impl Planner for HistoryPlanner {
+    fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
+        let remembered = |turn: &Turn| Some(Past::new(turn.plan.as_ref()?.remembered::<Reading>()?.clone(), turn.outcome.as_ref()));
+        let past: Vec<Past> = history.iter().rev().filter_map(remembered).take(4).collect();
+        let Some(parse) = Parse::new(&self.sheets, question, &past) else { return Proposal::default() };
+        let beliefs = self.model.sketches.beliefs(&parse, SKETCHES);
+        let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
+        let features: Vec<_> = candidates.iter().map(|candidate| candidate.features.clone()).chain(parse.abstentions()).collect();
+        decide::propose(&self.sheets, &parse, &candidates, &self.model.readings.probabilities(&features))
+    }
+}

@@ -20,6 +20,7 @@ impl BuiltinPlanner {
             // reports
 
             // history
+            boxed(tieout_plan_history::HistoryPlanner::new(catalog)),
 
             // filings
         ];

@@ -12,6 +12,7 @@ mod file;
 pub mod grid;
 mod json;
 mod large;
+pub mod history;
 mod options;
 mod parquet;
 pub mod report;
@@ -31,7 +32,7 @@ use crate::grid::Grid;
 use crate::tidy::Found;
 
 pub use file::SourceFile;
-pub use options::{DateOrder, DecimalMark, Limits, Progress, ReadOptions};
+pub use options::{DateOrder, DecimalMark, FilesAre, Limits, Progress, ReadOptions};
 pub use tidy::table_from_rows;
 
 const TABLE_EXTENSIONS: [&str; 13] =
@@ -47,10 +48,12 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceE
     sec::claim(&mut files, options, &mut catalog)?;
 
     // Readers of dated sources take the files that are theirs.
+    history::claim(&mut files, options, &mut catalog)?;
 
     for file in &files {
         read_file(file, options, &mut catalog)?;
     }
+    history::recognise(&mut catalog);
     catalog.infer_keys();
     Ok(catalog)
 }

@@ -42,6 +42,15 @@ impl FromStr for DecimalMark {
     }
 }
 
+/// What a series of files with like names stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FilesAre {
+    /// One table as it stood on several dates.
+    Snapshots,
+    /// Pieces of one table, such as a file for each month's orders.
+    Parts,
+}
+
 /// Called during a long read with the source, the work done and the work in all.
 pub type Progress = Arc<dyn Fn(&str, u64, u64) + Send + Sync>;
 
@@ -57,6 +66,9 @@ pub struct ReadOptions {
     pub header_row: Option<u32>,
     /// Files in this folder go by their bare names.
     pub uploads: Option<std::path::PathBuf>,
+    /// Dates for files whose names have none: the end of a path, and a day, month or year.
+    pub snapshots: Vec<(std::path::PathBuf, String)>,
+    pub files_are: Option<FilesAre>,
     pub progress: Option<Progress>,
     pub limits: Limits,
 }

@@ -59,6 +59,10 @@ pub mod internal {
         Sources::from_catalog(catalog)
     }
 
+    pub fn read_options(options: &crate::Options) -> tieout_read::ReadOptions {
+        options.reading()
+    }
+
     pub fn catalog(sources: &Sources) -> &Arc<Catalog> {
         sources.catalog()
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tieout_engine::Limits;
 use tieout_plan::Policy;
-use tieout_read::{DateOrder, DecimalMark, ReadOptions};
+use tieout_read::{DateOrder, DecimalMark, FilesAre, ReadOptions};
 
 /// What turns a question into a program.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -60,6 +60,10 @@ pub struct Options {
     pub corrections: Option<PathBuf>,
     /// Files in this folder go by their bare names.
     pub(crate) uploads: Option<PathBuf>,
+    /// Dates for exports whose names have none: the end of a path, and a day, month or year such as `2024-03`.
+    pub snapshot_dates: Vec<(std::path::PathBuf, String)>,
+    /// Whether files with like names are snapshots of one table, or parts of one. It is detected unless set.
+    pub files_are_snapshots: Option<bool>,
     progress: Progress,
     pub(crate) measuring: bool,
 }
@@ -93,6 +97,8 @@ impl Default for Options {
             header_row: None,
             corrections: None,
             uploads: None,
+            snapshot_dates: Vec::new(),
+            files_are_snapshots: None,
             progress: Progress(None),
             measuring: false,
         }
@@ -113,6 +119,8 @@ impl Options {
             encoding: self.encoding.clone(),
             header_row: self.header_row,
             uploads: self.uploads.clone(),
+            snapshots: self.snapshot_dates.clone(),
+            files_are: self.files_are_snapshots.map(|are| if are { FilesAre::Snapshots } else { FilesAre::Parts }),
             progress: self.progress.0.clone(),
             ..ReadOptions::default()
         }

@@ -1,5 +1,6 @@
 mod batch;
 mod crtqa;
+mod transient;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -26,7 +27,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Eval {
-    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa
+    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa, transient
     set: PathBuf,
     /// The folder of a benchmark, in its published layout
     #[arg(long, value_name = "DIR")]
@@ -59,9 +60,13 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<Exit, Failure> {
-        let batch = Batch::new(&self.batch, self.reading.applied_to(self.planning.options()?))?;
+        let mut options = self.reading.applied_to(self.planning.options()?);
+        // Every question of that set has an answer.
+        options.guess |= self.data.is_some() && self.set.as_os_str() == "transient";
+        let batch = Batch::new(&self.batch, options)?;
         let exit = match (self.set.to_str(), &self.data) {
             (Some("crtqa"), Some(data)) => self.score_crtqa(data, &batch),
+            (Some("transient"), Some(data)) => self.score_transient(data, &batch),
             (_, Some(_)) => Err(format!("{} is not a benchmark. See tieout eval --help", self.set.display()).into()),
             (_, None) => self.score_questions(&batch),
         }?;

@@ -1,0 +1,102 @@
+//! Turns ranked readings into plans with a confidence, or into a refusal with a reason.
+
+use std::sync::Arc;
+
+use tieout_core::{Outcome, Plan, Proposal, Refusal, RefusalKind};
+
+use crate::evaluate::evaluate;
+use crate::link::{Mask, positions};
+use crate::lower::{if_blank, lower};
+use crate::search::{Candidate, Parse};
+use crate::sheet::{Class, Sheet};
+
+const MOST_READINGS: usize = 8;
+/// Above this many rows, readings are not run to see whether they agree.
+const MOST_ROWS_TO_TRY: u64 = 100_000;
+
+/// Readings that give one answer, or one refusal.
+struct Agreement {
+    result: Result<Plan, Refusal>,
+    outcome: Option<Outcome>,
+    chance: f64,
+}
+
+/// `chances` has one entry a candidate, and then those of [`Parse::abstentions`].
+pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate], chances: &[f32]) -> Proposal {
+    let mut order: Vec<usize> = (0..candidates.len()).collect();
+    order.sort_by(|a, b| chances[*b].total_cmp(&chances[*a]));
+    let mut agreements: Vec<Agreement> = Vec::new();
+    for &at in order.iter().take(MOST_READINGS) {
+        let (sheet, chance) = (&sheets[candidates[at].reading.sheet], f64::from(chances[at]));
+        if chance < 0.002 && agreements.iter().any(|known| known.result.is_ok()) {
+            break;
+        }
+        let result = plan(sheet, parse, &candidates[at]);
+        let small = result.as_ref().ok().filter(|_| sheet.table().rows <= MOST_ROWS_TO_TRY);
+        let mut outcome = small.and_then(|plan| evaluate(&plan.program, sheet.table()));
+        outcome.iter_mut().for_each(|outcome| outcome.rows.sort_unstable());
+        let agrees = |known: &&mut Agreement| match (&known.result, &result, &known.outcome, &outcome) {
+            (Err(_), Err(_), ..) => true,
+            (_, _, Some(a), Some(b)) => a.rows == b.rows,
+            (Ok(a), Ok(b), ..) => a.program.node == b.program.node,
+            _ => false,
+        };
+        match agreements.iter_mut().find(agrees) {
+            Some(known) => known.chance += chance,
+            None => agreements.push(Agreement { result, outcome, chance }),
+        }
+    }
+    agreements.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+    let lacking = f64::from(chances[candidates.len()]);
+    let refusal = match agreements.first() {
+        Some(Agreement { result: Err(refusal), chance, .. }) if *chance >= lacking && chance + lacking >= 0.4 => {
+            Some(Refusal { confidence: chance + lacking, ..refusal.clone() })
+        }
+        best if lacking >= 0.3 && best.is_none_or(|best| best.chance < 0.5) => {
+            refusal(parse, order.first().map(|best| candidates[*best].unexplained), lacking)
+        }
+        _ => None,
+    };
+    let plans = agreements.into_iter().filter_map(|agreed| Some(Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? }));
+    let mut plans: Vec<Plan> = plans.collect();
+    // A follow-up edits what was asked, also where that had no snapshot.
+    if let (Some(plan), Some(best), true) = (plans.first_mut(), order.first(), refusal.is_some()) {
+        plan.memory = Some(Arc::new(candidates[*best].reading.clone()));
+    }
+    Proposal { plans, refusal }
+}
+
+fn plan(sheet: &Sheet, parse: &Parse, candidate: &Candidate) -> Result<Plan, Refusal> {
+    let mut plan = lower(sheet, &candidate.reading)?;
+    let loose = candidate.loose.iter().map(|(words, meaning)| (parse.question.written(*words), meaning));
+    plan.notes.extend(loose.filter(|(said, meaning)| said != meaning).map(|(said, meaning)| format!("\"{said}\" was read as {meaning}")));
+    plan.if_blank = Some(if_blank(sheet, &candidate.reading));
+    plan.memory = Some(Arc::new(candidate.reading.clone()));
+    Ok(plan)
+}
+
+fn refusal(parse: &Parse, unexplained: Option<Mask>, confidence: f64) -> Option<Refusal> {
+    let (question, view) = (&parse.question, &parse.views[0]);
+    let (sheet, table) = (view.sheet, &view.sheet.history.table);
+    let says = |cue: &str| question.cues.contains(&Some(cue));
+    let dates = &sheet.history.dates;
+    let span = format!("from {} to {}", sheet.date_text(dates[0]), sheet.date_text(dates[dates.len() - 1]));
+    let columns = (0..sheet.classes.len()).filter(|column| sheet.classes[*column] != Class::Clock);
+    let columns = columns.take(30).map(|column| sheet.name(column)).collect::<Vec<_>>().join(", ");
+    let (kind, message) = match () {
+        _ if says("command") => (RefusalKind::Other, "Sources are only read, never changed or sent".to_string()),
+        _ if says("future") => (RefusalKind::OutOfScope, format!("The snapshots run {span}, and hold no forecast")),
+        _ if says("opinion") => (RefusalKind::Subjective, format!("That asks for a judgement. {table} has {columns}")),
+        _ if says("why") => (RefusalKind::OutOfScope, format!("The snapshots show what changed, not why. {table} has {columns}")),
+        _ => {
+            let unknown = unexplained.filter(|words| *words != 0).unwrap_or(view.links.content) & !view.links.time.words;
+            let words: Vec<&str> = positions(unknown).map(|at| question.written(1 << at)).collect();
+            if words.is_empty() {
+                return None;
+            }
+            let message = format!("No field or value matches \"{}\". {table} has {columns}, {span}", words.join(" "));
+            (RefusalKind::OutOfScope, message)
+        }
+    };
+    Some(Refusal { kind, message, confidence })
+}

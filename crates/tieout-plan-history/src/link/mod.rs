@@ -1,0 +1,241 @@
+//! Links the words of a question to one table's columns, values and dates, keeping several readings of each.
+
+mod bounds;
+mod fields;
+mod periods;
+mod values;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tieout_core::{Grain, Role};
+use tieout_lang::{Token, Vector, data_lines, tokens};
+
+pub(crate) use bounds::NumberLink;
+pub(crate) use fields::{FieldLink, Header};
+pub(crate) use periods::{TimeLink, period_around};
+pub(crate) use values::{ValueIndex, ValueLink};
+
+use crate::reading::{Choice, Period, Test};
+use crate::sheet::Sheet;
+
+/// A set of token positions.
+pub(crate) type Mask = u128;
+
+pub(crate) fn mask(span: Range<usize>) -> Mask {
+    span.fold(0, |mask, at| mask | 1 << at)
+}
+
+pub(crate) fn positions(mask: Mask) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|rest| *rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+static CUES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let mut cues = FxHashMap::default();
+    for (class, words) in data_lines(include_str!("../../data/cues.txt")).filter_map(|line| line.split_once(':')) {
+        for word in words.split_whitespace() {
+            cues.entry(word).or_insert(class);
+        }
+    }
+    cues
+});
+
+pub(crate) fn cue_of(token: &Token) -> Option<&'static str> {
+    CUES.get(token.text.as_str()).copied()
+}
+
+pub(crate) struct Question {
+    pub text: String,
+    pub tokens: Vec<Token>,
+    pub cues: Vec<Option<&'static str>>,
+    vectors: Vec<Option<Vector>>,
+    /// Remarks in brackets after the question, such as "(Answer in days.)".
+    pub aside: Mask,
+}
+
+impl Question {
+    /// `None` if it is empty, or too long to be one question.
+    pub fn new(text: &str) -> Option<Question> {
+        let tokens = tokens(text);
+        if !(1..Mask::BITS as usize).contains(&tokens.len()) {
+            return None;
+        }
+        let opens_aside = |at: &usize| tokens[*at].text == "(" && matches!(tokens[at - 1].text.as_str(), "?" | ".");
+        let start = (4..tokens.len()).filter(opens_aside).find(|at| !tokens[at - 2].upper || tokens[at - 1].text == "?");
+        Some(Question {
+            text: text.to_string(),
+            cues: tokens.iter().map(cue_of).collect(),
+            vectors: tokens.iter().map(|token| Vector::of(&token.text).filter(|_| !token.is_stop_word())).collect(),
+            aside: start.map_or(0, |start| mask(start..tokens.len())),
+            tokens,
+        })
+    }
+
+    /// The word at a position, or nothing if there is none. Positions before the start wrap around to none.
+    pub fn word(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| &token.text)
+    }
+
+    pub fn cue(&self, at: usize) -> &'static str {
+        self.cues.get(at).copied().flatten().unwrap_or("")
+    }
+
+    /// The position of the word before, past any article.
+    pub fn before(&self, at: usize) -> usize {
+        let before = at.wrapping_sub(1);
+        if matches!(self.word(before), "the" | "a" | "an") { before.wrapping_sub(1) } else { before }
+    }
+
+    pub fn written(&self, words: Mask) -> &str {
+        let (first, last) = (words.trailing_zeros() as usize, (Mask::BITS - 1 - words.leading_zeros()) as usize);
+        &self.text[self.tokens[first].bytes.start..self.tokens[last].bytes.end]
+    }
+
+    /// Whether a capital letter there marks a name, rather than the start of a sentence.
+    pub fn is_name(&self, at: usize) -> bool {
+        let token = &self.tokens[at];
+        let starts_sentence = at == 0 || matches!(self.word(at - 1), "?" | "." | "!" | ":");
+        token.capitalised && (!starts_sentence || token.upper && token.text.len() > 1)
+    }
+
+    fn is_negated(&self, at: usize) -> bool {
+        (1..4).any(|back| self.cue(at.wrapping_sub(back)) == "not")
+            || (self.word(at.wrapping_sub(2)), self.word(at.wrapping_sub(1))) == ("other", "than")
+    }
+
+    /// How finely the question wants its dates.
+    fn grain(&self, taken: Mask) -> Option<Grain> {
+        (0..self.tokens.len()).filter(|at| taken >> at & 1 == 0).find_map(|at| match self.cue(at) {
+            "year" => Some(Grain::Year),
+            "month" => Some(Grain::Month),
+            _ => None,
+        })
+    }
+}
+
+/// Everything in a question that one table explains.
+pub(crate) struct Links {
+    /// Groups of rival readings of the same words, in the question's order.
+    pub values: Vec<Vec<ValueLink>>,
+    /// Best first.
+    pub fields: Vec<FieldLink>,
+    pub numbers: Vec<NumberLink>,
+    pub time: TimeLink,
+    pub grain: Option<Grain>,
+    /// Words that name the source, or are close to its name.
+    pub topic: Mask,
+    /// Words that need explaining: neither grammar, nor cues, nor the topic.
+    pub content: Mask,
+    /// Each token with names and numbers replaced by their kind, and cues by their class.
+    pub symbols: Vec<String>,
+}
+
+impl Links {
+    /// `anchor` is the period that the conversation was last about.
+    pub fn new(question: &Question, sheet: &Sheet, anchor: Option<Period>) -> Links {
+        let subject = subject(question, sheet);
+        let dated = tieout_lang::times(&question.tokens).into_iter().fold(0, |all, time| all | mask(time.span));
+        let mut values = sheet.values.link(question, subject, dated);
+        let named = values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
+        let time = periods::link(question, sheet, anchor, subject | named);
+        let blocked = named | time.words | if sheet.subject.len() > 1 { subject } else { 0 };
+        let fields = fields::link(question, sheet, blocked);
+        values.extend(flags(question, sheet, &fields, &values));
+        let in_header = fields.iter().filter(|link| link.words.count_ones() > 1).fold(0, |all, link| all | link.words);
+        let numbers = bounds::link(question, blocked | subject | in_header | question.aside);
+        let topic = subject | topic(question, sheet);
+        let is_content = |at: &usize| {
+            let token = &question.tokens[*at];
+            let is_cue = question.cues[*at].is_some();
+            !(token.is_sign() || token.is_stop_word() || is_cue || token.is_word() && token.text.len() < 2)
+        };
+        let content = (0..question.tokens.len()).filter(is_content).fold(0, |all, at| all | 1 << at) & !topic;
+        let grain = question.grain(blocked);
+        let mut links = Links { values, fields, numbers, time, grain, topic, content, symbols: Vec::new() };
+        links.symbols = (0..question.tokens.len()).map(|at| links.symbol(question, sheet, subject, at)).collect();
+        links
+    }
+
+    fn symbol(&self, question: &Question, sheet: &Sheet, subject: Mask, at: usize) -> String {
+        let has = |words: Mask| words >> at & 1 == 1;
+        let token = &question.tokens[at];
+        let is_plain = question.cues[at].is_none() && !token.is_stop_word();
+        let mut values = self.values.iter().map(|rivals| &rivals[0]);
+        let value = values.find(|link| has(link.words) && (link.is_firm || is_plain));
+        let field = self.fields.iter().find(|link| {
+            has(link.words) && (is_plain && link.quality > 0.55 || link.cover > 0.9 && link.words.count_ones() > 1)
+        });
+        match (value, field) {
+            _ if has(self.time.words) => "<time>".into(),
+            _ if has(subject) && (sheet.subject.len() > 1 || field.is_none()) => "<subject>".into(),
+            (Some(value), field) if value.is_firm || field.is_none_or(|field| field.quality < 0.9) => {
+                if sheet.names_things(value.choice.column) { "<thing>" } else { "<value>" }.into()
+            }
+            (_, Some(field)) if sheet.names_things(field.column) => "#thing".into(),
+            (_, Some(field)) if sheet.classes[field.column].is_number() => "<measure>".into(),
+            (_, Some(_)) => "<field>".into(),
+            _ if self.numbers.iter().any(|number| has(number.digits) && question.cues[at].is_none()) => "<n>".into(),
+            _ => match question.cues[at] {
+                Some(cue) => format!("#{cue}"),
+                None if !is_plain || token.is_sign() => token.text.clone(),
+                None if token.text.ends_with("est") && token.text.len() > 5 => "#most".into(),
+                None if token.text.ends_with('s') => "<plural>".into(),
+                None => "<word>".into(),
+            },
+        }
+    }
+
+    /// How much of the question this table accounts for.
+    pub fn strength(&self) -> f32 {
+        let values = self.values.iter().map(|rivals| (rivals[0].words, rivals[0].quality));
+        let all: Vec<_> = values.chain(self.fields.iter().map(|link| (link.words, link.quality))).collect();
+        let best = |at: usize| all.iter().filter(|(words, _)| words >> at & 1 == 1).map(|l| l.1).fold(0.0, f32::max);
+        positions(self.content).map(best).sum()
+    }
+}
+
+/// Runs of words that spell at least half of the source's name.
+fn subject(question: &Question, sheet: &Sheet) -> Mask {
+    let (mut found, mut run) = (0, 0 as Mask);
+    for at in 0..=question.tokens.len() {
+        match question.tokens.get(at) {
+            Some(token) if sheet.subject.iter().any(|word| word.text == token.text) => run |= 1 << at,
+            Some(token) if token.is_sign() => {}
+            _ => {
+                let is_name = positions(run).any(|at| question.tokens[at].capitalised) || sheet.subject.len() < 3;
+                let needed = if sheet.subject.len() < 3 { 1 } else { sheet.subject.len() * 3 / 4 + 1 };
+                if is_name && run.count_ones() as usize >= needed.min(sheet.subject.len().saturating_sub(1)) {
+                    found |= run;
+                }
+                run = 0;
+            }
+        }
+    }
+    found
+}
+
+/// Words like one in the source's name: "happiest" of `happiness`.
+fn topic(question: &Question, sheet: &Sheet) -> Mask {
+    let shared = |a: &str, b: &str| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
+    let is_close = |token: &Token| sheet.subject.iter().any(|w| w.stem == token.stem || shared(&w.text, &token.text) > 4);
+    question.tokens.iter().enumerate().filter(|(_, token)| is_close(token)).fold(0, |all, (at, _)| all | 1 << at)
+}
+
+/// A yes-or-no column, named as if it were a value: "how many were active".
+fn flags(question: &Question, sheet: &Sheet, fields: &[FieldLink], values: &[Vec<ValueLink>]) -> Vec<Vec<ValueLink>> {
+    let flag = |link: &FieldLink| {
+        let column = &sheet.table().columns[link.column];
+        let is_free = values.iter().all(|rivals| rivals[0].words & link.words == 0);
+        if column.role != Role::Flag || link.strength() < 0.6 || !is_free {
+            return None;
+        }
+        let is_yes = |value: &&_| matches!(ToString::to_string(*value).to_lowercase().as_str(), "true" | "yes" | "y" | "1");
+        let yes = column.profile.values.iter().map(|(value, _)| value).find(is_yes)?;
+        let choice = Choice { column: link.column, test: Test::OneOf([yes.clone()].into()), label: yes.to_string().into() };
+        let negated = question.is_negated(link.words.trailing_zeros() as usize);
+        Some(vec![ValueLink { choice, column: link.column, words: link.words, quality: 0.9, is_firm: false, negated }])
+    };
+    fields.iter().filter_map(flag).collect()
+}

@@ -1,0 +1,253 @@
+//! What the ranker knows of a reading: how it uses the question's words, and which it leaves unexplained.
+
+use tieout_lang::rank::{Features, Key};
+
+use super::{Draft, Filling, Past, View};
+use crate::link::{Mask, Question, positions};
+use crate::reading::{Filter, Limit};
+use crate::sheet::Class;
+
+const ROLES: [&str; 4] = ["field", "other", "by", "on"];
+
+pub(super) struct Describer<'a> {
+    pub question: &'a Question,
+    pub view: &'a View<'a>,
+    pub past: &'a [Past],
+    pub ellipsis: f32,
+}
+
+fn bucket(value: f32, steps: f32) -> usize {
+    (value * steps).round().max(0.0) as usize
+}
+
+fn first(words: Mask) -> usize {
+    words.trailing_zeros() as usize
+}
+
+fn after(words: Mask) -> usize {
+    (Mask::BITS - words.leading_zeros()) as usize
+}
+
+fn symbol<'a>(view: &'a View, at: usize) -> &'a str {
+    view.links.symbols.get(at).map_or("", String::as_str)
+}
+
+impl Describer<'_> {
+    pub fn describe(&self, draft: &Draft) -> Features {
+        let mut features = Features::default();
+        self.sketch(draft, &mut features);
+        for (role, slot) in ROLES.iter().zip(draft.columns) {
+            self.column(draft, role, slot, &mut features);
+        }
+        self.filters(draft, &mut features);
+        self.dates(draft, &mut features);
+        self.leftovers(draft, &mut features);
+        features
+    }
+
+    pub fn loose(&self, draft: &Draft) -> Vec<(Mask, String)> {
+        let fields = draft.columns.iter().filter_map(|slot| slot.link).filter(|link| link.quality < 0.99);
+        let fields = fields.map(|link| (link.words, format!("the column {}", self.view.sheet.name(link.column))));
+        let values = draft.filters.values.iter().filter(|link| link.quality < 0.9);
+        fields.chain(values.map(|link| (link.words, link.choice.label.to_string()))).collect()
+    }
+
+    /// Marks of a question that leans on the one before.
+    fn leanings(&self) -> impl Iterator<Item = Key> {
+        let question = self.question;
+        let pointing = (0..question.tokens.len()).filter_map(|at| match (question.cue(at), question.word(at)) {
+            (cue @ ("it" | "them" | "same" | "ever" | "sum" | "stay" | "compare" | "since"), _) => Some(Key::of(cue)),
+            (_, word @ ("that" | "then" | "ones" | "one" | "there" | "about" | "just" | "only" | "all" | "two")) => {
+                Some(Key::of(word))
+            }
+            _ => None,
+        });
+        let general = [Key::of("ellipsis").and(bucket(self.ellipsis, 2.0)), Key::of("opens").and(symbol(self.view, 0))];
+        general.into_iter().chain(pointing).filter(|_| !self.past.is_empty())
+    }
+
+    fn sketch(&self, draft: &Draft, features: &mut Features) {
+        let [quantity, course, pick, subset, _] = draft.sketch.names();
+        features.deep_value("belief", draft.belief.max(-12.0) / 3.0);
+        features.deep(Key::of("belief").and(bucket((-draft.belief).sqrt(), 2.0).min(7)));
+        for name in [quantity, course, pick, subset] {
+            features.deep(name);
+        }
+        features.wide(Key::of(quantity).and(course).and(pick).and(subset));
+        features.wide(Key::of(quantity).and(course).and(self.view.sheet.history.layout as usize));
+        features.deep_value("shortfall", self.view.shortfall);
+        features.deep(Key::of("limit").and(draft.limit.source).and(pick));
+        if draft.limit.source == "kept" || draft.limit.source == "none" && self.had_limit() {
+            self.leanings().for_each(|key| features.wide(key.and("limit").and(draft.limit.source)));
+        }
+    }
+
+    fn had_limit(&self) -> bool {
+        self.past.first().is_some_and(|past| past.reading.limit != Limit::None)
+    }
+
+    fn column(&self, draft: &Draft, role: &str, slot: &Filling<Option<usize>>, features: &mut Features) {
+        let Some(column) = slot.value else { return };
+        let sheet = self.view.sheet;
+        let [quantity, course, pick, ..] = draft.sketch.names();
+        let class = if Some(column) == sheet.label { Class::Name } else { sheet.classes[column] } as usize;
+        let (role, kind) = (Key::of(role), Key::of(role).and(slot.source).and(class));
+        features.deep(kind);
+        features.wide(kind.and(quantity).and(pick));
+        features.wide(role.and(class).and(course).and(self.thing_count(draft)));
+        features.wide(kind.and("opens").and(symbol(self.view, 0)).and(symbol(self.view, 1) == "many"));
+        if draft.filters.filters.iter().any(|filter| filter.column() == Some(column)) {
+            features.deep(role.and("is filtered"));
+            features.wide(role.and("is filtered").and(quantity).and(pick).and(class));
+        }
+        let Some(link) = slot.link else {
+            let measures = sheet.columns_of(Class::Measure).count().min(3);
+            features.wide(kind.and("among").and(measures));
+            features.wide(kind.and("topic").and(self.view.links.topic != 0));
+            return self.leanings().for_each(|key| features.wide(key.and(role).and(slot.source)));
+        };
+        features.deep(Key::of("quality").and(bucket(link.quality, 7.0)));
+        features.deep_value(role.and("strength"), link.strength());
+        features.deep_value("cover", link.cover);
+        let (start, end) = (first(link.words), after(link.words));
+        features.deep_value("scatter", ((end - start) as f32 / link.words.count_ones() as f32).ln());
+        features.wide(role.and("follows").and(symbol(self.view, self.question.before(start))));
+        features.wide(role.and("precedes").and(symbol(self.view, end)));
+        link.unmatched.iter().for_each(|word| features.wide(Key::of("unmatched").and(word.as_str()).and(course)));
+        if link.quality < 0.99 {
+            features.wide(Key::of("loosely").and(self.question.cue(start)).and(class));
+        }
+        let rivals = self.view.links.fields.iter().filter(|rival| rival.words & link.words != 0 && rival.column != column);
+        let best_rival = rivals.map(|rival| rival.strength()).fold(0.0, f32::max);
+        features.deep(Key::of("rival").and(bucket((best_rival - link.strength()).clamp(-0.2, 0.2) + 0.2, 10.0)));
+        let others = draft.columns.iter().filter(|other| other.value != slot.value).fold(0, |all, other| all | other.words);
+        if link.words & !(others | draft.filters.words | draft.filters.naming) == 0 {
+            features.deep(role.and("shares its words"));
+        }
+        if let Some(other) = draft.columns[1..].iter().find(|other| other.words != 0 && other.value != slot.value) {
+            let own = link.words & !other.words;
+            features.wide(role.and("comes first").and(first(own) < first(other.words & !link.words)).and(quantity));
+        }
+    }
+
+    fn thing_count(&self, draft: &Draft) -> usize {
+        let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| self.view.sheet.names_things(column));
+        let is_wide = self.view.sheet.label.is_none();
+        draft.filters.filters.iter().find(is_thing).map_or(usize::from(is_wide), |filter| filter.choices().len().min(2))
+    }
+
+    fn filters(&self, draft: &Draft, features: &mut Features) {
+        let (set, sheet) = (draft.filters, self.view.sheet);
+        let [quantity, course, pick, subset, _] = draft.sketch.names();
+        let things = Key::of("things").and(self.thing_count(draft)).and(sheet.history.layout as usize);
+        features.deep(things);
+        features.wide(things.and(quantity).and(pick).and(subset));
+        features.wide(things.and(course).and(pick));
+        features.wide(Key::of("filters").and(set.filters.len().min(3)).and(quantity).and(pick));
+        if set.filters.iter().any(|filter| filter.choices().len() > 1) {
+            features.deep(Key::of("several").and(pick));
+        }
+        for link in &set.values {
+            let class = sheet.classes[link.column] as usize;
+            features.deep(Key::of("value").and(bucket(link.quality, 10.0)).and(link.is_firm));
+            features.wide(Key::of("value").and(class).and(bucket(link.quality, 5.0)).and(self.question.is_name(first(link.words))));
+            features.wide(Key::of("value follows").and(symbol(self.view, self.question.before(first(link.words)))));
+            if let Some(name) = self.view.links.fields.iter().find(|name| name.column == link.column) {
+                let apart = first(name.words).abs_diff(after(link.words)).min(first(link.words).abs_diff(after(name.words)));
+                features.deep_value("value's column is named", name.strength());
+                features.wide(Key::of("named").and(apart.min(6)).and(name.cover > 0.9).and(first(name.words) < first(link.words)));
+            }
+        }
+        for (source, apart) in &set.bounds {
+            features.deep(Key::of("bound").and(*source));
+            features.wide(Key::of("bound").and(*source).and((*apart).min(6)));
+            features.wide(Key::of("bound").and(*source).and(course).and(pick));
+        }
+        let source = Key::of("filters from").and(set.source);
+        features.deep(source.and(!self.past.is_empty()));
+        if let Some(previous) = self.past.first().map(|past| &past.reading) {
+            let says_thing = set.values.iter().any(|link| sheet.names_things(link.column));
+            let source = source.and(set.source == "own" && previous.filters.is_empty());
+            features.wide(source.and(says_thing).and(set.values.len().min(2)).and(bucket(self.ellipsis, 1.0)));
+            features.wide(source.and(quantity).and(pick));
+            features.wide(source.and("after").and(previous.sketch.names()[2]).and(previous.sketch.names()[0]));
+            self.leanings().for_each(|key| features.wide(key.and(source)));
+        }
+    }
+
+    fn dates(&self, draft: &Draft, features: &mut Features) {
+        let [quantity, course, ..] = draft.sketch.names();
+        let when = draft.when;
+        let has_past = self.past.iter().any(|past| past.answer.or(past.reading.when.anchor()).is_some());
+        let source = Key::of("dates from").and(when.source).and(has_past);
+        features.deep(source);
+        features.deep(Key::of(when.value.name()).and(course));
+        features.wide(source.and(when.value.name()).and(course));
+        features.wide(source.and(quantity));
+        if when.words != 0 {
+            features.wide(source.and(symbol(self.view, self.question.before(first(when.words)))));
+        }
+        if has_past {
+            self.leanings().for_each(|key| features.wide(key.and(source)));
+            features.wide(source.and(draft.filters.source));
+        }
+    }
+
+    fn leftovers(&self, draft: &Draft, features: &mut Features) {
+        let (question, links) = (self.question, &self.view.links);
+        let used = draft.words() | draft.filters.naming;
+        let left = draft.unexplained(links) & !question.aside;
+        for link in links.values.iter().map(|rivals| &rivals[0]).filter(|link| link.words & !used == link.words) {
+            features.deep(Key::of("unused value").and(bucket(link.quality, 5.0)).and(link.is_firm));
+        }
+        let mut counted = used;
+        for link in links.fields.iter().filter(|link| link.strength() > 0.5) {
+            if link.words & counted == 0 {
+                let class = self.view.sheet.classes[link.column] as usize;
+                let is_content = link.words & links.content != 0;
+                features.deep(Key::of("unused field").and(class).and(bucket(link.strength(), 3.0)).and(is_content));
+                counted |= link.words;
+            }
+        }
+        for number in links.numbers.iter().filter(|number| number.digits & used == 0) {
+            features.deep(Key::of("unused number").and(number.comparison.is_some()).and(number.mention.value > 2.0));
+        }
+        if links.time.words & !used != 0 {
+            features.deep(Key::of("unused date").and(links.time.is_relative));
+        }
+        let has_own_field = draft.columns.iter().any(|slot| slot.source == "own");
+        for at in positions(left & !links.time.words) {
+            let kind = Key::of("unexplained").and(question.is_name(at)).and(symbol(self.view, at));
+            features.deep(kind);
+            features.wide(kind.and(draft.columns[0].source).and(has_own_field));
+            features.wide(Key::of("unexplained after").and(symbol(self.view, question.before(at))));
+        }
+        features.deep(Key::of("left").and((left.count_ones() as usize).min(4)));
+    }
+}
+
+pub(super) fn abstentions(question: &Question, view: &View, follows: bool) -> [Features; 2] {
+    let links = &view.links;
+    let values = links.values.iter().filter(|rivals| rivals[0].quality > 0.55).map(|rivals| rivals[0].words);
+    let fields = links.fields.iter().filter(|link| link.quality > 0.6).map(|link| link.words);
+    let numbers = links.numbers.iter().map(|number| number.digits);
+    let linked = values.chain(fields).chain(numbers).fold(links.time.words | question.aside, |all, words| all | words);
+    ["lacking", "misread"].map(|name| {
+        let (mut features, name) = (Features::default(), Key::of(name));
+        features.wide(name);
+        features.wide(name.and(follows).and(linked == 0));
+        for at in positions(links.content & !linked) {
+            let kind = name.and(question.is_name(at));
+            features.wide(kind);
+            features.wide(kind.and("after").and(symbol(view, question.before(at))));
+            features.wide(kind.and("before").and(symbol(view, at + 1)));
+        }
+        for at in positions(!linked).take_while(|at| *at < question.tokens.len()) {
+            if let cue @ ("opinion" | "why" | "future" | "command") = question.cue(at) {
+                features.wide(name.and(cue));
+                features.wide(name.and("asks for more than data"));
+            }
+        }
+        features
+    })
+}

@@ -1,0 +1,223 @@
+//! Builds the well-typed readings of a question, by filling likely sketches with what was linked or said before.
+
+mod features;
+mod filters;
+mod sketches;
+mod slots;
+mod typing;
+
+use chrono::NaiveDate;
+use tieout_core::{Grain, Outcome, Value};
+use tieout_lang::rank::Features;
+
+pub(crate) use filters::reversed;
+pub use sketches::{Beliefs, SketchModel};
+
+use crate::link::{FieldLink, Links, Mask, Question, period_around};
+use crate::reading::{Limit, Period, Reading, When};
+use crate::sheet::Sheet;
+use crate::sketch::{Course, Quantity, Sketch};
+use filters::FilterSet;
+
+/// An earlier turn.
+#[derive(Debug, Clone)]
+pub struct Past {
+    pub reading: Reading,
+    /// The date that it answered with, if it asked for one.
+    answer: Option<Period>,
+}
+
+impl Past {
+    pub fn new(reading: Reading, outcome: Option<&Outcome>) -> Past {
+        use Quantity::{ChangedWhen, Dates, First, Gone, Last};
+        let asks_when = matches!(reading.sketch.quantity, Dates | First | Last | Gone | ChangedWhen)
+            || matches!(reading.sketch.course, Course::WhenPeak | Course::WhenStep);
+        let answer = outcome.and_then(Outcome::single).filter(|_| asks_when).and_then(|value| match value {
+            Value::Number(year) => Some(period_around(NaiveDate::from_ymd_opt(*year as i32, 1, 1)?, Grain::Year)),
+            Value::Text(month) => Some(period_around(format!("{month}-01").parse().ok()?, Grain::Month)),
+            other => other.as_date().map(Period::day),
+        });
+        Past { reading, answer }
+    }
+
+    pub fn answer(&self) -> Option<Period> {
+        self.answer
+    }
+}
+
+/// One way to fill a slot of a sketch.
+#[derive(Debug, Clone)]
+pub(crate) struct Filling<'a, T> {
+    pub value: T,
+    /// Where it comes from: "own" words, "kept" from the turn before, a "default", and so on.
+    pub source: &'static str,
+    pub words: Mask,
+    /// A rough doubt, used only to bound the search.
+    pub cost: f32,
+    pub link: Option<&'a FieldLink>,
+}
+
+impl<T> Filling<'_, T> {
+    fn of(value: T, source: &'static str, words: Mask, cost: f32) -> Self {
+        Filling { value, source, words, cost, link: None }
+    }
+}
+
+pub struct Candidate {
+    pub reading: Reading,
+    pub features: Features,
+    /// Where its dates and its filters come from.
+    pub sources: (&'static str, &'static str),
+    pub(crate) unexplained: Mask,
+    /// Words that were matched loosely, each with what it was taken for.
+    pub(crate) loose: Vec<(Mask, String)>,
+}
+
+impl Candidate {
+    /// How many of the question's words it leaves unexplained.
+    pub fn left_over(&self) -> u32 {
+        self.unexplained.count_ones()
+    }
+}
+
+/// A question, linked to the table that accounts for most of it and to any close rival.
+pub struct Parse<'a> {
+    pub(crate) question: Question,
+    pub(crate) views: Vec<View<'a>>,
+    /// Latest first.
+    past: &'a [Past],
+}
+
+pub(crate) struct View<'a> {
+    pub position: usize,
+    pub sheet: &'a Sheet,
+    pub links: Links,
+    /// How much less of the question it accounts for than the best table.
+    pub shortfall: f32,
+}
+
+/// The fillings of one sketch.
+struct Draft<'a> {
+    sketch: Sketch,
+    belief: f32,
+    /// Field, other, by and on.
+    columns: [&'a Filling<'a, Option<usize>>; 4],
+    filters: &'a FilterSet<'a>,
+    when: &'a Filling<'a, When>,
+    limit: &'a Filling<'a, Limit>,
+}
+
+impl Draft<'_> {
+    fn words(&self) -> Mask {
+        self.columns.iter().fold(self.filters.words | self.when.words | self.limit.words, |all, slot| all | slot.words)
+    }
+
+    fn unexplained(&self, links: &Links) -> Mask {
+        let named = links.values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
+        let numbers = links.numbers.iter().filter(|number| number.mention.value > 1.0).fold(0, |all, number| all | number.digits);
+        (links.content | named | links.time.words | numbers) & !(self.words() | self.filters.naming)
+    }
+
+    fn promise(&self, question: &Question, links: &Links) -> f32 {
+        let costs = self.columns.iter().map(|slot| slot.cost).sum::<f32>();
+        let left = (self.unexplained(links) & !question.aside).count_ones() as f32;
+        0.7 * self.belief - costs - self.filters.cost - self.when.cost - self.limit.cost - left
+    }
+
+    fn reading(&self, view: &View, past: Option<&Reading>) -> Reading {
+        let [field, other, by, on] = self.columns.map(|slot| slot.value);
+        let gives_dates = typing::gives_dates(self.sketch);
+        let kept_grain = past.filter(|past| past.sketch.quantity == self.sketch.quantity).and_then(|past| past.grain);
+        Reading {
+            sketch: self.sketch,
+            sheet: view.position,
+            field,
+            other,
+            by,
+            on,
+            filters: self.filters.filters.clone(),
+            when: self.when.value,
+            limit: self.limit.value,
+            grain: view.links.grain.or(kept_grain).filter(|_| gives_dates),
+        }
+    }
+}
+
+impl<'a> Parse<'a> {
+    /// `past` is latest first. `None` if the text is empty, or too long to be one question.
+    pub fn new(sheets: &'a [Sheet], text: &str, past: &'a [Past]) -> Option<Parse<'a>> {
+        let question = Question::new(text)?;
+        let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
+        let view = |(position, sheet)| {
+            let links = Links::new(&question, sheet, anchor);
+            let is_current = past.first().is_some_and(|past| past.reading.sheet == position);
+            let strength = links.strength() + 0.5 * links.topic.count_ones() as f32 + 0.3 * f32::from(is_current);
+            View { position, sheet, links, shortfall: -strength }
+        };
+        let mut views: Vec<View> = sheets.iter().enumerate().map(view).collect();
+        views.sort_by(|a, b| a.shortfall.total_cmp(&b.shortfall));
+        views.truncate(3);
+        let best = views.first()?.shortfall;
+        views.iter_mut().for_each(|view| view.shortfall -= best);
+        views.retain(|view| view.shortfall < 2.0);
+        Some(Parse { question, views, past })
+    }
+
+    /// The earlier turns that were about this table.
+    fn past_of(&self, view: &View) -> &'a [Past] {
+        &self.past[..self.past.iter().take_while(|past| past.reading.sheet == view.position).count()]
+    }
+
+    /// The most promising readings that have one of these sketches, each given with its log probability.
+    pub fn candidates(&self, sketches: &[(Sketch, f32)], ellipsis: f32, most: usize) -> Vec<Candidate> {
+        let mut all = Vec::new();
+        for (rank, view) in self.views.iter().enumerate() {
+            all.extend(self.candidates_in(view, sketches, ellipsis, if rank == 0 { most } else { most / 3 }));
+        }
+        all
+    }
+
+    fn candidates_in(&self, view: &View, sketches: &[(Sketch, f32)], ellipsis: f32, most: usize) -> Vec<Candidate> {
+        let (question, past) = (&self.question, self.past_of(view));
+        let filter_sets = filters::all(question, view, past);
+        let whens = slots::whens(question, view, past);
+        let slots: Vec<_> = sketches.iter().map(|(sketch, _)| slots::Slots::new(*sketch, question, view, past)).collect();
+        let mut drafts: Vec<(f32, Draft)> = Vec::new();
+        for (&(sketch, belief), slots) in sketches.iter().zip(&slots) {
+            let first = drafts.len();
+            for columns in slots.columns() {
+                let fitting = |set: &&FilterSet| typing::fits(sketch, columns.map(|slot| slot.value), &set.filters, view.sheet);
+                for filters in filter_sets.iter().filter(fitting) {
+                    for when in whens.iter().filter(|when| when.words & filters.words == 0) {
+                        for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
+                            let draft = Draft { sketch, belief, columns, filters, when, limit };
+                            drafts.push((draft.promise(question, &view.links), draft));
+                        }
+                    }
+                }
+            }
+            // Later fillings of one sketch give way to the best of other sketches.
+            drafts[first..].sort_by(|a, b| b.0.total_cmp(&a.0));
+            drafts.truncate(first + most);
+            drafts[first..].iter_mut().enumerate().for_each(|(rank, draft)| draft.0 -= 0.08 * rank as f32);
+        }
+        drafts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let describer = features::Describer { question, view, past, ellipsis };
+        for (_, draft) in drafts.iter().take(most) {
+            candidates.push(Candidate {
+                reading: draft.reading(view, past.first().map(|past| &past.reading)),
+                features: describer.describe(draft),
+                sources: (draft.when.source, draft.filters.source),
+                unexplained: draft.unexplained(&view.links) & !question.aside,
+                loose: describer.loose(draft),
+            });
+        }
+        candidates
+    }
+
+    /// The features of the two ways to have no reading: the data lacks something, or the question was misread.
+    pub fn abstentions(&self) -> [Features; 2] {
+        features::abstentions(&self.question, &self.views[0], !self.past.is_empty())
+    }
+}

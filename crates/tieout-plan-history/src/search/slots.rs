@@ -1,0 +1,179 @@
+//! The ways to fill a sketch's columns, number and dates.
+
+use tieout_core::program::Comparison;
+use tieout_core::{Layout, Unit};
+
+use super::{Filling, Past, View};
+use crate::link::{NumberLink, Question, TimeLink, mask};
+use crate::reading::{Limit, Period, Reading, When};
+use crate::sheet::Class;
+use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
+
+type Column<'a> = Filling<'a, Option<usize>>;
+
+pub(super) struct Slots<'a> {
+    /// Field, other, by and on.
+    columns: [Vec<Column<'a>>; 4],
+    pub limits: Vec<Filling<'a, Limit>>,
+}
+
+impl<'a> Slots<'a> {
+    pub fn new(sketch: Sketch, question: &Question, view: &'a View, past: &[Past]) -> Slots<'a> {
+        use Quantity::*;
+        let previous = past.first().map(|past| &past.reading);
+        let kept = |slots: &[fn(&Reading) -> Option<usize>]| -> Vec<usize> {
+            past.iter().take(2).flat_map(|past| slots.iter().filter_map(|slot| slot(&past.reading))).collect()
+        };
+        let fields = kept(&[|past| past.field, |past| past.on, |past| past.by, |past| past.other]);
+        let is_sortable = |class: Class| class.is_number() || class == Class::Date;
+        let field_fits = |class: Class| match sketch.quantity {
+            Value | Distinct | Changes | ChangedWhen | Before | After => true,
+            Extreme => is_sortable(class),
+            _ => class.is_number(),
+        };
+        let on_fits = |class: Class| match sketch.course {
+            Course::Changed | Course::Left | Course::Unchanged => class != Class::Key,
+            _ => is_sortable(class),
+        };
+        let slot = |is_taken: bool, fits: &dyn Fn(Class) -> bool, kept: &[usize]| match is_taken {
+            true => columns(view, fits, kept, if sketch.quantity.takes_two_fields() { 7 } else { 4 }),
+            false => vec![Filling::of(None, "none", 0, 0.0)],
+        };
+        let by_fits = |class: Class| class.is_text() || class == Class::Year;
+        let mut columns = [
+            slot(sketch.quantity.takes_field(), &field_fits, &fields),
+            slot(sketch.quantity.takes_two_fields(), &field_fits, &kept(&[|past| past.other, |past| past.field])),
+            slot(sketch.pick.is_grouped(), &by_fits, &kept(&[|past| past.by, |past| past.field])),
+            slot(sketch.takes_deciding_field(), &on_fits, &fields),
+        ];
+        columns[1].retain(|other| matches!(other.source, "own" | "kept" | "none"));
+        Slots { columns, limits: limits(sketch, question, view, previous) }
+    }
+
+    pub fn columns(&self) -> Vec<[&Column<'a>; 4]> {
+        let [fields, others, bys, ons] = &self.columns;
+        let differ = |a: &Column, b: &Column| a.value.is_none() || a.value != b.value;
+        let mut all = Vec::new();
+        for field in fields {
+            for other in others.iter().filter(|other| differ(field, other)) {
+                for by in bys.iter().filter(|by| differ(field, by)) {
+                    all.extend(ons.iter().map(|on| [field, other, by, on]));
+                }
+            }
+        }
+        all
+    }
+}
+
+fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], most_named: usize) -> Vec<Column<'a>> {
+    let sheet = view.sheet;
+    let named = view.links.fields.iter().filter(|link| fits(sheet.classes[link.column])).take(most_named);
+    let mut all: Vec<Column> = named
+        .map(|link| Filling { link: Some(link), ..Filling::of(Some(link.column), "own", link.words, 1.0 - link.strength()) })
+        .collect();
+    let is_wide = sheet.is(Layout::Single);
+    let main = sheet.columns_of(Class::Measure).next().into_iter().chain(sheet.columns_of(Class::Rank).next());
+    let category = sheet.columns_of(Class::Category).next();
+    let defaults = sheet.label.into_iter().chain(main.chain(category).filter(|_| !is_wide));
+    let implied = view.links.values.iter().flatten().take(4).map(|link| link.column);
+    let others = (kept.iter().map(|column| (*column, "kept", 0.4)))
+        .chain(defaults.map(|column| (column, "default", 0.7)))
+        .chain(implied.map(|column| (column, "implied", 0.8)));
+    for (column, source, cost) in others {
+        // A weak match must not hide that the column was also the subject of the last turn.
+        let is_known = |known: &Column| known.value == Some(column) && known.link.is_none_or(|link| link.strength() > 0.6);
+        if fits(sheet.classes[column]) && !all.iter().any(is_known) {
+            all.push(Filling::of(Some(column), source, 0, cost));
+        }
+    }
+    all
+}
+
+fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option<&Reading>) -> Vec<Filling<'a, Limit>> {
+    let bounds = matches!(sketch.pick, Pick::Having | Pick::HavingCount | Pick::Test);
+    let ranks = matches!(sketch.pick, Pick::Top | Pick::TopValue) || sketch.subset == Subset::Leading;
+    let own = |number: &NumberLink| {
+        let value = number.mention.value;
+        let is_count = number.comparison.is_none() && value.fract() == 0.0 && (1.0..=1000.0).contains(&value);
+        let limit = match number.mention.ordinal {
+            _ if bounds => {
+                let value = if number.mention.percent { value / 100.0 } else { value };
+                Limit::Bound(number.comparison.unwrap_or(Comparison::Equal), value)
+            }
+            true if ranks && is_count => Limit::Nth(value as u64),
+            false if ranks && is_count && question.word(number.mention.span.start.wrapping_sub(1)) == "number" => {
+                Limit::Nth(value as u64)
+            }
+            false if ranks && is_count => Limit::Count(value as u64),
+            _ => return None,
+        };
+        let limit = if matches!(limit, Limit::Count(1) | Limit::Nth(1)) { Limit::None } else { limit };
+        Some(Filling::of(limit, "own", number.digits, 0.0))
+    };
+    let mut all: Vec<_> = view.links.numbers.iter().filter_map(own).collect();
+    let kept = previous.map(|previous| previous.limit).filter(|limit| match limit {
+        Limit::None => false,
+        Limit::Bound(..) => bounds,
+        _ => ranks,
+    });
+    all.extend(kept.map(|limit| Filling::of(limit, "kept", 0, 0.2)));
+    all.extend((!bounds).then(|| Filling::of(Limit::None, "none", 0, 0.0)));
+    all
+}
+
+/// A number as a column stores it: 5% is 0.05 only where the column holds fractions.
+pub(super) fn stored(number: &NumberLink, unit: &Unit) -> f64 {
+    let value = number.mention.value;
+    if *unit == Unit::Percent && (number.mention.percent || value.abs() > 1.0) { value / 100.0 } else { value }
+}
+
+pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<Filling<'a, When>> {
+    let time = &view.links.time;
+    let mut all = Vec::new();
+    let mut offer = |when: When, source, words, cost| {
+        if all.iter().all(|known: &Filling<When>| known.value != when || known.words != words) {
+            all.push(Filling::of(when, source, words, cost));
+        }
+    };
+    let between = |a: Period, b: Period| if a.last <= b.last { When::Between(a, b) } else { When::Between(b, a) };
+    let earlier: Vec<When> = past.iter().map(|past| past.reading.when).filter(|when| *when != When::Unsaid).collect();
+    let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
+    if time.when != When::Unsaid {
+        offer(time.when, "own", time.words, 0.0);
+        match (time.when, earlier.first(), anchor) {
+            (When::At(new), Some(When::Between(start, end)), _) => {
+                offer(between(new, *end), "new-start", time.words, 0.5);
+                offer(between(*start, new), "new-end", time.words, 0.5);
+            }
+            (When::At(new) | When::Since(new) | When::Until(new), _, Some(old)) if new != old => {
+                offer(between(old, new), "joined", time.words, 0.5);
+            }
+            _ => {}
+        }
+        let dates_a_field = view.links.fields.iter().any(|link| matches!(view.sheet.classes[link.column], Class::Date | Class::Year));
+        if !dates_a_field && !time.is_relative {
+            return all;
+        }
+        for skipped in (0..time.mentions.len()).filter(|_| time.mentions.len() > 1) {
+            let mut rest = time.mentions.clone();
+            let (span, _) = rest.remove(skipped);
+            offer(TimeLink::bounded(question, &rest), "own", time.words & !mask(span), 0.3);
+        }
+    }
+    offer(When::Unsaid, "none", 0, 0.0);
+    if let Some(answer) = past.first().and_then(|past| past.answer) {
+        offer(When::At(answer), "answer", 0, 0.1);
+    }
+    if let Some(kept) = earlier.first() {
+        offer(*kept, if past[0].reading.when == *kept { "kept" } else { "older" }, 0, 0.1);
+    }
+    if let [When::At(last), When::At(before), ..] = earlier[..]
+        && last != before
+    {
+        offer(between(before, last), "spanned", 0, 0.3);
+    }
+    if let Some(anchor) = anchor.filter(|_| question.cues.contains(&Some("since"))) {
+        offer(When::Since(anchor), "since-then", 0, 0.2);
+    }
+    all
+}
