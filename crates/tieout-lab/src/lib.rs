@@ -2,6 +2,8 @@
 
 pub mod crtqa;
 pub mod history;
+pub mod dbqr;
+pub mod filings;
 pub mod questions;
 pub mod tables;
 pub mod reports;

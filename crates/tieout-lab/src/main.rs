@@ -14,6 +14,12 @@ enum Command {
 
 #[derive(Subcommand)]
 enum Planner {
+    /// SEC facts
+    Filings(tieout_lab::filings::Training),
+    /// Dated snapshots
+    History(tieout_lab::history::Training),
+    /// Financial reports
+    Reports(tieout_lab::reports::TrainReports),
     /// Spreadsheets and databases
     Tables(tieout_lab::tables::Training),
 }
@@ -21,6 +27,9 @@ enum Planner {
 fn main() -> ExitCode {
     let Command::Train(planner) = Command::parse();
     let result: Result<(), Box<dyn std::error::Error>> = match planner {
+        Planner::Filings(training) => training.run(),
+        Planner::History(training) => training.run(&mut std::io::stderr()),
+        Planner::Reports(training) => training.run().map_err(Into::into),
         Planner::Tables(training) => training.run().map_err(Into::into),
     };
     if let Err(error) = &result {

@@ -1,1 +1,123 @@
 //! Plans questions over SEC facts.
+//!
+//! A question's spans are linked, rules join them into phrases, and the phrases edit an earlier reading or make a new
+//! one. Wherever that could go two ways both are tried, and a ranker picks. The crate is internal: the stable API is
+//! `tieout`.
+
+mod candidate;
+mod choice;
+mod describe;
+mod edit;
+mod link;
+mod notes;
+mod parse;
+mod people;
+mod period;
+mod reading;
+mod store;
+mod task;
+
+use std::sync::Arc;
+
+use tieout_core::{Catalog, Plan, Planner, Proposal, Refusal, Turn};
+use tieout_lang::rank::{Ranker, softmax};
+
+pub use candidate::Candidate;
+
+use candidate::Question;
+use link::Linker;
+use parse::Past;
+use people::People;
+use reading::Reading;
+use store::Store;
+
+/// No question about filings needs more tokens than this.
+const MOST_TOKENS: usize = 400;
+/// The weight of the grammar's own costs beside the learned score.
+const PRIOR_WEIGHT: f32 = 1.0;
+const MOST_PLANS: usize = 3;
+
+pub struct FilingsPlanner {
+    store: Store,
+    linker: Linker,
+    ranker: Ranker,
+}
+
+/// What a turn leaves for later ones: a reading for each of its steps.
+struct Steps(Vec<Reading>);
+
+impl FilingsPlanner {
+    /// `None` if the catalog has no SEC facts.
+    pub fn new(catalog: &Arc<Catalog>) -> Option<FilingsPlanner> {
+        let filings = catalog.filings.clone().filter(|filings| !filings.companies.is_empty())?;
+        let store = Store::new(filings.clone(), People::find(catalog, &filings));
+        let ranker = Ranker::from_bytes(include_bytes!("../data/ranker.bin")).unwrap_or_default();
+        Some(FilingsPlanner { linker: Linker::new(&store), store, ranker })
+    }
+
+    /// For training: ranks with other weights.
+    pub fn set_ranker(&mut self, ranker: Ranker) {
+        self.ranker = ranker;
+    }
+
+    /// Every reading that was tried, with its probability, likeliest first.
+    pub fn candidates(&self, question: &str, history: &[Turn]) -> Vec<(Candidate, f64)> {
+        let tokens = tieout_lang::tokens(question);
+        if tokens.len() > MOST_TOKENS {
+            return Vec::new();
+        }
+        let steps = |(turn, earlier): (usize, &Turn)| {
+            let steps = earlier.plan.as_ref().and_then(Plan::remembered::<Steps>).map(|steps| steps.0.clone());
+            steps.into_iter().flatten().map(move |reading| Past { reading, turn })
+        };
+        let past: Vec<Past> = history.iter().enumerate().flat_map(steps).collect();
+        let mentions = self.linker.link(&self.store, question, &tokens);
+        let parses = choice::explore(|chooser| parse::parse(&self.store, &tokens, &mentions, &past, history.len(), chooser));
+        let question = Question { text: question, tokens: &tokens, history: &past };
+        let candidates: Vec<Candidate> = parses.into_iter().map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices)).collect();
+        let scores: Vec<f32> = candidates.iter().map(|c| self.ranker.score(&c.features) + PRIOR_WEIGHT * c.prior).collect();
+        let mut ranked: Vec<_> = candidates.into_iter().zip(softmax(&scores).into_iter().map(f64::from)).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
+    }
+
+    /// `None` for a candidate with no reading.
+    pub fn plan(&self, candidate: &Candidate, confidence: f64) -> Option<Plan> {
+        let (grounded, steps) = (candidate.grounded.as_ref()?, &candidate.parsed.steps);
+        let program = task::program(&self.store, grounded, self.store.describe(steps.last()?));
+        // A question about something else should not change what "it" and "they" mean.
+        let is_understood = candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
+        Some(Plan {
+            notes: [candidate.parsed.notes.clone(), self.store.notes(&grounded.uses)].concat(),
+            if_blank: candidate.refusal.as_ref().map(|refusal| refusal.message.clone()),
+            memory: is_understood.then(|| Arc::new(Steps(steps.clone())) as _),
+            ..Plan::new(program, confidence)
+        })
+    }
+
+    /// Readings that come to the same end pool their probability.
+    pub fn proposal(&self, ranked: &[(Candidate, f64)]) -> Proposal {
+        let mut ends: Vec<(&Candidate, f64)> = Vec::new();
+        for (candidate, probability) in ranked {
+            let trust = if candidate.refusal.is_some() && candidate.parsed.unexplained.iter().any(|item| item.symbol.len() > 1 || item.is("?")) { 1.0 } else { candidate.trust };
+            match ends.iter_mut().find(|(other, _)| other.agrees_with(candidate)) {
+                Some((_, confidence)) => *confidence += probability * trust,
+                None => ends.push((candidate, probability * trust)),
+            }
+        }
+        ends.retain(|(candidate, _)| candidate.grounded.is_some() || candidate.refusal.is_some());
+        ends.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let refusal = ends.first().filter(|(_, confidence)| *confidence >= 0.35).and_then(|(best, confidence)| {
+            Some(Refusal { confidence: confidence.min(0.99), ..best.refusal.clone()? })
+        });
+        let plans = ends.iter().enumerate().filter(|(place, (candidate, _))| *place == 0 || candidate.refusal.is_none());
+        let plans = plans.filter_map(|(_, (candidate, confidence))| self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) }));
+        Proposal { plans: plans.take(MOST_PLANS).collect(), refusal }
+    }
+}
+
+impl Planner for FilingsPlanner {
+    fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
+        self.proposal(&self.candidates(question, history))
+    }
+}

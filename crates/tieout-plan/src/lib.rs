@@ -14,21 +14,16 @@ pub struct BuiltinPlanner {
 
 impl BuiltinPlanner {
     pub fn new(catalog: &Arc<Catalog>) -> BuiltinPlanner {
-        let _ = catalog;
         let planners: Vec<Option<Box<dyn Planner>>> = vec![
             boxed(tieout_plan_tables::TablePlanner::new(catalog)),
-            // reports
-
-            // history
+            boxed(tieout_plan_reports::ReportPlanner::new(catalog)),
             boxed(tieout_plan_history::HistoryPlanner::new(catalog)),
-
-            // filings
+            boxed(tieout_plan_filings::FilingsPlanner::new(catalog)),
         ];
         BuiltinPlanner { planners: planners.into_iter().flatten().collect() }
     }
 }
 
-#[allow(dead_code)]
 fn boxed(planner: Option<impl Planner + 'static>) -> Option<Box<dyn Planner>> {
     Some(Box::new(planner?))
 }

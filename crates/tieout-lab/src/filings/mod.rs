@@ -1,0 +1,177 @@
+//! Trains the ranker of the planner for SEC facts, from conversations with answers but no programs.
+
+mod generate;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tieout_core::{SourceError, Turn};
+use tieout_lang::rank::{Example, Ranker, Settings};
+use tieout_plan_filings::{Candidate, FilingsPlanner};
+
+use crate::questions::{self, Dialogue, Question, Tally, Verdict};
+
+pub use generate::conversations;
+
+const WEIGHTS: &str = "crates/tieout-plan-filings/data/ranker.bin";
+/// The confidence below which the product declines by default.
+const LEAST_CONFIDENCE: f64 = 0.5;
+
+#[derive(clap::Args)]
+pub struct Training {
+    /// The folder of data sets
+    #[arg(long)]
+    data: PathBuf,
+    /// How many conversations to generate
+    #[arg(long, default_value_t = 140)]
+    generated: usize,
+    /// Only score these question sets with the present weights, and print each miss
+    #[arg(long, value_name = "SET", num_args = 1..)]
+    inspect: Vec<PathBuf>,
+    /// Only report the score on each half of the conversations after training on the other half
+    #[arg(long)]
+    cross_validate: bool,
+}
+
+/// A planner for each list of sources, so that each is read once.
+#[derive(Default)]
+struct Planners(FxHashMap<Vec<PathBuf>, FilingsPlanner>);
+
+impl Planners {
+    fn of(&mut self, sources: &[PathBuf]) -> Result<&FilingsPlanner, SourceError> {
+        if !self.0.contains_key(sources) {
+            let catalog = Arc::new(tieout_read::read(sources, &Default::default())?);
+            let planner = FilingsPlanner::new(&catalog);
+            let named = sources.first().map(|source| source.display().to_string()).unwrap_or_default();
+            self.0.insert(sources.to_vec(), planner.ok_or_else(|| SourceError::new(named, "it holds no SEC facts"))?);
+        }
+        Ok(&self.0[sources])
+    }
+
+    fn set_ranker(&mut self, ranker: &Ranker) {
+        self.0.values_mut().for_each(|planner| planner.set_ranker(ranker.clone()));
+    }
+}
+
+impl Training {
+    pub fn run(&self) -> Result<(), Box<dyn Error>> {
+        let mut planners = Planners::default();
+        for set in &self.inspect {
+            println!("{}: {}", set.display(), score(&mut planners, &self.load(set)?, true)?);
+        }
+        if !self.inspect.is_empty() {
+            return Ok(());
+        }
+        let dialogues = self.written()?;
+        for dialogue in &dialogues {
+            planners.of(&dialogue.sources)?;
+        }
+        planners.set_ranker(&Ranker::default());
+        let lessons: Vec<Vec<Example>> = dialogues.iter().map(|dialogue| lesson(&planners.0[&dialogue.sources], dialogue)).collect();
+        let has_right = lessons.iter().flatten().filter(|example| example.right.contains(&true)).count();
+        println!("a right reading was among the candidates in {has_right} of {} turns", lessons.iter().flatten().count());
+        let generated = self.generated_lessons()?;
+        let settings = Settings { epochs: 5, wide_rate: 0.15, decay: 0.01, ..Settings::default() };
+        if self.cross_validate {
+            println!("untrained: {}", score(&mut planners, &dialogues, false)?);
+            for half in 0..2 {
+                planners.set_ranker(&Ranker::train(lessons.iter().skip(1 - half).step_by(2).flatten().chain(&generated), &settings));
+                let held_out: Vec<Dialogue> = dialogues.iter().skip(half).step_by(2).cloned().collect();
+                println!("half {}: {}", half + 1, score(&mut planners, &held_out, false)?);
+            }
+            return Ok(());
+        }
+        Ok(std::fs::write(WEIGHTS, Ranker::train(lessons.iter().flatten().chain(&generated), &settings).to_bytes())?)
+    }
+
+    fn generated_lessons(&self) -> Result<Vec<Example>, Box<dyn Error>> {
+        let sources = [self.data.join("filings/files/2010q1.zip")];
+        let catalog = Arc::new(tieout_read::read(&sources, &Default::default())?);
+        let (mut planner, filings) = FilingsPlanner::new(&catalog).zip(catalog.filings.as_ref()).ok_or("the data set holds no facts")?;
+        planner.set_ranker(Ranker::default());
+        let dialogues = conversations(&planner, filings, &sources, self.generated, 1);
+        // They repeat a few patterns, so each counts for less than a written turn.
+        Ok(dialogues.iter().flat_map(|dialogue| lesson(&planner, dialogue)).map(|example| Example { weight: 0.4, ..example }).collect())
+    }
+
+    /// The project's own sets name their sources through `../data`.
+    fn load(&self, set: &Path) -> Result<Vec<Dialogue>, SourceError> {
+        let folder = set.parent().unwrap_or(Path::new(""));
+        let mut dialogues = questions::load_over(set, Path::new(""))?;
+        for source in dialogues.iter_mut().flat_map(|dialogue| &mut dialogue.sources) {
+            *source = source.strip_prefix("../data").map_or_else(|_| folder.join(&source), |rest| self.data.join(rest));
+        }
+        let is_sec = |source: &PathBuf| source.extension().is_some_and(|kind| kind == "zip") || source.to_string_lossy().ends_with("companyfacts.json");
+        dialogues.retain(|dialogue| dialogue.sources.iter().all(is_sec));
+        Ok(dialogues)
+    }
+
+    /// The regression sets, and the project's own conversations over filings.
+    fn written(&self) -> Result<Vec<Dialogue>, Box<dyn Error>> {
+        let mut sets = vec![self.data.join("filings/questions.jsonl"), self.data.join("desk/questions.jsonl")];
+        for folder in ["questions/training", "questions/blind"] {
+            for entry in std::fs::read_dir(folder)? {
+                let entry = entry?;
+                sets.extend(entry.file_name().to_string_lossy().starts_with("filings-").then(|| entry.path()));
+            }
+        }
+        sets[2..].sort();
+        Ok(sets.iter().map(|set| self.load(set)).collect::<Result<Vec<_>, _>>()?.concat())
+    }
+}
+
+fn is_right(candidate: &Candidate, question: &Question) -> bool {
+    match &candidate.outcome {
+        Some(outcome) => question.accepts(&outcome.to_json(), 1.0, false),
+        None => candidate.refusal.is_some() && question.expect.is_null(),
+    }
+}
+
+/// An example for each turn. The conversation goes on from a right reading, where there is one.
+fn lesson(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
+    let mut history = Vec::new();
+    let example = |question: &Question| {
+        let ranked = planner.candidates(&question.q, &history);
+        let right: Vec<bool> = ranked.iter().map(|(candidate, _)| is_right(candidate, question)).collect();
+        let followed = ranked.get(right.iter().position(|right| *right).unwrap_or(0));
+        let plan = followed.and_then(|(candidate, _)| planner.plan(candidate, 1.0));
+        history.push(Turn { question: question.q.clone(), plan, outcome: None });
+        Example { candidates: ranked.into_iter().map(|(candidate, _)| candidate.features).collect(), right, weight: 1.0 }
+    };
+    dialogue.turns.iter().map(example).collect()
+}
+
+/// Plays the conversations in memory, without the engine.
+fn score(planners: &mut Planners, dialogues: &[Dialogue], prints_misses: bool) -> Result<Tally, SourceError> {
+    let mut tally = Tally::default();
+    for dialogue in dialogues {
+        let (planner, mut history) = (planners.of(&dialogue.sources)?, Vec::new());
+        for question in &dialogue.turns {
+            let ranked = planner.candidates(&question.q, &history);
+            let proposal = planner.proposal(&ranked);
+            let plan = proposal.plans.first();
+            let is_planned = |candidate: &&Candidate| plan.zip(planner.plan(candidate, 1.0)).is_some_and(|(best, own)| best.program == own.program);
+            let chosen = ranked.iter().map(|(candidate, _)| candidate).find(is_planned);
+            let verdict = match (&proposal.refusal, chosen.filter(|_| plan.is_some_and(|plan| plan.confidence >= LEAST_CONFIDENCE))) {
+                (Some(_), _) if question.expect.is_null() => Verdict::Right,
+                (None, Some(candidate)) if is_right(candidate, question) => Verdict::Right,
+                (None, Some(_)) => Verdict::Wrong,
+                _ => Verdict::Declined,
+            };
+            tally.add(verdict);
+            if prints_misses && verdict != Verdict::Right {
+                let place = ranked.iter().position(|(candidate, _)| is_right(candidate, question));
+                let got = chosen.and_then(|candidate| candidate.outcome.as_ref()).map(|outcome| outcome.to_json()).unwrap_or_default();
+                let (want, got) = (question.expect.to_string(), got.to_string());
+                println!("{verdict} {} #{}: {} | want {want:.50} | got {got:.50} | right at {place:?}", dialogue.id, history.len() + 1, question.q);
+                let why = proposal.refusal.as_ref().map(|refusal| refusal.message.as_str()).unwrap_or_default();
+                let read = plan.map(|plan| format!("{:.2} {}", plan.confidence, plan.program.text)).unwrap_or_default();
+                println!("    {} | {why:.90} | {read:.330}", ranked.first().map(|(candidate, _)| candidate.trace()).unwrap_or_default());
+            }
+            history.push(Turn { question: question.q.clone(), plan: plan.cloned(), outcome: None });
+        }
+    }
+    Ok(tally)
+}

@@ -1,0 +1,327 @@
+//! Links the spans of a question to companies, concepts, places, periods, numbers and cue words.
+
+mod companies;
+mod item;
+mod tags;
+mod words;
+
+use std::ops::Range;
+use std::sync::{LazyLock, OnceLock};
+
+use tieout_core::Value;
+use tieout_lang::{TimeMention, Token, Vector, measures, numbers, times};
+
+pub use item::{Condition, Item, Role, Sense, Term};
+
+use crate::period::{End, Point, Time};
+use crate::reading::{Attribute, Concept, Filter, Quantity};
+use crate::store::Store;
+use companies::Names;
+use tags::Tags;
+use words::{Match, Phrases, entries};
+
+static CUES: LazyLock<Phrases<&str>> = LazyLock::new(|| {
+    let mut cues = Phrases::new(Match::Exact);
+    for (symbol, phrases) in entries(include_str!("../../data/cues.txt")) {
+        phrases.iter().for_each(|phrase| cues.add(phrase, symbol));
+    }
+    cues
+});
+
+static TIMES: LazyLock<Phrases<Point>> = LazyLock::new(|| {
+    let mut times = Phrases::new(Match::Exact);
+    for (head, phrases) in entries(include_str!("../../data/times.txt")) {
+        let number = |at: usize| head.split(' ').nth(at).and_then(|field| field.parse::<i32>().ok());
+        let (shift, quarters) = (number(0).unwrap_or(0), number(1).map(|quarters| quarters as u8));
+        let point = Point { shift, quarters, latest: head.ends_with("latest"), ..Point::default() };
+        phrases.iter().for_each(|phrase| times.add(phrase, point));
+    }
+    times
+});
+
+/// A span and its senses, each with what it costs to read it so.
+#[derive(Debug, Clone)]
+pub struct Mention {
+    pub span: Range<usize>,
+    pub senses: Vec<(Item, f32)>,
+    /// Decides between spans of one length.
+    priority: u8,
+}
+
+/// What a second sense costs.
+const UNUSUAL: f32 = 2.0;
+
+impl Mention {
+    fn new(span: Range<usize>, priority: u8, senses: impl IntoIterator<Item = Item>) -> Mention {
+        let placed = |(place, item): (usize, Item)| (Item { span: span.clone(), ..item }, UNUSUAL * place.min(1) as f32);
+        Mention { senses: senses.into_iter().enumerate().map(placed).collect(), span, priority }
+    }
+
+    fn symbol(&self) -> &'static str {
+        self.senses[0].0.symbol
+    }
+}
+
+pub struct Linker {
+    names: Names,
+    measures: Phrases<Item>,
+    /// Industries, places and people.
+    kinds: Phrases<Item>,
+    tags: OnceLock<Tags>,
+}
+
+impl Linker {
+    pub fn new(store: &Store) -> Linker {
+        let mut phrases = Phrases::new(Match::Loose);
+        for measure in measures() {
+            let item = Item::measure(Quantity::Concept(Concept::Standard(measure)));
+            measure.phrases.iter().for_each(|phrase| phrases.add(phrase, item.clone()));
+        }
+        Linker { names: Names::new(&store.filings), measures: phrases, kinds: kinds(store), tags: OnceLock::new() }
+    }
+
+    /// Mentions that cover the tokens, in order.
+    pub fn link(&self, store: &Store, question: &str, tokens: &[Token]) -> Vec<Mention> {
+        let mut found = literals(store, tokens);
+        for start in 0..tokens.len() {
+            found.extend(self.phrases_at(store, question, tokens, start));
+        }
+        let mut mentions = cover(found, tokens);
+        while let Some(tag) = self.tag_among(store, tokens, &mentions) {
+            mentions.retain(|mention| !tag.span.contains(&mention.span.start));
+            mentions.insert(mentions.partition_point(|mention| mention.span.start < tag.span.start), tag);
+        }
+        for mention in mentions.iter_mut().filter(|mention| mention.symbol() == "?") {
+            guess_sense(mention, tokens);
+        }
+        mentions
+    }
+
+    fn phrases_at(&self, store: &Store, question: &str, tokens: &[Token], start: usize) -> Vec<Mention> {
+        let mut found = Vec::new();
+        for (end, symbols) in CUES.at(tokens, start) {
+            found.push(Mention::new(start..end, 4, symbols.iter().map(|symbol| Item::cue(symbol))));
+        }
+        for (end, points) in TIMES.at(tokens, start) {
+            found.push(Mention::new(start..end, 6, [Item::new(Sense::Time(Time::At(points[0])))]));
+        }
+        for (end, items) in self.measures.at(tokens, start) {
+            // The rules decide whether the "total" of "total revenue" is a sum.
+            let is_totalled = tokens[start].text == "total" && self.measures.get(&tokens[start + 1..end]).first() == items.first();
+            let term = items[0].term().map(|term| Term { total: is_totalled, ..term.clone() });
+            found.extend(term.map(|term| Mention::new(start..end, 5, [Item::new(Sense::Term(term))])));
+        }
+        for (end, items) in self.kinds.at(tokens, start) {
+            let is_placed = start > 0 && tokens[start - 1].text == "in";
+            let priority = match items[0].sense {
+                // Many a town has the name of a company, or of something else.
+                Sense::Place("city", _) if !is_placed && !tokens[start].capitalised => continue,
+                Sense::Place("city", _) if !is_placed || !tokens[start].capitalised => 0,
+                Sense::Place(..) | Sense::Person(..) => 8,
+                _ => 3,
+            };
+            found.push(Mention::new(start..end, priority, items.iter().take(2).cloned()));
+        }
+        if let Some(name) = self.names.at(tokens, start) {
+            let senses = name.companies.iter().map(|company| Item::new(Sense::Companies(vec![*company])));
+            found.push(Mention::new(start..name.end, if name.is_marked { 7 } else { 1 }, senses));
+        }
+        let written = |token: &Token| &question[token.bytes.clone()];
+        if tokens[start].upper && tokens[start].text.len() == 2 {
+            let is_placed = start > 0 && matches!(&*tokens[start - 1].text, "in" | "," | "for" | "to" | "of" | "about");
+            let is_us = tokens[start].text == "us";
+            let mut places = store.filings.places.iter().filter(|place| place.code == written(&tokens[start]));
+            let place = places.find(|place| (place.kind == "country") == is_us);
+            let is_possessive = tokens.get(start + 2).is_some_and(|next| next.text == "s");
+            let priority = if is_us || is_placed && !is_possessive { 8 } else { 2 };
+            found.extend(place.map(|place| Mention::new(start..start + 1, priority, [place_item(place.kind, place.name)])));
+        }
+        // A tag as written, with or without its taxonomy.
+        let rest = &question[tokens[start].bytes.start..];
+        let prefix = ["us-gaap:", "ifrs-full:", "dei:", "custom:"].iter().find(|prefix| rest.starts_with(**prefix)).map_or(0, |p| p.len());
+        let tag = rest[prefix..].split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+        let is_humped = tag.chars().skip(1).any(char::is_uppercase) && tag.chars().any(char::is_lowercase);
+        if let Some(concept) = store.filings.concept(tag).filter(|_| prefix > 0 || is_humped) {
+            let end = tokens.partition_point(|token| token.bytes.start < tokens[start].bytes.start + prefix + tag.len());
+            found.push(Mention::new(start..end, 6, [Item::measure(Quantity::Concept(Concept::Tag(concept)))]));
+        }
+        found
+    }
+
+    /// The best tag that explains more of the question than its present mentions do.
+    fn tag_among(&self, store: &Store, tokens: &[Token], mentions: &[Mention]) -> Option<Mention> {
+        let named: Vec<u32> = mentions.iter().flat_map(|mention| mention.senses[0].0.companies().to_vec()).collect();
+        let mut best: Vec<(f32, Range<usize>, u32)> = Vec::new();
+        for run in (0..mentions.len()).flat_map(|first| (first + 1..=mentions.len().min(first + 12)).map(move |end| &mentions[first..end])) {
+            let Some(needed) = needed_coverage(run, tokens) else { continue };
+            let span = run[0].span.start..run[run.len() - 1].span.end;
+            let words: Vec<&Token> = tokens[span.clone()].iter().filter(|token| !token.is_sign() && !token.is_stop_word()).collect();
+            for (tag, coverage) in self.tags.get_or_init(|| Tags::new(&store.filings)).with_words(&words) {
+                let is_custom = &*store.filings.concepts[tag as usize].taxonomy == "custom";
+                let is_filed = named.iter().any(|company| !store.filings.company_facts(tag, *company).is_empty());
+                let is_enough = coverage >= if is_custom && !is_filed { needed.max(0.85) } else { needed };
+                if is_enough && (!is_custom || needed < 0.85) {
+                    let popularity = (store.filings.facts_of(tag).len() as f32).ln_1p() * 0.05;
+                    best.push((words.len() as f32 + coverage + popularity + f32::from(is_filed) * 0.6, span.clone(), tag));
+                }
+            }
+        }
+        best.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let span = best.first()?.1.clone();
+        let tags = best.iter().filter(|(_, other, _)| *other == span).take(3);
+        Some(Mention::new(span.clone(), 9, tags.map(|(.., tag)| Item::measure(Quantity::Concept(Concept::Tag(*tag))))))
+    }
+}
+
+/// How much of a tag's name these mentions must cover to be read as that tag, if they can be.
+fn needed_coverage(run: &[Mention], tokens: &[Token]) -> Option<f32> {
+    let (first, last) = (run.first()?, run.last()?);
+    let is_content = |mention: &Mention| tokens[mention.span.clone()].iter().any(|token| token.is_word() && !token.is_stop_word());
+    let count = |symbols: &str| run.iter().filter(|mention| mention.senses[0].0.is(symbols)).count();
+    if !is_content(first) || !is_content(last) || count("C|T|N|O|L|H|which|what|who|how-much|count|minus|plus|over|share-of|ratio|versus") > 0 {
+        return None;
+    }
+    if run.len() == 1 && first.priority == 9 || run.iter().any(|mention| matches!(&*tokens[mention.span.start].text, "." | "?" | ";")) {
+        return None;
+    }
+    let is_operation = count("rise|fall|rose|fell|change|growth|mean|sum|total|more|less|high|low|and|comma|to|from|by") > 0;
+    match (count("?|beyond"), count("Q")) {
+        (1.., _) if run.len() == 1 => Some(0.75),
+        (1.., _) => Some(0.55),
+        (0, 1..) if run.len() > 1 && !is_operation && count("Q|other|latest|loss|K|a-state|foreign|net") > 1 => Some(0.85),
+        (0, 0) if run.len() > 1 && !is_operation && count("other|loss|K|foreign|net|share") > 0 => Some(0.9),
+        _ => None,
+    }
+}
+
+/// Keeps the longest mentions that do not overlap, and marks the words that none covers.
+fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
+    // Filler gives way to an overlapping phrase of the same length.
+    let length = |mention: &Mention| {
+        let words = tokens[mention.span.clone()].iter().filter(|token| token.text != "the").count();
+        words * 2 - usize::from(words > 1 && matches!(mention.symbol(), "_" | "it" | "that" | "amounts" | "take"))
+    };
+    found.sort_by_key(|mention| std::cmp::Reverse((length(mention), mention.priority, mention.span.len())));
+    let (mut taken, mut kept) = (vec![false; tokens.len()], Vec::new());
+    for mention in found {
+        if !taken[mention.span.clone()].contains(&true) {
+            taken[mention.span.clone()].fill(true);
+            kept.push(mention);
+        }
+    }
+    for at in (0..tokens.len()).filter(|at| !taken[*at]) {
+        let is_initial = at > 0 && tokens[at - 1].text.len() == 1 && tokens[at - 1].is_word() && tokens[at - 1].upper;
+        let ends_sentence = matches!(&*tokens[at].text, "?" | ";" | "!") || tokens[at].text == "." && !is_initial;
+        let symbol = if ends_sentence { "." } else if tokens[at].is_sign() { "_" } else { "?" };
+        kept.push(Mention::new(at..at + 1, 0, [Item::cue(symbol)]));
+    }
+    kept.sort_by_key(|mention| mention.span.start);
+    kept
+}
+
+/// An unknown word may be a known cue in other words, or may change nothing.
+fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
+    static KNOWN: LazyLock<Vec<(Vector, &str, &str)>> = LazyLock::new(|| {
+        let mut known: Vec<_> = CUES.words().filter_map(|(word, symbol)| Some((Vector::of(word)?, word, *symbol))).collect();
+        known.sort_by_key(|(_, word, _)| *word);
+        known
+    });
+    let at = mention.span.start;
+    let (token, before) = (&tokens[at], if at > 0 { tokens[at - 1].text.as_str() } else { "." });
+    let is_name = token.capitalised && !matches!(before, "." | "?" | ":");
+    let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly");
+    let sense = |symbol, cost| (Item { span: at..at + 1, ..Item::cue(symbol) }, cost);
+    mention.senses = vec![sense("?", 1.5), sense("ignored", if is_name { 6.0 } else if is_verb { 1.0 } else { 3.0 })];
+    let Some(vector) = Vector::of(&token.text).filter(|_| !is_name) else { return };
+    let nearest = KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));
+    if let Some((likeness, symbol)) = nearest.filter(|(likeness, _)| *likeness > 0.6) {
+        mention.senses.push(sense(symbol, (0.9 - likeness) * 8.0));
+    }
+}
+
+/// Dates, numbers, and numbers that are SIC codes.
+fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
+    let mut found = Vec::new();
+    for time in times(tokens).iter().filter(|time| !time.decade && time.year.is_none_or(|year| (1960..2060).contains(&year))) {
+        found.push(Mention::new(time.span.clone(), 6, [Item::new(Sense::Time(Time::At(point(time))))]));
+    }
+    for number in numbers(tokens) {
+        let span = number.span.clone();
+        let is_code = span.len() == 1 && tokens[span.start].text.len() == 4 && number.value.fract() == 0.0;
+        let is_called = |reach: usize| tokens[span.start.saturating_sub(reach)..span.start].iter().any(|t| matches!(&*t.text, "sic" | "code" | "codes"));
+        let is_used = || store.filings.companies.iter().any(|company| company.sic == Some(number.value as u16));
+        let is_year = (1960.0..2060.0).contains(&number.value);
+        let is_said = is_called(1) || is_called(2) && tokens[span.start - 1].text != "in" && tokens[span.start - 1].text != "for" && is_used();
+        if is_code && (is_said || !is_year && (is_called(4) || is_used())) {
+            let filter = Filter::Is(Attribute("sic"), vec![number.value.into()]);
+            found.push(Mention::new(span, 8, [Item::class(number.value.to_string(), filter)]));
+        } else if span.len() > 1 || tokens[span.start].text != "one" {
+            found.push(Mention::new(span, 5, [Item::new(Sense::Number(number))]));
+        }
+    }
+    found
+}
+
+fn point(time: &TimeMention) -> Point {
+    let part = |quarter: u32| if time.fiscal { End::Fiscal(quarter as u8) } else { End::Quarter(quarter as u8) };
+    let (end, quarters) = match (time.month, time.quarter, time.half) {
+        (Some(month), ..) => (Some(time.day.map_or(End::Month(month), |day| End::Day(month, day))), None),
+        (_, Some(quarter), _) => (Some(part(quarter)), Some(1)),
+        (.., Some(half)) => (Some(part(half * 2)), Some(2)),
+        _ if time.fiscal => (Some(End::Fiscal(4)), Some(4)),
+        _ => (None, None),
+    };
+    Point { year: time.year, end, quarters, ..Point::default() }
+}
+
+fn place_item(kind: &'static str, name: &str) -> Item {
+    Item::new(Sense::Place(if kind == "province" { "state" } else { kind }, name.into()))
+}
+
+fn kinds(store: &Store) -> Phrases<Item> {
+    let mut kinds = Phrases::new(Match::Loose);
+    let companies = &store.filings.companies;
+    let mut codes: Vec<u16> = companies.iter().filter_map(|company| company.sic).collect();
+    codes.sort_unstable();
+    codes.dedup();
+    let industry = |name: &str, codes: Vec<u16>| Item::class(name, Filter::Is(Attribute("sic"), codes.into_iter().map(|code| i32::from(code).into()).collect()));
+    for (ranges, phrases) in entries(include_str!("../../data/industries.txt")) {
+        let bounds = |range: &str| Some(range.get(..4)?.parse::<u16>().ok()?..=range.get(range.len() - 4..)?.parse().ok()?);
+        let ranges: Vec<_> = ranges.split(' ').filter_map(bounds).collect();
+        let mut within: Vec<u16> = codes.iter().copied().filter(|code| ranges.iter().any(|range| range.contains(code))).collect();
+        if within.is_empty() {
+            within.extend(ranges.first().map(|range| *range.start()));
+        }
+        phrases.iter().for_each(|phrase| kinds.add(phrase, industry(phrase, within.clone())));
+    }
+    for place in &store.filings.places {
+        kinds.add(place.name, place_item(place.kind, place.name));
+    }
+    for (name, phrases) in entries(include_str!("../../data/places.txt")) {
+        let place = store.filings.places.iter().find(|place| place.name == name);
+        phrases.iter().for_each(|phrase| place.iter().for_each(|place| kinds.add(phrase, place_item(place.kind, name))));
+    }
+    for company in companies {
+        if let Some((title, sic)) = company.industry.as_ref().zip(company.sic) {
+            kinds.add(title, industry(title, vec![sic]));
+        }
+        for city in [&company.business.city, &company.mail.city].into_iter().flatten() {
+            kinds.add(city, place_item("city", city));
+            kinds.add(&format!("{city} city"), place_item("city", city));
+        }
+        if let Some(status) = &company.filer_status {
+            kinds.add(status, Item::class(&**status, Filter::Is(Attribute("filer_status"), vec![Value::Text(status.clone())])));
+        }
+    }
+    for phrase in ["calendar-year filers", "calendar-year companies", "december year end", "december fiscal year end", "december filers"] {
+        kinds.add(phrase, Item::class(phrase, Filter::Is(Attribute("year_end_month"), vec![12.into()])));
+    }
+    if let Some(people) = &store.people {
+        for column in [&people.everyone.person].into_iter().chain(&people.role) {
+            for value in people.values(column).iter().filter(|value| !value.is_null()) {
+                kinds.add(&value.to_string(), Item::new(Sense::Person(column.clone(), value.clone())));
+            }
+        }
+    }
+    kinds
+}

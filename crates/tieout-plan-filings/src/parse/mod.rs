@@ -1,0 +1,169 @@
+//! Reads a question as a chain of steps, each an edit of an earlier reading or a new one that borrows from it.
+
+mod answer;
+mod clause;
+mod combine;
+mod conditions;
+mod context;
+mod measures;
+mod periods;
+mod phrases;
+mod senses;
+mod subjects;
+mod terms;
+mod wants;
+
+use tieout_lang::Token;
+
+use crate::choice::Chooser;
+use crate::link::{Item, Mention, Sense};
+use crate::period::Period;
+use crate::reading::{Axis, Filter, Quantity, Reading, Show};
+use crate::store::Store;
+use clause::Clause;
+use wants::Wants;
+
+/// Symbols that may be left over without changing what a question means.
+const HARMLESS: &str = "and|or|of|by|with|as|comma|own|dash|to|from|what|which|who|how-much|list|take|amounts|companies|company|\
+    it|they|group|that|both|each|any|all|whole|again|keep|back|question|sort|years|quarters|end|other|than|amount|restated|\
+    everywhere|span|add|adjust|threshold|based|between|when|net|whether|previous|original|reports|latest|ratio|share|swap|calendar";
+
+/// A step of an earlier question, or an earlier step of this one.
+#[derive(Debug, Clone)]
+pub struct Past {
+    pub reading: Reading,
+    pub turn: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    /// A reading for each step; the last is the answer. Empty if some step made no sense.
+    pub steps: Vec<Reading>,
+    pub unexplained: Vec<Item>,
+    /// The symbols of each sentence once its phrases were joined, and the kind of reading that it started from.
+    pub shapes: Vec<(Vec<&'static str>, &'static str)>,
+    pub notes: Vec<String>,
+}
+
+struct Parser<'a> {
+    store: &'a Store,
+    chooser: &'a mut Chooser,
+    history: Vec<Past>,
+    turn: usize,
+    notes: Vec<String>,
+}
+
+pub fn parse(store: &Store, tokens: &[Token], mentions: &[Mention], history: &[Past], turn: usize, chooser: &mut Chooser) -> Parsed {
+    let mut parser = Parser { store, chooser, history: history.to_vec(), turn, notes: Vec::new() };
+    let (mut parsed, mut is_whole, mut carried) = (Parsed::default(), true, Vec::new());
+    let sentences = senses::sentences(mentions, tokens);
+    for (number, sentence) in sentences.iter().enumerate() {
+        parser.chooser.sentence = number;
+        let mut clause = senses::clause(sentence, tokens, parser.chooser);
+        clause.items.splice(0..0, std::mem::take(&mut carried));
+        parsed.unexplained.extend(clause.take("?|ignored|beyond|opinion|future|why|mutate"));
+        let base = parser.join_phrases(&mut clause);
+        parsed.shapes.push((clause.items.iter().map(|item| item.symbol).collect(), base.shape()));
+        let is_last = number + 1 == sentences.len();
+        if !is_last && clause.has("back|again") && clause.items.iter().all(|item| item.is(HARMLESS)) {
+            carried.push(Item::cue("again"));
+        }
+        match parser.step(&mut clause, &base) {
+            Some(reading) => {
+                parser.history.push(Past { reading: reading.clone(), turn });
+                parsed.steps.push(reading);
+            }
+            None => is_whole = false,
+        }
+        parsed.unexplained.extend(clause.items.into_iter().filter(|item| !item.is(HARMLESS)));
+    }
+    if !is_whole || !parsed.steps.last().is_some_and(is_answer) {
+        parsed.steps.clear();
+    }
+    Parsed { notes: parser.notes, ..parsed }
+}
+
+/// Whether a reading asks something, and asks it soundly.
+fn is_answer(reading: &Reading) -> bool {
+    fn is_pinned(quantity: &Quantity) -> bool {
+        match quantity {
+            Quantity::At(..) => true,
+            Quantity::Of(reading) => !reading.periods.is_empty(),
+            other => other.parts().into_iter().any(is_pinned),
+        }
+    }
+    let moves = reading.change.is_some() || reading.over.is_some() || reading.axis == Axis::Periods;
+    let only_names = reading.axis == Axis::Companies && reading.show == Show::Labels && matches!(reading.companies.as_slice(), [Filter::Named(_)]);
+    !(only_names || moves && reading.measure.as_ref().is_some_and(is_pinned))
+}
+
+impl Parser<'_> {
+    /// Joins the clause's phrases, and gives the reading that it starts from.
+    fn join_phrases(&mut self, clause: &mut Clause) -> Reading {
+        clause.join_times();
+        clause.join_references();
+        self.join_people(clause);
+        clause.join_subjects();
+        let current = self.history.last().and_then(|past| past.reading.period()).unwrap_or(Period::year(0));
+        clause.join_terms(current, self.chooser);
+        clause.join_conditions();
+        clause.join_ranks();
+        clause.mark_roles();
+        self.base(clause)
+    }
+
+    fn base(&mut self, clause: &mut Clause) -> Reading {
+        let is_operand = combine::has_operation(clause) && !clause.has("back");
+        if let Some(at) = clause.position("B").filter(|_| !is_operand)
+            && let Sense::Turn(turn) = clause.items[at].sense
+            && let Some(reading) = self.reading_of_turn(turn)
+        {
+            clause.items[at] = Item::cue("back");
+            return reading;
+        }
+        let mentioned = clause.position("back").and_then(|at| self.turn_about(clause, at));
+        mentioned.or_else(|| self.history.last().map(|past| past.reading.clone())).unwrap_or_default()
+    }
+
+    fn step(&mut self, clause: &mut Clause, base: &Reading) -> Option<Reading> {
+        if combine::has_operation(clause) { self.combine(clause, base) } else { self.simple(clause, base, None) }
+    }
+
+    /// A step with no arithmetic between readings. It edits `base`, or asks anew with what `base` was about.
+    fn simple(&mut self, clause: &mut Clause, base: &Reading, as_edit: Option<bool>) -> Option<Reading> {
+        let mut wants = Wants::of(clause);
+        wants.is_edit = *base != Reading::default() && as_edit.unwrap_or_else(|| {
+            let (usual, cost) = wants.looks_like_edit(clause);
+            self.chooser.whether("edit", usual, cost)
+        });
+        let mut reading = self.start(clause, base, &wants);
+        self.version(clause, &mut reading);
+        self.subjects(clause, &mut reading, &wants)?;
+        let term = self.measure(clause, &mut reading, &wants)?;
+        self.periods(clause, &mut reading, &wants, &term)?;
+        self.thresholds(clause, &mut reading)?;
+        self.answer(clause, &mut reading, &wants, &term)?;
+        Some(reading)
+    }
+}
+
+impl Reading {
+    /// Its kind of answer in a word, for the ranker.
+    pub fn shape(&self) -> &'static str {
+        match (&self.show, &self.axis) {
+            _ if *self == Reading::default() => "nothing",
+            (Show::Count, _) => "count",
+            (Show::Any | Show::All | Show::Whether(..), _) => "truth",
+            (Show::Attribute(_) | Show::People(_), _) => "attribute",
+            (_, Axis::Periods) => "periods",
+            (_, Axis::Groups(_)) => "groups",
+            (_, Axis::Options(_)) => "options",
+            _ if self.is_derived() => "derived",
+            _ if self.pool.is_some() => "pooled",
+            _ if matches!(self.companies.last(), Some(Filter::Top(..))) => "ranked",
+            (Show::Labels, _) => "list",
+            _ if matches!(self.companies.as_slice(), [Filter::Named(named)] if named.len() == 1) || self.companies.is_empty() => "value",
+            _ => "values",
+        }
+    }
+}
