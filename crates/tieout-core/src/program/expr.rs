@@ -164,6 +164,8 @@ pub enum Function {
     Number,
     /// The first number inside a text, without its sign: 1200 in `about 1,200 m`.
     FirstNumber,
+    /// The whole number after the first dash, colon or slash that follows a digit: 1 in `won 3-1`.
+    SecondNumber,
     /// Whether the first text starts with the second.
     StartsWith,
     /// Whether the first text ends with the second.

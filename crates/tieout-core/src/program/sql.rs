@@ -224,6 +224,9 @@ fn call(function: Function, arguments: &[Expr]) -> String {
             let digits = format!(r"REGEXP_REPLACE({all}, '(?s)^[^0-9]*([0-9][0-9,]*(?:\.[0-9]+)?)?.*$', '\1')");
             format!("TRY_CAST(REPLACE({digits}, ',', '') AS DOUBLE)")
         }
+        Function::SecondNumber => {
+            format!(r"TRY_CAST(REGEXP_REPLACE({all}, '(?s)^[^0-9]*(?:[0-9]+ *[-–:/] *([0-9]+))?.*$', '\1') AS DOUBLE)")
+        }
         Function::StartsWith => format!("STARTS_WITH({all})"),
         Function::EndsWith => format!("ENDS_WITH({all})"),
         Function::Correlation => format!("CORR({})", joined(arguments, ", ", |value| double(&expr(value)))),
