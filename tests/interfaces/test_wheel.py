@@ -14,10 +14,11 @@ from conftest import ROOT
 def installed(tmp_path_factory):
     """The environment's folder of programs."""
     place = tmp_path_factory.mktemp("wheel")
-    # The dev profile reuses what `cargo build --workspace` built. Nothing is compressed, as that takes long.
+    # The dev profile reuses what the Rust tests built. Nothing is compressed, as that takes long.
     quick = ["--profile", "dev", "--auditwheel", "skip", "--compression-method", "stored"]
     manifest = ROOT / "crates/tieout-py/Cargo.toml"
     env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env["CARGO"] = str(Path(__file__).with_name("workspace-cargo.sh"))
     subprocess.run(["maturin", "build", *quick, "-m", manifest, "--out", place], check=True, env=env, cwd=ROOT)
     subprocess.run([sys.executable, "-m", "venv", place / "venv"], check=True)
     pins = ["--constraint", Path(__file__).with_name("requirements.txt")]
