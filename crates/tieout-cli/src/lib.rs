@@ -38,6 +38,7 @@ enum Command {
     Mcp(commands::mcp::Mcp),
     Diff(commands::diff::Diff),
     Timeline(commands::timeline::Timeline),
+    Fetch(commands::fetch::Fetch),
     Eval(commands::eval::Eval),
     Completions(commands::completions::Completions),
 }
@@ -82,6 +83,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Mcp(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Timeline(command) => command.run(),
+        Command::Fetch(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Completions(command) => command.run(),
     };

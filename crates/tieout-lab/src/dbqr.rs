@@ -15,7 +15,7 @@ pub fn judge(question: &Question, reply: &Value) -> Verdict {
     }
 }
 
-pub fn matches(got: &Value, gold: &Value) -> bool {
+fn matches(got: &Value, gold: &Value) -> bool {
     match (got, gold) {
         (Value::Array(got), Value::Array(gold)) => {
             got.len() == gold.len() && sorted(got).into_iter().zip(sorted(gold)).all(|(got, gold)| matches_single(got, gold))

@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use tieout::{Reason, Reply, Sources};
 use tieout_lab::questions::{self, Dialogue, Tally, Verdict};
 
@@ -38,6 +38,9 @@ pub struct Eval {
     /// Only conversations of these kinds
     #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
     kind: Vec<String>,
+    /// The rules by which an answer is right
+    #[arg(long, value_enum, default_value_t, conflicts_with = "data")]
+    scorer: Scorer,
     /// Print each turn that is not right
     #[arg(long)]
     misses: bool,
@@ -56,6 +59,15 @@ pub struct Eval {
     reading: ReadFlags,
     #[command(flatten)]
     planning: PlanFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Scorer {
+    /// Numbers to one part in a million, and labels as a reader compares them
+    #[default]
+    Tieout,
+    /// DBQR-QA's heuristic, in which the type of the expected answer picks the rule
+    Dbqr,
 }
 
 impl Eval {
@@ -94,7 +106,10 @@ impl Eval {
         };
         batch.each(&dialogues, converse, |dialogue, replies| {
             for (turn, reply) in dialogue.turns.iter().zip(&replies) {
-                let verdict = turn.judge(&serde_json::to_value(reply)?);
+                let verdict = match self.scorer {
+                    Scorer::Tieout => turn.judge(&serde_json::to_value(reply)?),
+                    Scorer::Dbqr => tieout_lab::dbqr::judge(turn, &serde_json::to_value(reply)?),
+                };
                 self.print_turn(dialogue, turn, reply, verdict)?;
                 kinds.entry(&dialogue.kind).or_default().add(verdict);
                 all.add(verdict);

@@ -6,6 +6,7 @@ pub mod completions;
 pub mod describe;
 pub mod diff;
 pub mod eval;
+pub mod fetch;
 pub mod mcp;
 pub mod replay;
 pub mod serve;

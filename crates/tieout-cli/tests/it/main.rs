@@ -1,2 +1,3 @@
 mod command;
+mod fetch;
 mod models;
