@@ -2,6 +2,7 @@ mod conversations;
 #[cfg(unix)]
 mod databases;
 mod evidence;
+mod filings;
 #[cfg(unix)]
 mod postgres;
 mod programs;
