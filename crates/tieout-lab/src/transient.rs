@@ -40,6 +40,49 @@ pub struct Case {
     pub snapshots: Vec<String>,
 }
 
+/// The paper's contexts: which snapshots of its timeline a question is asked over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Context {
+    /// None
+    ClosedBook,
+    /// One, drawn for each question in the same way on every run
+    Random,
+    /// The last
+    Latest,
+    /// All
+    Full,
+    /// Those that the set names for the question
+    Oracle,
+}
+
+/// A timeline cut down to a context, in a file that lasts as long as this does.
+pub struct Excerpt {
+    /// Empty where the context has no snapshot.
+    pub sources: Vec<PathBuf>,
+    _folder: tempfile::TempDir,
+}
+
+impl Entity {
+    pub fn excerpt(&self, case: &Case, context: Context) -> Result<Excerpt, SourceError> {
+        let failed = |error: &dyn fmt::Display| SourceError::new(self.timeline.display().to_string(), error);
+        let text = std::fs::read_to_string(&self.timeline).map_err(|error| failed(&error))?;
+        let mut snapshots: BTreeMap<String, Value> = serde_json::from_str(&text).map_err(|error| failed(&error))?;
+        let (count, mut at) = (snapshots.len(), 0..);
+        let drawn = fastrand::Rng::with_seed(case.question.bytes().map(u64::from).sum()).usize(..count.max(1));
+        snapshots.retain(|stamp, _| match context {
+            Context::ClosedBook => false,
+            Context::Random => at.next() == Some(drawn),
+            Context::Latest => at.next() == Some(count - 1),
+            Context::Full => true,
+            Context::Oracle => case.snapshots.iter().any(|day| stamp.starts_with(day)),
+        });
+        let folder = tempfile::tempdir().map_err(|error| failed(&error))?;
+        let path = folder.path().join(self.timeline.file_name().unwrap_or_default());
+        std::fs::write(&path, serde_json::json!(snapshots).to_string()).map_err(|error| failed(&error))?;
+        Ok(Excerpt { sources: Vec::from_iter((!snapshots.is_empty()).then_some(path)), _folder: folder })
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Row {

@@ -7,6 +7,8 @@ use tieout_core::{Outcome, Plan, Proposal, Refusal, RefusalKind};
 use crate::evaluate::evaluate;
 use crate::link::{Mask, positions};
 use crate::lower::{if_blank, lower};
+use crate::reading::{Reading, When};
+use crate::sketch::{Quantity, Subset};
 use crate::search::{Candidate, Parse};
 use crate::sheet::{Class, Sheet};
 
@@ -14,8 +16,17 @@ const MOST_READINGS: usize = 8;
 /// Above this many rows, readings are not run to see whether they agree.
 const MOST_ROWS_TO_TRY: u64 = 100_000;
 
+/// What a plan keeps for the turns that follow.
+pub(crate) struct Memory {
+    pub reading: Reading,
+    /// That the question was understood, whether or not it had an answer.
+    pub chance: f64,
+}
+
 /// Readings that give one answer, or one refusal.
-struct Agreement {
+struct Agreement<'a> {
+    /// The likeliest of them.
+    reading: &'a Reading,
     result: Result<Plan, Refusal>,
     outcome: Option<Outcome>,
     chance: f64,
@@ -43,7 +54,7 @@ pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate],
         };
         match agreements.iter_mut().find(agrees) {
             Some(known) => known.chance += chance,
-            None => agreements.push(Agreement { result, outcome, chance }),
+            None => agreements.push(Agreement { reading: &candidates[at].reading, result, outcome, chance }),
         }
     }
     agreements.sort_by(|a, b| b.chance.total_cmp(&a.chance));
@@ -52,26 +63,43 @@ pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate],
         Some(Agreement { result: Err(refusal), chance, .. }) if *chance >= lacking && chance + lacking >= 0.4 => {
             Some(Refusal { confidence: chance + lacking, ..refusal.clone() })
         }
+        Some(Agreement { result: Ok(plan), outcome: Some(outcome), chance, reading }) if *chance >= 0.5 && outcome.is_blank() && presumes(reading) => {
+            plan.if_blank.clone().map(|message| Refusal { kind: RefusalKind::FalsePremise, message, confidence: *chance })
+        }
         best if lacking >= 0.3 && best.is_none_or(|best| best.chance < 0.5) => {
             refusal(parse, order.first().map(|best| candidates[*best].unexplained), lacking)
         }
         _ => None,
     };
-    let plans = agreements.into_iter().filter_map(|agreed| Some(Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? }));
-    let mut plans: Vec<Plan> = plans.collect();
+    let best = agreements.first().map(|best| (best.reading, best.chance));
+    let remembered = |plan: Plan, reading: &Reading, chance: f64| Plan { memory: Some(Arc::new(Memory { reading: reading.clone(), chance })), ..plan };
+    let plan = |agreed: Agreement| Some(remembered(Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? }, agreed.reading, agreed.chance));
+    let mut plans: Vec<Plan> = agreements.into_iter().filter_map(plan).collect();
     // A follow-up edits what was asked, also where that had no snapshot.
-    if let (Some(plan), Some(best), true) = (plans.first_mut(), order.first(), refusal.is_some()) {
-        plan.memory = Some(Arc::new(candidates[*best].reading.clone()));
+    if let Some(((reading, chance), refusal)) = best.zip(refusal.as_ref()) {
+        if plans.is_empty() {
+            plans.extend(lower(&sheets[reading.sheet], &Reading { when: When::Unsaid, ..reading.clone() }));
+            plans.iter_mut().for_each(|plan| plan.notes.insert(0, refusal.message.clone()));
+        }
+        if let Some(plan) = plans.first_mut() {
+            *plan = remembered(plan.clone(), reading, chance);
+        }
     }
     Proposal { plans, refusal }
+}
+
+/// Whether the question takes for granted that something left, changed or came back.
+fn presumes(reading: &Reading) -> bool {
+    use Quantity::{After, Before, ChangedWhen, Gone};
+    matches!(reading.sketch.quantity, Gone | ChangedWhen | Before | After) || reading.sketch.subset == Subset::Returning
 }
 
 fn plan(sheet: &Sheet, parse: &Parse, candidate: &Candidate) -> Result<Plan, Refusal> {
     let mut plan = lower(sheet, &candidate.reading)?;
     let loose = candidate.loose.iter().map(|(words, meaning)| (parse.question.written(*words), meaning));
     plan.notes.extend(loose.filter(|(said, meaning)| said != meaning).map(|(said, meaning)| format!("\"{said}\" was read as {meaning}")));
-    plan.if_blank = Some(if_blank(sheet, &candidate.reading));
-    plan.memory = Some(Arc::new(candidate.reading.clone()));
+    plan.notes.extend(parse.note.clone());
+    plan.if_blank = if_blank(sheet, &candidate.reading);
     Ok(plan)
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::program::{Aggregate, Comparison, Expr, Function, Node, Order, Query, Relation, Window};
 use tieout_core::{Grain, Outcome, Program, Table, Value};
 
-/// `None` for a program that it does not cover.
+/// `None` for a program that it does not cover, or that reads another table.
 pub fn evaluate(program: &Program, table: &Table) -> Option<Outcome> {
     let cell = |value: Value| Outcome { columns: vec!["value".into()], rows: vec![vec![value]] };
     let single = |program: &Program| Some(evaluate(program, table)?.single().cloned().unwrap_or_default());
@@ -67,7 +67,8 @@ impl Units {
 fn run<'a>(query: &'a Query, table: &'a Table) -> Option<Frame<'a>> {
     let frame = match &query.from {
         Relation::Nothing => Frame { columns: Vec::new(), rows: 1 },
-        Relation::Table { .. } => {
+        Relation::Table { name, .. } if *name != table.name => return None,
+Relation::Table { .. } => {
             let columns = table.columns.iter().zip(&table.cells.columns);
             Frame { columns: columns.map(|(about, cells)| (about.name.as_str(), cells.into())).collect(), rows: table.cells.rows() }
         }

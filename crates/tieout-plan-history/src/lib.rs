@@ -20,14 +20,14 @@ pub use evaluate::evaluate;
 pub use lower::lower;
 pub use model::Model;
 pub use reading::{Choice, Filter, Limit, Period, Reading, Test, When};
-pub use search::{Beliefs, Candidate, Parse, Past, SketchModel};
+pub use search::{Beliefs, Candidate, Parse, Past, Sample, SketchModel};
 pub use sheet::{Class, Sheet};
-pub use sketch::{Course, LEAN, Lean, PARTS, Pick, Quantity, Sketch, Subset};
+pub use sketch::{Course, Lean, Pick, Quantity, Sketch, Subset};
 
 /// How many sketches are filled in.
-pub const SKETCHES: usize = 20;
+pub const SKETCHES: usize = 16;
 /// How many readings are ranked.
-pub const READINGS: usize = 60;
+pub const READINGS: usize = 48;
 
 pub struct HistoryPlanner {
     sheets: Vec<Sheet>,
@@ -52,12 +52,26 @@ pub fn sheets(catalog: &Arc<Catalog>) -> Vec<Sheet> {
 
 impl Planner for HistoryPlanner {
     fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
-        let remembered = |turn: &Turn| Some(Past::new(turn.plan.as_ref()?.remembered::<Reading>()?.clone(), turn.outcome.as_ref()));
+        let remembered = |turn: &Turn| Some(Past::new(memory(turn)?.reading.clone(), turn.outcome.as_ref()));
         let past: Vec<Past> = history.iter().rev().filter_map(remembered).take(4).collect();
         let Some(parse) = Parse::new(&self.sheets, question, &past) else { return Proposal::default() };
         let beliefs = self.model.sketches.beliefs(&parse, SKETCHES);
         let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
         let features: Vec<_> = candidates.iter().map(|candidate| candidate.features.clone()).chain(parse.abstentions()).collect();
-        decide::propose(&self.sheets, &parse, &candidates, &self.model.readings.probabilities(&features))
+        // A follow-up is no surer than what it builds on, though a reading that the user saw answered and let stand is surer.
+        let trust = history.last().map_or(1.0, |turn| match (memory(turn), &turn.outcome) {
+            (Some(memory), Some(_)) => 0.5 + 0.5 * memory.chance,
+            (Some(memory), None) => memory.chance,
+            (None, _) => 0.5,
+        });
+        let mut chances = self.model.readings.probabilities(&features);
+        for (chance, _) in chances.iter_mut().zip(&candidates).filter(|(_, candidate)| candidate.leans_back()) {
+            *chance *= trust as f32;
+        }
+        decide::propose(&self.sheets, &parse, &candidates, &chances)
     }
+}
+
+fn memory(turn: &Turn) -> Option<&decide::Memory> {
+    turn.plan.as_ref()?.remembered()
 }

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use tieout_lang::rank::Ranker;
+use tieout_lang::rank::{Example, Ranker, Settings};
 
 use crate::search::SketchModel;
 
 /// Names the stored form and its version.
-const MAGIC: &[u8; 8] = b"tiehist1";
+const MAGIC: &[u8; 8] = b"tiehist2";
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
@@ -26,7 +26,7 @@ impl Model {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
-        for stored in self.sketches.0.iter().chain([&self.readings]).map(Ranker::to_bytes) {
+        for stored in [self.sketches.to_bytes(), self.readings.to_bytes()] {
             bytes.extend((stored.len() as u32).to_le_bytes());
             bytes.extend(stored);
         }
@@ -37,9 +37,13 @@ impl Model {
         let mut rest = bytes.strip_prefix(MAGIC)?;
         let mut next = || {
             let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
-            Ranker::from_bytes(rest.split_off(..length as usize)?)
+            rest.split_off(..length as usize)
         };
-        let sketches = SketchModel([next()?, next()?, next()?, next()?, next()?]);
-        Some(Model { sketches, readings: next()? })
+        Some(Model { sketches: SketchModel::from_bytes(next()?)?, readings: Ranker::from_bytes(next()?)? })
+    }
+
+    /// Trains the ranker of readings.
+    pub fn fit_readings(examples: &[Example], seed: u64) -> Ranker {
+        Ranker::train(examples, &Settings { epochs: 4, dropout: 0.05, least_examples: 3, seed, ..Settings::default() })
     }
 }

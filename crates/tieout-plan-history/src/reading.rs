@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use tieout_core::program::Comparison;
 use tieout_core::{Grain, Value};
 
@@ -30,6 +30,7 @@ pub struct Reading {
 pub enum Filter {
     /// Any of the choices, which all test one column.
     Is { choices: Vec<Choice>, negated: bool },
+    /// With no value, it tests whether the cell is empty.
     Bound { column: usize, comparison: Comparison, value: Value },
     /// The snapshots that have a row with all of these.
     While(Vec<Choice>),
@@ -72,6 +73,10 @@ pub struct Period {
 impl Period {
     pub fn day(day: NaiveDate) -> Period {
         Period { first: day, last: day, carried: true }
+    }
+
+    pub(crate) fn in_year(self, year: i32) -> Option<Period> {
+        Some(Period { first: self.first.with_year(year)?, last: self.last.with_year(year)?, ..self })
     }
 }
 

@@ -41,6 +41,12 @@ pub struct Sheet {
     pub classes: Vec<Class>,
     /// The column that names a row's thing in answers.
     pub label: Option<usize>,
+    /// The measure that a question means when it names none.
+    pub main: Option<usize>,
+    /// The column that "first" and "the top ten" go by, where the table leaves no doubt.
+    pub order: Option<usize>,
+    /// By column: whether a value picks out one row of a snapshot.
+    distinctive: Vec<bool>,
     /// Each row's snapshot, as a position in the history's dates.
     pub(crate) snapshots: Vec<usize>,
     /// By column, then by snapshot: whether any cell is filled.
@@ -65,9 +71,23 @@ impl Sheet {
             filled
         };
         let mut classes: Vec<Class> = (0..table.columns.len()).map(|column| class(table, history, column)).collect();
-        let name = name_column(table, history, &classes, &snapshots);
+        let is_keyed = history.layout == Layout::Keyed;
+        for (class, cells) in classes.iter_mut().zip(&table.cells.columns) {
+            if is_keyed && matches!(class, Class::Year | Class::Date) && dates_its_snapshot(cells, &snapshots) {
+                *class = Class::Clock;
+            }
+        }
+        let is_distinctive = |(class, cells): (&Class, &Vec<Value>)| is_keyed && class.is_text() && tells_apart(cells, &snapshots);
+        let distinctive: Vec<bool> = classes.iter().zip(&table.cells.columns).map(is_distinctive).collect();
+        let name = name_column(table, history, &classes, &distinctive);
         if let Some(name) = name {
             classes[name] = Class::Name;
+        }
+        let (main, order) = leads(table, &classes, &snapshots);
+        // The parts of a joined key speak for it.
+        let mut spoken = classes.clone();
+        if let Some(key) = history.key.filter(|key| is_joined(table, *key)) {
+            spoken[key] = Class::Clock;
         }
         Some(Sheet {
             catalog: catalog.clone(),
@@ -75,8 +95,8 @@ impl Sheet {
             history: history.clone(),
             label: name.or(history.key),
             filled: table.cells.columns.iter().map(filled_in).collect(),
-            headers: Header::all(table, history, &classes),
-            values: ValueIndex::new(table, history, &classes, &snapshots),
+            headers: Header::all(table, history, &spoken),
+            values: ValueIndex::new(table, history, &spoken, &snapshots), main, order, distinctive,
             subject: header_tokens(&history.subject),
             snapshots,
             classes,
@@ -99,6 +119,11 @@ impl Sheet {
         self.history.layout == layout
     }
 
+    /// Whether it is one of the tables of a timeline, which all share their subject's name.
+    pub(crate) fn is_timeline(&self) -> bool {
+        !self.is(Layout::Keyed) || self.history.table.starts_with(&format!("{}_", self.history.subject))
+    }
+
     pub(crate) fn is_rank(&self, column: Option<usize>) -> bool {
         column.is_some_and(|column| self.classes[column] == Class::Rank)
     }
@@ -106,6 +131,11 @@ impl Sheet {
     /// Whether the column says which thing a row is.
     pub(crate) fn names_things(&self, column: usize) -> bool {
         matches!(self.classes[column], Class::Key | Class::Name)
+    }
+
+    /// Whether a value of the column stands for one thing, as a name, a code or a chief executive does.
+    pub(crate) fn picks_one(&self, column: usize) -> bool {
+        self.names_things(column) || self.distinctive[column]
     }
 
     /// A snapshot's date as the source gives it.
@@ -118,13 +148,15 @@ fn class(table: &Table, history: &History, position: usize) -> Class {
     let column = &table.columns[position];
     let within = |low: f64, high: f64| column.profile.min >= low.into() && column.profile.max <= high.into();
     let has_cue = |cue: &str| header_tokens(&column.name).iter().any(|token| cue_of(token) == Some(cue));
+    let has_word = |word: &str| header_tokens(&column.name).iter().any(|token| token.text == word);
+    let is_ordinal = || column.kind == Kind::Integer || column.profile.min == 1.into();
     match column.kind {
         _ if position == history.time || Some(position) == history.until => Class::Clock,
         _ if Some(position) == history.key => Class::Key,
         Kind::Date | Kind::Time => Class::Date,
         Kind::Text | Kind::Bool => Class::Category,
         _ if column.role == Role::Identifier => Class::Category,
-        Kind::Integer if has_cue("rank") && within(1.0, 1e5) => Class::Rank,
+        _ if (has_cue("rank") || has_word("position") || column.name == "#") && within(1.0, 1e5) && is_ordinal() => Class::Rank,
         Kind::Integer if column.role == Role::Time(Grain::Year) || has_cue("origin") && within(1000.0, 2200.0) => {
             Class::Year
         }
@@ -132,18 +164,55 @@ fn class(table: &Table, history: &History, position: usize) -> Class {
     }
 }
 
+/// Whether a column only repeats the date of each snapshot.
+fn dates_its_snapshot(cells: &[Value], snapshots: &[usize]) -> bool {
+    let pairs: FxHashSet<_> = cells.iter().zip(snapshots).filter(|(cell, _)| !cell.is_null()).collect();
+    pairs.len() == pairs.iter().map(|(_, snapshot)| snapshot).collect::<FxHashSet<_>>().len() && pairs.len() < cells.len()
+}
+
+fn tells_apart(cells: &[Value], snapshots: &[usize]) -> bool {
+    let filled = || cells.iter().zip(snapshots).filter(|(cell, _)| !cell.is_null());
+    filled().collect::<FxHashSet<_>>().len() * 10 >= filled().count() * 9
+}
+
+/// Whether the reader made this key out of several columns.
+fn is_joined(table: &Table, key: usize) -> bool {
+    let name = &table.columns[key].name;
+    name.contains(" / ") && name.split(" / ").all(|part| table.column(part).is_some())
+}
+
 /// The first text column that tells rows apart, where the key is only a code.
-fn name_column(table: &Table, history: &History, classes: &[Class], snapshots: &[usize]) -> Option<usize> {
-    let key = history.key.filter(|_| history.layout == Layout::Keyed)?;
+fn name_column(table: &Table, history: &History, classes: &[Class], distinctive: &[bool]) -> Option<usize> {
+    let key = history.key.filter(|key| !is_joined(table, *key))?;
     let is_worded = |column: usize| {
         let cells = &table.cells.columns[column];
-        let worded = |text: &&str| text.chars().filter(|c| c.is_lowercase() || *c == ' ').count() * 3 > text.len();
+        let worded = |text: &&str| {
+            let letters = text.chars().filter(|c| c.is_lowercase() || *c == ' ').count();
+            letters * 3 > text.len() || text.len() > 9 && text.contains(' ')
+        };
         cells.iter().filter_map(Value::as_text).filter(worded).count() * 2 > cells.len()
     };
-    let tells_apart = |column: usize| {
-        let cells = table.cells.columns[column].iter().zip(snapshots).filter(|(cell, _)| !cell.is_null());
-        cells.collect::<FxHashSet<_>>().len() * 10 >= snapshots.len() * 8
-    };
-    let fits = |column: &usize| classes[*column] == Class::Category && is_worded(*column) && tells_apart(*column);
+    let fits = |column: &usize| classes[*column] == Class::Category && distinctive[*column] && is_worded(*column);
     (0..classes.len()).find(fits).filter(|_| !is_worded(key))
+}
+
+/// The main measure and the ordering column. A measure leads if it falls along the ranks, or else down the file.
+fn leads(table: &Table, classes: &[Class], snapshots: &[usize]) -> (Option<usize>, Option<usize>) {
+    let (cells, of_class) = (&table.cells.columns, |class| (0..classes.len()).filter(move |at| classes[*at] == class));
+    let rank = of_class(Class::Rank).next();
+    let mut rows: Vec<usize> = (0..snapshots.len()).collect();
+    if let Some(rank) = rank {
+        rows.retain(|row| !cells[rank][*row].is_null());
+        rows.sort_by_key(|row| (snapshots[*row], &cells[rank][*row]));
+    }
+    let falls = |column: &usize| {
+        let neighbours = rows.windows(2).filter(|pair| snapshots[pair[0]] == snapshots[pair[1]]);
+        let steps = neighbours.filter_map(|pair| Some(cells[*column][pair[1]].as_number()? - cells[*column][pair[0]].as_number()?));
+        let (down, up) = steps.fold((0, 0), |(down, up), step| (down + usize::from(step < 0.0), up + usize::from(step > 0.0)));
+        down * 4 > rows.len() && up * 25 <= down
+    };
+    let measures: Vec<usize> = of_class(Class::Measure).collect();
+    let leader = measures.iter().copied().find(falls);
+    let main = leader.or(measures.first().copied());
+    (main, leader.or(rank).or(main.filter(|_| measures.len() == 1)))
 }

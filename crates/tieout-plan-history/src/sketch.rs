@@ -60,6 +60,8 @@ part! {
     Course {
         /// In one snapshot.
         At "at",
+        /// In the first snapshot that has the thing.
+        Debut "debut",
         /// Over the rows of all snapshots in a range.
         Pooled "pooled",
         Series "series",
@@ -69,6 +71,10 @@ part! {
         Gain "gain",
         /// Compound growth a year.
         Yearly "yearly",
+        /// The later value divided by the earlier.
+        Multiple "multiple",
+        /// The mean change a day, or a year.
+        Pace "pace",
         /// Up, down or level, in a word.
         Trend "trend",
         /// Whether it rose, fell or changed.
@@ -80,6 +86,14 @@ part! {
         /// The largest move from one snapshot to the next.
         Step "step",
         WhenStep "when-step",
+        Steps "steps",
+        /// Whether every step goes one way.
+        Steadily "steadily",
+        /// The first snapshot in which the quantity meets a bound, or passes that of another thing.
+        Reached "reached",
+        /// All such snapshots.
+        Meets "meets",
+        MeetCount "meet-count",
         Added "added",
         Dropped "dropped",
         Kept "kept",
@@ -126,6 +140,18 @@ part! {
         While "while",
         /// Every named value, not just one of them.
         AllOf "all-of",
+        /// The rows past a named thing, or else past the mean.
+        Beyond "beyond",
+        /// The rows of things that the snapshot before lacks.
+        Arriving "arriving",
+        /// The rows of things that the next snapshot lacks, dated by that one.
+        Leaving "leaving",
+        /// The rows of things that are back after a gap.
+        Returning "returning",
+        /// The snapshots that have no such row.
+        Without "without",
+        /// What is added, dropped or kept is a value of the field, not a thing.
+        OfField "of-field",
     }
 }
 
@@ -184,13 +210,21 @@ impl Course {
     /// Whether it sets the quantity at one date against that at another.
     pub(crate) fn is_move(self) -> bool {
         use Course::*;
-        matches!(self, Change | Growth | Gain | Yearly | Trend | Whether)
+        matches!(self, Change | Growth | Gain | Yearly | Multiple | Pace | Trend | Whether)
     }
 
     /// Whether it computes the quantity for each snapshot.
     pub(crate) fn is_series(self) -> bool {
         use Course::*;
-        matches!(self, Series | Peak | WhenPeak | Typical | Step | WhenStep)
+        matches!(self, Series | Peak | WhenPeak | Typical) || self.takes_steps() || self.tests_snapshots()
+    }
+
+    pub(crate) fn takes_steps(self) -> bool {
+        matches!(self, Course::Step | Course::WhenStep | Course::Steps | Course::Steadily)
+    }
+
+    pub(crate) fn tests_snapshots(self) -> bool {
+        matches!(self, Course::Reached | Course::Meets | Course::MeetCount)
     }
 
     /// Whether it chooses things by comparing snapshots.
@@ -238,10 +272,24 @@ impl Sketch {
         Some(Sketch::from_choices(choices))
     }
 
+    /// Whether its answer is one or more dates.
+    pub fn asks_when(self) -> bool {
+        use Quantity::{ChangedWhen, Dates, First, Gone, Last};
+        matches!(self.quantity, Dates | First | Last | Gone | ChangedWhen) && !self.pick.is_grouped()
+            || matches!(self.course, Course::WhenPeak | Course::WhenStep | Course::Reached | Course::Meets)
+    }
+
+    /// Whether it sets its quantity against a number from the question.
+    pub(crate) fn takes_bound(self) -> bool {
+        matches!(self.pick, Pick::Having | Pick::HavingCount | Pick::Test)
+            || self.course.tests_snapshots() && self.pick == Pick::Whole
+    }
+
     /// Whether a direction makes any difference.
     pub fn heeds_lean(self) -> bool {
         self.needs_lean()
             || self.pick == Pick::Gap
+ || matches!(self.quantity, Quantity::Changes | Quantity::ChangedWhen)
             || matches!(self.course, Course::Change | Course::Growth | Course::Whether)
     }
 
@@ -249,15 +297,13 @@ impl Sketch {
         use Course::*;
         let ranks = matches!(self.pick, Pick::Top | Pick::TopValue | Pick::Which | Pick::Exceeds);
         self.quantity == Quantity::Extreme
-            || matches!(self.course, Peak | WhenPeak | Step | WhenStep | Moved)
-            || matches!(self.subset, Subset::Leading | Subset::AtPeak)
+            || matches!(self.course, Peak | WhenPeak | Step | WhenStep | Steadily | Moved) || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
             || ranks && !matches!(self.course, Change | Growth)
     }
 
     /// Whether a field other than the quantity's decides which rows count.
     pub(crate) fn takes_deciding_field(self) -> bool {
-        matches!(self.course, Course::Changed | Course::Left | Course::Unchanged | Course::Moved)
-            || matches!(self.subset, Subset::Leading | Subset::AtPeak)
+        matches!(self.course, Course::Changed | Course::Left | Course::Unchanged | Course::Moved) || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
     }
 
     /// Whether the parts fit together.
@@ -272,12 +318,27 @@ impl Sketch {
             Quantity::Dates | Quantity::Gone => whole && course == Pooled,
             _ => whole && course == Pooled && subset == Subset::All,
         };
-        let course_fits = whole || !(course.is_series() || matches!(course, Yearly | Trend | Whether));
+        let course_fits = match pick {
+            Pick::Whole => true,
+            Pick::Gap if matches!(course, Series | Peak | WhenPeak) => true,
+            Pick::Exceeds if course.tests_snapshots() => true,
+            _ => !(course.is_series() || matches!(course, Debut | Yearly | Multiple | Pace | Trend | Whether)),
+        };
+        let is_of_rows = matches!(quantity, Quantity::Value | Quantity::Rows | Quantity::Exists);
+        let is_of_dates = matches!(quantity, Quantity::Dates | Quantity::DateCount | Quantity::First | Quantity::Last);
         let subset_fits = match subset {
             Subset::All => true,
             Subset::Leading => quantity != Quantity::Place && !matches!(course, Changed | Left | Unchanged | Moved),
             Subset::AtPeak => whole && course == Pooled && quantity == Quantity::Value,
             Subset::While | Subset::AllOf => whole && course == Pooled,
+            Subset::Beyond => whole && course == At && is_of_rows,
+            Subset::Arriving | Subset::Leaving if course.is_series() => whole && quantity == Quantity::Rows,
+            Subset::Arriving | Subset::Leaving => whole && course == Pooled && is_of_rows,
+            Subset::Returning => whole && course == Pooled && (is_of_rows || is_of_dates),
+            Subset::Without => whole && is_of_dates,
+            Subset::OfField => {
+                whole && matches!(course, Added | Dropped | Kept | Always) && matches!(quantity, Quantity::Value | Quantity::Distinct)
+            }
         };
         let lean_fits = if lean == Lean::Level { !self.needs_lean() } else { self.heeds_lean() };
         quantity_fits && course_fits && subset_fits && lean_fits

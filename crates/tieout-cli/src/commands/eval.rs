@@ -35,6 +35,9 @@ pub struct Eval {
     /// The benchmark's split
     #[arg(long, value_name = "NAME", requires = "data")]
     split: Option<String>,
+    /// For transient: the snapshots that each question is asked over [default: full]
+    #[arg(long, value_name = "WHICH", requires = "data")]
+    context: Option<tieout_lab::transient::Context>,
     /// Only conversations of these kinds
     #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
     kind: Vec<String>,

@@ -10,6 +10,11 @@ use super::worlds::{World, all_fields, invented_name, pick};
 const ORDINALS: [&str; 6] = ["second", "third", "2nd", "fifth", "10th", "fourth"];
 const COUNTS: [&str; 8] = ["3", "5", "10", "three", "five", "ten", "20", "two"];
 const COMPARISONS: [&str; 9] = ["above", "over", "more than", "greater than", "at least", "below", "under", "less than", "of at least"];
+/// Conditions that no invented table has a column for.
+const QUALIFIERS: [&str; 20] = [
+    "female", "unionised", "landlocked", "organic", "remote", "family-owned", "bankrupt", "vegan", "coastal", "private", "rural", "imported",
+    "part-time", "democratic", "married", "injured", "electric", "refurbished", "tropical", "nonprofit",
+];
 
 /// What a pronoun may stand for in this turn.
 #[derive(Default, Clone, Copy)]
@@ -70,9 +75,11 @@ impl<'a> Casting<'a> {
             "C" => self.categories.first().copied(),
             "D" => self.categories.get(1).copied(),
             "K" => self.sheet.columns_of(Class::Rank).next(),
-            "Y" => self.sheet.columns_of(Class::Year).next(),
-            "main" => self.sheet.columns_of(Class::Measure).next(),
+            "Y" => self.sheet.columns_of(Class::Year).chain(self.sheet.columns_of(Class::Date)).next(),
+"order" => self.sheet.order,
+            "main" => self.sheet.main.filter(|main| self.sheet.order == Some(*main)),
             "key" => self.sheet.history.key.filter(|key| Some(*key) != self.sheet.label),
+            "P" => self.categories.iter().copied().find(|column| self.world.roles.contains(&self.sheet.name(*column))),
             _ => self.sheet.label,
         }
     }
@@ -86,7 +93,8 @@ impl<'a> Casting<'a> {
             (text, rest) = (text + before, after);
             if name == "E" && self.allowed.thing {
                 let is_possessive = after.starts_with("'s");
-                text += if is_possessive { self.one(&["its", "its", "their", "her"]) } else { self.one(&["it", "it", "they", "that one", "he"]) };
+                let that = format!("that {}{}", pick(self.random, &self.world.nouns[0]), if is_possessive { "'s" } else { "" });
+                text += if is_possessive { self.one(&["its", "its", "its", "their", "her", &that]) } else { self.one(&["it", "it", "it", "they", "that one", "he", &that]) };
                 (self.used.thing, rest) = (true, after.trim_start_matches("'s"));
             } else {
                 text += &self.placeholder(name)?;
@@ -108,7 +116,14 @@ impl<'a> Casting<'a> {
             "code" => self.cell(name, self.column("key")?)?,
             "V" | "V2" | "V3" => self.cell(name, self.column("C")?)?,
             "W" | "W2" => self.cell(name, self.column("D")?)?,
-            "M" | "M2" | "C" | "D" | "K" | "Y" | "key" => self.field(name)?,
+            "U" | "U2" => self.cell(name, self.column("P")?)?,
+            "M" | "M2" | "C" | "D" | "K" | "P" | "Y" | "key" => self.field(name)?,
+            "keys" => plural(&self.field("key")?),
+            
+            "Fm" => self.foreign("measure")?,
+            "Fc" => self.foreign("category")?,
+            "Q" => self.one(&QUALIFIERS).into(),
+            
             "Cs" | "Ds" => plural(&self.field(&name[..1])?),
             "r" | "R" | "l" => pick(self.random, &self.world.nouns["rRl".find(name)?]).into(),
             "est" => {
@@ -120,7 +135,8 @@ impl<'a> Casting<'a> {
             "n" => self.random.u32(1..9).to_string(),
             "Bn" => format!("{} {}", self.one(&["more than", "at least", "over", "fewer than", "exactly"]), self.random.u32(1..12)),
             "B" => self.bound()?,
-            "y" => format!("{} {}", self.one(&["before", "after", "in", "since"]), self.random.u32(1900..2008)),
+            "y" => format!("{} {}", self.one(&["before", "after", "in", "since"]), self.random.u32(1950..2020)),
+            "m" => self.amount()?,
             "X" => invented_name("place", self.random),
             _ => self.dates(name)?,
         })
@@ -132,11 +148,16 @@ impl<'a> Casting<'a> {
         spoils
     }
 
+    /// A field that only other tables have.
+    fn foreign(&mut self, kind: &str) -> Option<String> {
+        let foreign = pick(self.random, &all_fields(kind));
+        (!self.world.knows(foreign) && !self.world.tags.is_empty()).then(|| foreign.into())
+    }
+
     fn field(&mut self, name: &str) -> Option<String> {
         let column = self.column(name)?;
         if matches!(name, "M" | "C") && self.spoils() {
-            let foreign = pick(self.random, &all_fields(if name == "M" { "measure" } else { "category" }));
-            return (!self.world.knows(foreign) && !self.world.tags.is_empty()).then(|| foreign.into());
+            return self.foreign(if name == "M" { "measure" } else { "category" });
         }
         Some(self.world.say(self.sheet.name(column), self.random))
     }
@@ -153,6 +174,7 @@ impl<'a> Casting<'a> {
         self.planted.push((column, value));
         let words: Vec<&str> = text.split([' ', ',']).filter(|word| word.len() > 3).collect();
         Some(match self.random.u8(..10) {
+            _ if name.starts_with('E') && self.random.u8(..8) == 0 && words.len() == 1 => text.to_lowercase(),
             0 | 1 if words.len() > 1 => words[if name.starts_with('E') && words[0].len() > 5 { 0 } else { words.len() - 1 }].into(),
             2 | 3 if !name.starts_with(['E', 'c']) => text.to_lowercase(),
             _ => text,
@@ -160,10 +182,18 @@ impl<'a> Casting<'a> {
         .filter(|text| text.len() < 60)
     }
 
-    fn bound(&mut self) -> Option<String> {
+    fn amount(&mut self) -> Option<String> {
         let cells = &self.sheet.table().cells.columns[self.column("M")?];
         let number = pick(self.random, cells).as_number()?;
-        let number = if number > 100.0 { format!("{}", (number / 100.0).round() * 100.0 + 5.0) } else { format!("{number:.1}") };
+        Some(match number {
+            5000.0.. if self.random.bool() => format!("{}k", (number / 1000.0).round()),
+            100.0.. => format!("{}", (number / 100.0).round() * 100.0 + 5.0),
+            _ => format!("{number:.1}"),
+        })
+    }
+
+    fn bound(&mut self) -> Option<String> {
+        let number = self.amount()?;
         Some(match self.random.u8(..8) {
             0 => format!("of {number} or {}", self.one(&["more", "higher", "less"])),
             _ => format!("{} {number}", self.one(&COMPARISONS)),
@@ -201,7 +231,8 @@ impl<'a> Casting<'a> {
                 let ways = [
                     "in @", "in @", "in @", "in @", "in @", "as of @", "as of @", "for @", "at the end of @", "in the @ snapshot",
                     "in the @ export", "on the @ list", "according to the @ report", "in the latest snapshot", "now", "back in @",
-                    "in the earliest file", "in the most recent export", "at the start of @",
+                    "in the earliest file", "in the most recent export", "at the start of @", "@", "on @", "in the @ file", "in the first snapshot",
+                    "as at @", "in the @ data", "in the newest file", "currently", "as of the latest export", "in the last file", "per the @ ranking",
                 ];
                 self.one(&ways).replace('@', any)
             }
@@ -209,7 +240,8 @@ impl<'a> Casting<'a> {
                 let ways = [
                     "between @ and #", "between @ and #", "between @ and #", "from @ to #", "from @ to #", "since @", "@ to #",
                     "between the @ and # snapshots", "from the @ export to the # one", "between the first and last snapshots",
-                    "from @ to the latest file", "in # compared with @", "between the last two exports",
+                    "from @ to the latest file", "in # compared with @", "between the last two exports", "@ vs #", "from @ through #", "in # vs @",
+                    "from the first file to the latest", "between the @ and # files", "over @-#", "from the earliest snapshot to the most recent one",
                 ];
                 self.one(&ways).replace('@', &a).replace('#', &b)
             }

@@ -5,23 +5,14 @@ use std::hash::BuildHasher;
 use fastrand::Rng;
 use tieout_core::Value;
 use tieout_plan_history::{
-    Candidate, Class, Course, Filter, Lean, Parse, Past, Pick, Quantity, Reading, Sheet, Sketch, Test, When, evaluate, lower,
+    Candidate, Class, Course, Filter, Lean, Parse, Past, Pick, Quantity, Reading, Sample, Sheet, Sketch, Test, When, evaluate, lower,
 };
 
 use super::casting::{Casting, Pronouns};
+use super::dressing::{dressed, reordered};
 use super::wording::{Template, Wordings};
 use super::worlds::{World, pick};
-use super::{Lesson, Target};
-
-const OPENINGS: [&str; 10] = [
-    "Can you tell me ", "Quick one: ", "OK, ", "I'd like to know ", "And ", "Remind me, ", "So ", "Do you know ", "Out of curiosity, ",
-    "For my slides: ",
-];
-/// Words that change nothing and that no table explains, so that one such word does not rule out an answer.
-const PADDING: [&str; 14] = [
-    "officially", "approximately", "reportedly", "precisely", "globally", "nominally", "apparently", "worldwide", "published", "tracked",
-    "stated", "registered", "entire", "full",
-];
+use super::{Lesson, Target, sample};
 
 pub(super) struct Generator<'a> {
     pub wordings: &'a Wordings,
@@ -37,10 +28,12 @@ impl Generator<'_> {
         let Some(sheet) = (!world.sheets.is_empty()).then(|| self.random.usize(..world.sheets.len())) else { return lessons };
         let turns = self.random.usize(1..6);
         for _ in 0..turns * 8 {
-            let Some((text, target, fold)) = self.turn(world, sheet, &past) else { continue };
-            lessons.push(Lesson { world: position, text, past: past.clone(), target: target.clone(), fold, weight: 1.0 });
+            let Some((text, target, fold, sample)) = self.turn(world, sheet, &past) else { continue };
+            lessons.push(Lesson { world: position, text, past: past.clone(), target: target.clone(), fold, sample });
             let Target::Reading(reading) = target else { break };
-            let outcome = lower(&world.sheets[sheet], &reading).ok().and_then(|plan| evaluate(&plan.program, world.sheets[sheet].table()));
+            // Only a date that was answered matters to later turns.
+            let run = || evaluate(&lower(&world.sheets[sheet], &reading).ok()?.program, world.sheets[sheet].table());
+            let outcome = reading.sketch.asks_when().then(run).flatten();
             past.insert(0, Past::new(reading, outcome.as_ref()));
             if lessons.len() == turns {
                 break;
@@ -51,16 +44,15 @@ impl Generator<'_> {
 
     fn template(&mut self, world: &World, sheet: &Sheet, past: &[Past]) -> Option<&Template> {
         let follows = !past.is_empty() && self.random.u8(..10) < 6;
-        let suits = |template: &&Template| match (template.get("after"), template.get("for")) {
-            (Some(needs), _) => follows && needs.split(',').all(|need| holds(need, sheet, past)),
-            (None, tags) => !follows && tags.unwrap_or("").split(',').any(|tag| world.suits(sheet, tag)),
+        let suits = |template: &&Template| {
+            let is_for = template.tags.is_empty() || template.tags.iter().any(|tag| world.suits(sheet, tag));
+            is_for && template.needs.iter().all(|need| holds(need, sheet, past))
         };
-        let weighted = self.wordings.templates.iter().filter(suits).flat_map(|template| std::iter::repeat_n(template, template.weight()));
-        let all: Vec<&Template> = weighted.collect();
-        (!all.is_empty()).then(|| pick(self.random, &all))
+        let pool = &self.wordings.pools[usize::from(follows)];
+        (0..200).map(|_| &self.wordings.templates[pick(self.random, pool)]).find(suits)
     }
 
-    fn turn(&mut self, world: &World, position: usize, past: &[Past]) -> Option<(String, Target, usize)> {
+    fn turn(&mut self, world: &World, position: usize, past: &[Past]) -> Option<(String, Target, usize, Sample)> {
         let (sheet, previous) = (&world.sheets[position], past.first().map(|past| &past.reading));
         let mut random = self.random.fork();
         let wordings = self.wordings;
@@ -70,7 +62,7 @@ impl Generator<'_> {
         let mut sketch = template.words().fold(start, |sketch, word| sketch.with(word).unwrap_or(sketch));
         let lean = if start.lean == Lean::Up || start.lean == Lean::Level && random.u8(..5) < 2 { Lean::Down } else { Lean::Up };
         let mut leans = false;
-        let spelled = wordings.spell(wording, lean, &mut random, &mut leans);
+        let spelled = reordered(wordings.spell(wording, lean, &mut random, &mut leans), &mut random);
         if leans || spelled.contains("{est}") {
             sketch.lean = lean;
         }
@@ -84,36 +76,21 @@ impl Generator<'_> {
             let (point, span) = (has("point") || has("a-date"), has("span") || has("two-points"));
             casting.allowed = Pronouns { thing: (has("thing") || has("a-thing")) && random.u8(..4) > 0, point: point && random.bool(), span: span && random.bool() };
         }
-        let is_spoiled = random.u8(..12) == 0;
+        let is_spoiled = random.u8(..10) == 0;
         casting.to_spoil = is_spoiled;
         let text = dressed(&casting.fill(&spelled)?, template.get("after").is_none(), &mut random);
         let fold = rustc_hash::FxBuildHasher.hash_one(wording) as usize >> 8;
+        let parse = Parse::new(&world.sheets, &text, past)?;
+        let sample = sample(&parse, Vec::from_iter((!template.is("lacking") && sketch.is_well_typed()).then_some(sketch)), 1.0);
         if template.is("lacking") || is_spoiled && !casting.to_spoil {
-            return Some((text, Target::Lacking(Some(sketch).filter(|_| !template.is("lacking") && sketch.is_well_typed())), fold));
+            return Some((text, Target::Lacking, fold, sample));
         }
-        let parse = Parse::new(&world.sheets, &text, past).filter(|_| sketch.is_well_typed())?;
-        let wanted = Wanted::new(template, &casting, sketch, sheet, past)?;
-        let found = wanted.find(parse.candidates(&[(sketch, 0.0)], 0.0, 150).into_iter().filter(|c| c.reading.sheet == position).collect());
+        let wanted = Wanted::new(template, &casting, sketch, sheet, past).filter(|_| sketch.is_well_typed())?;
+        let found = wanted.find(parse.fillings(position, sketch, 80));
         if found.is_none() {
-            self.unreachable.push(text.clone());
+            self.unreachable.push(format!("{text} | {}", sketch.names().join(" ")));
         }
-        Some((text, Target::Reading(found?), fold))
-    }
-}
-
-fn dressed(text: &str, is_fresh: bool, random: &mut Rng) -> String {
-    let mut words: Vec<&str> = text.split(' ').collect();
-    if words.len() > 4 && random.u8(..10) == 0 {
-        let gaps: Vec<usize> = (2..words.len()).filter(|at| matches!(words[*at], "in" | "between" | "the" | "from")).chain([words.len()]).collect();
-        words.insert(pick(random, &gaps), pick(random, &PADDING));
-    }
-    let text = words.join(" ") + pick(random, &["?", "?", "?", ""]);
-    let mut letters = text.chars();
-    match random.u8(..12) {
-        0 => text.to_lowercase(),
-        1 if is_fresh => format!("{}{text}", pick(random, &OPENINGS)),
-        _ if is_fresh => letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect(),
-        _ => text,
+        Some((text, Target::Reading(found?), fold, sample))
     }
 }
 
@@ -134,13 +111,18 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
         "span" => matches!(last.when, When::Between(..) | When::Pair(..) | When::Since(_)),
         "two-points" => is_point(last) && before.is_some_and(|before| is_point(before) && before.when != last.when && before.filters == last.filters),
         "two-things" => has_thing && is_whole && !is_text && before.is_some_and(|before| filtered(before, Class::Key) && before.filters != last.filters),
+        "two-values" => is_whole && !is_text && !has_thing && filtered(last, Class::Category)
+            && before.is_some_and(|before| filtered(before, Class::Category) && before.filters != last.filters && before.when == last.when),
         "thing" => has_thing,
+        "bound" => last.filters.iter().any(|filter| matches!(filter, Filter::Bound { column, .. } if Some(*column) == sheet.main)),
+        "place" => quantity == Quantity::Place || quantity == Quantity::Value && is_whole && has_thing && class(last.field) == Some(Class::Rank),
+        "cohort" => course as usize >= Course::Added as usize,
         "value" => filtered(last, Class::Category),
         "crowd" => last.filters.is_empty() && sheet.label.is_some(),
         "measure" => class(last.field) == Some(Class::Measure),
         "category" => is_text && has_thing,
         "lookup" => quantity == Quantity::Value && is_whole && has_thing && course == Course::At,
-        "amount" => is_whole && !is_text && quantity as usize <= Quantity::Place as usize,
+        "amount" => is_whole && (!is_text || quantity == Quantity::Distinct) && quantity as usize <= Quantity::Place as usize,
         "total" => is_whole && !has_thing && matches!(quantity, Quantity::Rows | Quantity::Sum | Quantity::Mean),
         "aggregate" => matches!(quantity, Quantity::Sum | Quantity::Mean | Quantity::Median | Quantity::Extreme),
         "lean" => lean != Lean::Level && (!is_whole || !matches!(course, Course::Change | Course::Growth | Course::Whether)),
@@ -150,7 +132,7 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
         "rows" => quantity == Quantity::Rows && is_whole && (course == Course::At || course as usize >= Course::Added as usize),
         "list" => is_list,
         "many" => is_list || holds("rows", sheet, past) || pick == Pick::Top && !picks_one && last.by == sheet.label,
-        "a-thing" => picks_one && last.by == sheet.label,
+        "a-thing" => picks_one && last.by == sheet.label || is_list && course == Course::At && last.filters.iter().any(|f| class(f.column()) == Some(Class::Rank)),
         "a-category" => picks_one && class(last.by) == Some(Class::Category) || holds("lookup", sheet, past) && class(last.field) == Some(Class::Category),
         "a-date" => past[0].answer().is_some(),
         part => last.sketch.names().contains(&part),
@@ -176,22 +158,24 @@ impl Wanted {
         let mut columns: [Vec<Option<usize>>; 4] = Default::default();
         for ((slot, name), kept) in columns.iter_mut().zip(["field", "other", "by", "on"]).zip(kept) {
             *slot = match template.get(name) {
+                Some("kept") => vec![Some(past.first().and_then(|past| past.reading.field.or(past.reading.on))?)],
                 Some(column) => vec![Some(casting.column(column)?)],
                 None => vec![None, kept],
             };
         }
         let keeps_time = template.get("after").is_some() || sketch.course == Course::At && has("point") || has("span") && sketch.course != Course::Pooled && sketch.course != Course::At;
         let when = match template.get("when") {
-            Some(source) => vec![source],
+            Some(sources) => sources.split(',').collect(),
             None if casting.has_date => vec!["own"],
             None if casting.used.point && has("a-date") => vec!["answer"],
             None if casting.used.span && has("two-points") => vec!["spanned"],
+            None if template.get("after").is_some() && has("a-date") && sketch.course == Course::At => vec!["answer"],
             None if keeps_time || casting.used.point || casting.used.span => vec!["kept", "own", "none"],
             None => vec!["none", "own"],
         };
         let filters = match template.get("filters") {
             Some("while") => vec!["while", "while-late"],
-            Some(source) => vec![source, "paired"],
+            Some(sources) => sources.split(',').chain(["paired"]).collect(),
             None if casting.used.thing && has("a-thing") => vec!["answer"],
             None if casting.used.thing => vec!["thing", "kept"],
             None if template.is("same") => vec!["kept", "own"],

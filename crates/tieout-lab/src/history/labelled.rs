@@ -7,11 +7,11 @@ use tieout_core::{Outcome, Unit};
 use tieout_plan_history::{Model, Parse, Past, Reading, evaluate, lower};
 
 use super::worlds::World;
-use super::{Failure, Judge, Lesson, Target};
+use super::{Failure, Judge, Lesson, Target, sample};
 use crate::{questions, transient};
 
-const SKETCHES: usize = 40;
-const READINGS: usize = 120;
+const SKETCHES: usize = 30;
+const READINGS: usize = 80;
 /// How many of the best-ranked readings are run.
 const TRIED: usize = 25;
 /// Questions over exports are few, and are the kind that users ask.
@@ -74,14 +74,20 @@ pub(super) fn lessons(worlds: &[World], conversations: &[Conversation], model: &
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
             let Some(&(best_score, best)) = ranked.first() else { continue };
             let weight = if conversation.is_noisy { 0.5 } else { SET_WEIGHT };
-            let mut learn = |target| lessons.push(Lesson { world: conversation.world, text: text.clone(), past: past.clone(), target, fold, weight });
+            let mut learn = |target, right| {
+                let sample = sample(&parse, right, weight);
+                lessons.push(Lesson { world: conversation.world, text: text.clone(), past: past.clone(), target, fold, sample });
+            };
             let Some(judge) = judge else {
                 // A date or a field that a snapshot lacks is declined by the right reading itself.
-                learn(if outcome(world, &best.reading).is_none() { Target::Reading(best.reading.clone()) } else { Target::Lacking(None) });
+                let is_declined = best.left_over() == 0 && outcome(world, &best.reading).is_none();
+                let reading = best.reading.clone();
+                if is_declined { learn(Target::Reading(reading.clone()), vec![reading.sketch]) } else { learn(Target::Lacking, Vec::new()) }
+                past.insert(0, Past::new(reading, None));
                 continue;
             };
-            let tried = ranked.iter().take(if conversation.is_noisy { TRIED } else { READINGS });
-            let is_credible = |score: f32, left: u32| !conversation.is_noisy || left <= best.left_over() && score > best_score - 8.0;
+            let tried = ranked.iter().take(TRIED);
+            let is_credible = |score: f32, left: u32| (!conversation.is_noisy || left <= best.left_over()) && score > best_score - 8.0;
             let mut right = tried.filter(|(score, found)| is_credible(*score, found.left_over())).filter_map(|(score, found)| {
                 let (outcome, _) = outcome(world, &found.reading).filter(|(outcome, is_percent)| judge(outcome, *is_percent))?;
                 Some((*score, &found.reading, outcome))
@@ -96,7 +102,7 @@ pub(super) fn lessons(worlds: &[World], conversations: &[Conversation], model: &
                 continue;
             };
             let close = right.take_while(|(other, ..)| *other > score - 2.0).map(|(_, other, _)| other.sketch);
-            learn(Target::Answer(judge.clone(), [reading.sketch].into_iter().chain(close).collect()));
+            learn(Target::Answer(judge.clone()), [reading.sketch].into_iter().chain(close).collect());
             past.insert(0, Past::new(reading.clone(), Some(&outcome)));
         }
     }

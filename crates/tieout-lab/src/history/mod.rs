@@ -1,9 +1,11 @@
 //! Trains the planner for dated snapshots.
 
 mod casting;
+mod dressing;
 mod fit;
 mod generate;
 mod labelled;
+mod score;
 mod wording;
 mod worlds;
 
@@ -14,7 +16,7 @@ use std::sync::Arc;
 use clap::Args;
 use fastrand::Rng;
 use tieout_core::Outcome;
-use tieout_plan_history::{Past, Reading, Sketch};
+use tieout_plan_history::{Model, Parse, Past, Reading, Sample, Sketch};
 
 use generate::Generator;
 
@@ -37,13 +39,22 @@ pub struct Training {
     #[arg(long, value_name = "CATEGORY")]
     leave_out: Vec<String>,
     /// How many questions to generate
-    #[arg(long, default_value_t = 16_000)]
+    #[arg(long, default_value_t = 50_000)]
     generated: usize,
+    /// How many questions the ranker learns from: the labelled ones, and then generated ones
+    #[arg(long, default_value_t = 16_000)]
+    ranked: usize,
+    /// Question sets, or TransientTables folders, to score afterwards
+    #[arg(long, value_name = "SET,...", value_delimiter = ',')]
+    score: Vec<PathBuf>,
+    /// Score the weights at --out without training them again
+    #[arg(long, requires = "score")]
+    score_only: bool,
     #[arg(long, default_value_t = 1)]
     seed: u64,
     #[arg(long, default_value = "crates/tieout-plan-history/data/weights.bin")]
     out: PathBuf,
-    /// Write the training questions for which no right reading was found, or ranked first, to this file
+    /// Write the questions that were not reached, ranked first or answered rightly to this file
     #[arg(long, value_name = "FILE")]
     misses: Option<PathBuf>,
 }
@@ -57,20 +68,38 @@ struct Lesson {
     target: Target,
     /// Questions of one wording share a fold, so that the ranker meets the sketch model as new wording would.
     fold: usize,
-    weight: f32,
+    sample: Sample,
+}
+
+fn sample(parse: &Parse, right: Vec<Sketch>, weight: f32) -> Sample {
+    Sample { wording: parse.wording(), previous: parse.previous_sketch(), right, weight }
 }
 
 #[derive(Clone)]
 enum Target {
     Reading(Reading),
-    /// The data cannot answer. The question may still have a sketch.
-    Lacking(Option<Sketch>),
-    /// Only the answer is known, with the sketches of the likeliest readings that give it.
-    Answer(Judge, Vec<Sketch>),
+    /// The data cannot answer.
+    Lacking,
+    /// Only the answer is known. The sample has the sketches of the likeliest readings that give it.
+    Answer(Judge),
 }
 
 impl Training {
     pub fn run(&self, log: &mut dyn Write) -> Result<(), Failure> {
+        let mut misses = Vec::new();
+        if !self.score_only {
+            std::fs::write(&self.out, self.train(&mut misses, log)?.to_bytes())?;
+        }
+        let stored = Model::from_bytes(&std::fs::read(&self.out)?);
+        let model = Arc::new(stored.ok_or_else(|| format!("{} holds no weights of this version", self.out.display()))?);
+        for set in &self.score {
+            let score = if set.is_dir() { score::timelines } else { score::set };
+            score(set, &model, &mut misses, log)?;
+        }
+        Ok(self.misses.iter().try_for_each(|path| std::fs::write(path, misses.join("\n")))?)
+    }
+
+    fn train(&self, misses: &mut Vec<String>, log: &mut dyn Write) -> Result<Model, Failure> {
         let mut random = Rng::with_seed(self.seed);
         let folder = tempfile::tempdir()?;
         let mut worlds = worlds::invented(folder.path(), COPIES_OF_EACH_WORLD, &mut random)?;
@@ -84,24 +113,21 @@ impl Training {
         let mut lessons = Vec::new();
         while lessons.len() < self.generated {
             let among = match generator.random.u8(..50) {
-                0 if exports > invented => invented..exports,
-                1..10 if worlds.len() > exports => exports..worlds.len(),
+                0..5 if exports > invented => invented..exports,
+                5..13 if worlds.len() > exports => exports..worlds.len(),
                 _ => 0..invented,
             };
             let world = generator.random.usize(among);
             lessons.extend(generator.conversation(&worlds, world));
         }
-        let mut misses: Vec<String> = generator.unreachable.iter().map(|text| format!("unreachable: {text}")).collect();
+        misses.extend(generator.unreachable.iter().map(|text| format!("unreachable: {text}")));
         writeln!(log, "generated {} questions; the search did not reach {} more", lessons.len(), misses.len())?;
 
         let first = fit::quickly(&worlds, &lessons, self.seed);
-        let found = labelled::lessons(&worlds, &questions, &first, &mut misses);
+        let found = labelled::lessons(&worlds, &questions, &first, misses);
         let asked: usize = questions.iter().map(|conversation| conversation.turns.len()).sum();
         writeln!(log, "found a reading for {} of {asked} labelled questions", found.len())?;
         lessons.extend(found);
-        let model = fit::model(&worlds, &lessons, self.seed, log)?;
-        std::fs::write(&self.out, model.to_bytes())?;
-        self.misses.iter().try_for_each(|path| std::fs::write(path, misses.join("\n")))?;
-        Ok(())
+        fit::model(&worlds, &lessons, self.ranked, self.seed, log)
     }
 }

@@ -12,9 +12,19 @@ pub(super) struct Template {
     /// Words such as `change`, and pairs such as `field=M`.
     header: Vec<&'static str>,
     pub wordings: Vec<&'static str>,
+    /// The kinds of table that it suits, or none for any.
+    pub tags: Vec<&'static str>,
+    /// What the conversation must have had, if it is a follow-up.
+    pub needs: Vec<&'static str>,
 }
 
 impl Template {
+    fn new(header: &'static str) -> Template {
+        let bare = Template { header: header.split(' ').collect(), wordings: Vec::new(), tags: Vec::new(), needs: Vec::new() };
+        let [tags, needs] = ["for", "after"].map(|key| bare.get(key).into_iter().flat_map(|list| list.split(',')).collect());
+        Template { tags, needs, ..bare }
+    }
+
     pub fn words(&self) -> impl Iterator<Item = &'static str> {
         self.header.iter().copied().filter(|word| !word.contains('='))
     }
@@ -27,27 +37,32 @@ impl Template {
         self.header.iter().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
     }
 
-    pub fn weight(&self) -> usize {
+    fn weight(&self) -> usize {
         self.get("weight").and_then(|weight| weight.parse().ok()).unwrap_or(1)
     }
 }
 
 pub(super) struct Wordings {
     pub templates: Vec<Template>,
+/// The positions of fresh questions and of follow-ups, each as often as its weight.
+pub pools: [Vec<usize>; 2],
     phrases: FxHashMap<&'static str, &'static str>,
 }
 
 impl Wordings {
     pub fn new() -> Wordings {
-        let mut all = Wordings { templates: Vec::new(), phrases: FxHashMap::default() };
+        let mut all = Wordings { templates: Vec::new(), pools: Default::default(), phrases: FxHashMap::default() };
         for line in data_lines(WORDINGS) {
             let phrase = line.strip_prefix('$').and_then(|rest| rest.split_once(" = "));
             match (line.strip_prefix("= "), phrase, all.templates.last_mut()) {
-                (Some(header), ..) => all.templates.push(Template { header: header.split(' ').collect(), wordings: Vec::new() }),
+                (Some(header), ..) => all.templates.push(Template::new(header)),
                 (_, Some((name, phrase)), _) => drop(all.phrases.insert(name, phrase)),
                 (.., Some(template)) => template.wordings.push(line),
                 _ => {}
             }
+        }
+        for (at, template) in all.templates.iter().enumerate() {
+            all.pools[usize::from(!template.needs.is_empty())].extend(std::iter::repeat_n(at, template.weight()));
         }
         all
     }

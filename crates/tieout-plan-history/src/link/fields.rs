@@ -1,5 +1,6 @@
 //! Finds the columns that a question names.
 
+use chrono::Datelike;
 use tieout_core::{History, Table};
 use tieout_lang::{Token, Vector, header_tokens, synonyms};
 
@@ -10,6 +11,10 @@ const LEAST_LIKENESS: f32 = 0.5;
 const SYNONYM: f32 = 0.85;
 /// What a match loses for each word between it and the rest of its header.
 const DISTANCE_COST: f32 = 0.03;
+/// Words of a header that people leave out.
+const UNITS: [&str; 16] = [
+    "usd", "eur", "gbp", "mil", "millions", "million", "billions", "billion", "bn", "thousands", "kg", "km", "pct", "num", "number", "total",
+];
 
 /// One name of a column.
 pub(crate) struct Header {
@@ -25,7 +30,12 @@ impl Header {
         let plain = |column: usize| (classes[column] == Class::Name).then_some((column, "name"));
         let names = names.map(|(column, name)| (column, name.as_str())).chain((0..classes.len()).filter_map(plain));
         let header = |(column, name): (usize, &str)| {
-            let tokens = header_tokens(name);
+            let mut tokens = header_tokens(name);
+            // "Revenue 2019" in the export of 2019 is plain revenue.
+            let is_own_year = |token: &Token| history.dates.iter().any(|date| date.year().to_string() == token.text);
+            if tokens.iter().any(Token::is_word) {
+                tokens.retain(|token| !is_own_year(token));
+            }
             let phrase = tokens.iter().map(|token| token.stem.as_str()).collect::<Vec<_>>().join(" ");
             let words = tokens.into_iter().map(|token| (Vector::of(&token.text), token)).map(|(v, t)| (t, v)).collect();
             Header { column, words, synonyms: synonyms(&phrase) }
@@ -98,7 +108,7 @@ fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], a
     let mut link = FieldLink { column: header.column, words: 0, quality: 0.0, cover: 0.0, unmatched: Vec::new() };
     let mut whole = 0.0;
     for ((word, _), matches) in header.words.iter().zip(matches) {
-        let weight = if word.is_stop_word() { 0.2 } else { 1.0 };
+        let weight = if word.is_stop_word() || header.words.len() > 1 && UNITS.contains(&word.text.as_str()) { 0.2 } else { 1.0 };
         let worth = |(at, likeness): &(usize, f32)| likeness - DISTANCE_COST * at.abs_diff(anchor) as f32;
         let near = |at: usize| at.abs_diff(anchor) < 3 || !question.tokens[at].is_stop_word() || question.word(at).len() == 1;
         let open = matches.iter().filter(|(at, _)| link.words >> at & 1 == 0 && near(*at));

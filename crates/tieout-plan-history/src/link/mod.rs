@@ -2,6 +2,7 @@
 
 mod bounds;
 mod fields;
+mod formulas;
 mod periods;
 mod values;
 
@@ -10,10 +11,11 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use tieout_core::{Grain, Role};
-use tieout_lang::{Token, Vector, data_lines, tokens};
+use tieout_lang::{Token, Vector, data_lines, stem, tokens};
 
 pub(crate) use bounds::NumberLink;
 pub(crate) use fields::{FieldLink, Header};
+pub(crate) use formulas::spelled_out;
 pub(crate) use periods::{TimeLink, period_around};
 pub(crate) use values::{ValueIndex, ValueLink};
 
@@ -43,15 +45,23 @@ static CUES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
 });
 
 pub(crate) fn cue_of(token: &Token) -> Option<&'static str> {
-    CUES.get(token.text.as_str()).copied()
+    CUES.get(token.text.as_str()).or_else(|| VERB_STEMS.get(&token.stem)).copied()
 }
+
+/// Cues of these classes count in any inflection.
+const INFLECTED: [&str; 9] = ["rise", "fall", "add", "remove", "switch", "stay", "appear", "return", "filler"];
+
+static VERB_STEMS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
+    let of_class = |class: &'static str| CUES.iter().filter(move |(_, its)| **its == class).map(move |(word, _)| (stem(word), class));
+    INFLECTED.into_iter().rev().flat_map(of_class).collect()
+});
 
 pub(crate) struct Question {
     pub text: String,
     pub tokens: Vec<Token>,
     pub cues: Vec<Option<&'static str>>,
     vectors: Vec<Option<Vector>>,
-    /// Remarks in brackets after the question, such as "(Answer in days.)".
+    /// Remarks after the question, such as "(Answer in days.)" or ", counting to the next snapshot".
     pub aside: Mask,
 }
 
@@ -62,8 +72,16 @@ impl Question {
         if !(1..Mask::BITS as usize).contains(&tokens.len()) {
             return None;
         }
-        let opens_aside = |at: &usize| tokens[*at].text == "(" && matches!(tokens[at - 1].text.as_str(), "?" | ".");
-        let start = (4..tokens.len()).filter(opens_aside).find(|at| !tokens[at - 2].upper || tokens[at - 1].text == "?");
+        let opens_aside = |at: &usize| {
+            let (before, next) = (tokens[at - 1].text.as_str(), tokens.get(at + 1).map_or("", |token| &token.text));
+            let is_remark = matches!(next, "counting" | "assuming" | "treating" | "measured" | "measuring" | "rounded");
+            match tokens[*at].text.as_str() {
+                "(" => is_remark || before == "?" || before == "." && !tokens[at - 2].upper,
+                "," => is_remark && tokens.get(at + 2).is_some_and(|token| token.text != "only"),
+                _ => false,
+            }
+        };
+        let start = (4..tokens.len()).find(opens_aside);
         Some(Question {
             text: text.to_string(),
             cues: tokens.iter().map(cue_of).collect(),
@@ -85,7 +103,7 @@ impl Question {
     /// The position of the word before, past any article.
     pub fn before(&self, at: usize) -> usize {
         let before = at.wrapping_sub(1);
-        if matches!(self.word(before), "the" | "a" | "an") { before.wrapping_sub(1) } else { before }
+        if matches!(self.word(before), "the" | "a" | "an" | "our" | "my") { before.wrapping_sub(1) } else { before }
     }
 
     pub fn written(&self, words: Mask) -> &str {
@@ -107,9 +125,11 @@ impl Question {
 
     /// How finely the question wants its dates.
     fn grain(&self, taken: Mask) -> Option<Grain> {
-        (0..self.tokens.len()).filter(|at| taken >> at & 1 == 0).find_map(|at| match self.cue(at) {
+        let is_backdrop = |at: usize| matches!(self.word(at.wrapping_sub(1)), "the" | "all" | "these" | "those") && self.word(at).ends_with('s');
+        (0..self.tokens.len()).filter(|at| taken >> at & 1 == 0 && !is_backdrop(*at)).find_map(|at| match self.cue(at) {
             "year" => Some(Grain::Year),
             "month" => Some(Grain::Month),
+            "days" => Some(Grain::Day),
             _ => None,
         })
     }
@@ -135,12 +155,12 @@ pub(crate) struct Links {
 impl Links {
     /// `anchor` is the period that the conversation was last about.
     pub fn new(question: &Question, sheet: &Sheet, anchor: Option<Period>) -> Links {
-        let subject = subject(question, sheet);
+        let subject = subject(question, sheet) | numbered_title(question, sheet);
         let dated = tieout_lang::times(&question.tokens).into_iter().fold(0, |all, time| all | mask(time.span));
         let mut values = sheet.values.link(question, subject, dated);
         let named = values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
         let time = periods::link(question, sheet, anchor, subject | named);
-        let blocked = named | time.words | if sheet.subject.len() > 1 { subject } else { 0 };
+        let blocked = named | time.words | if names_one(sheet) { subject } else { 0 };
         let fields = fields::link(question, sheet, blocked);
         values.extend(flags(question, sheet, &fields, &values));
         let in_header = fields.iter().filter(|link| link.words.count_ones() > 1).fold(0, |all, link| all | link.words);
@@ -163,20 +183,27 @@ impl Links {
         let token = &question.tokens[at];
         let is_plain = question.cues[at].is_none() && !token.is_stop_word();
         let mut values = self.values.iter().map(|rivals| &rivals[0]);
-        let value = values.find(|link| has(link.words) && (link.is_firm || is_plain));
-        let field = self.fields.iter().find(|link| {
-            has(link.words) && (is_plain && link.quality > 0.55 || link.cover > 0.9 && link.words.count_ones() > 1)
-        });
+        let value = values.find(|link| has(link.words) && (link.is_firm || is_plain && link.quality > 0.5));
+        // A header may be a word that is otherwise a cue: Losses, Office, Growth.
+        let is_header = |link: &FieldLink| {
+            let is_weak = matches!(question.cue(at), "filler" | "thing" | "list" | "named" | "origin" | "rank");
+            let is_spelled = sheet.name(link.column).eq_ignore_ascii_case(&token.text) && !matches!(question.cue(at), "sum" | "count" | "year" | "date");
+            link.cover > 0.9 && (link.words.count_ones() > 1 || is_spelled) || is_weak && link.quality > 0.99 && link.cover > 0.45
+        };
+        let field = self.fields.iter().find(|link| has(link.words) && (is_plain && link.quality > 0.55 || is_header(link)));
+        let number = self.numbers.iter().find(|number| has(number.digits) && question.cues[at].is_none());
         match (value, field) {
             _ if has(self.time.words) => "<time>".into(),
-            _ if has(subject) && (sheet.subject.len() > 1 || field.is_none()) => "<subject>".into(),
+            _ if has(subject) && (names_one(sheet) || field.is_none()) => "<subject>".into(),
             (Some(value), field) if value.is_firm || field.is_none_or(|field| field.quality < 0.9) => {
-                if sheet.names_things(value.choice.column) { "<thing>" } else { "<value>" }.into()
+                if sheet.picks_one(value.choice.column) { "<thing>" } else { "<value>" }.into()
             }
             (_, Some(field)) if sheet.names_things(field.column) => "#thing".into(),
+            (_, Some(field)) if sheet.is_rank(Some(field.column)) => "#rank".into(),
             (_, Some(field)) if sheet.classes[field.column].is_number() => "<measure>".into(),
             (_, Some(_)) => "<field>".into(),
-            _ if self.numbers.iter().any(|number| has(number.digits) && question.cues[at].is_none()) => "<n>".into(),
+            _ if number.is_some_and(|number| number.mention.ordinal) => "<nth>".into(),
+            _ if number.is_some() => "<n>".into(),
             _ => match question.cues[at] {
                 Some(cue) => format!("#{cue}"),
                 None if !is_plain || token.is_sign() => token.text.clone(),
@@ -194,6 +221,22 @@ impl Links {
         let best = |at: usize| all.iter().filter(|(words, _)| words >> at & 1 == 1).map(|l| l.1).fold(0.0, f32::max);
         positions(self.content).map(best).sum()
     }
+}
+
+/// Whether the source's name is that of one subject, whose words then name no column.
+fn names_one(sheet: &Sheet) -> bool {
+    sheet.subject.len() > 1 && sheet.is_timeline()
+}
+
+/// A list's title with its number, where the source's name has that number: "Fortune 500", "S&P 500".
+fn numbered_title(question: &Question, sheet: &Sheet) -> Mask {
+    let is_title = |at: &usize| {
+        let token = &question.tokens[*at];
+        !token.is_word() && question.cue(at - 1) != "most" && question.tokens[at - 1].is_word() && sheet.subject.iter().any(|word| word.text == token.text)
+            && (question.tokens[at - 1].capitalised || question.word(at.wrapping_sub(2)) == "&" || sheet.subject.iter().any(|word| word.text == question.word(at - 1)))
+    };
+    let title = |at: usize| mask(at.saturating_sub(if question.word(at.wrapping_sub(2)) == "&" { 3 } else { 1 })..at + 1);
+    (1..question.tokens.len()).filter(is_title).fold(0, |all, at| all | title(at))
 }
 
 /// Runs of words that spell at least half of the source's name.

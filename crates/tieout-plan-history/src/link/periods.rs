@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chrono::{Datelike, Months, NaiveDate};
+use chrono::{Datelike, Months, NaiveDate, TimeDelta};
 use tieout_core::{Grain, Layout};
 use tieout_lang::{TimeMention, numbers, times};
 
@@ -18,6 +18,8 @@ pub(crate) struct TimeLink {
     pub mentions: Vec<(Range<usize>, Period)>,
     /// Said only as "the year before" or the like.
     pub is_relative: bool,
+    /// Whether the last date said is earlier than the one before it, in this turn or the last.
+    pub goes_back: bool,
 }
 
 /// The year, quarter or month around a day, or the day itself.
@@ -54,7 +56,9 @@ pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, b
     mentions.sort_by_key(|(span, _)| span.start);
     let words = mentions.iter().fold(0, |all, (span, _)| all | mask(span.clone()));
     mentions.dedup_by_key(|(_, period)| *period);
-    TimeLink { when: TimeLink::bounded(question, &mentions), words, mentions, is_relative }
+    let said: Vec<Period> = anchor.into_iter().chain(mentions.iter().map(|(_, period)| *period)).collect();
+    let goes_back = matches!(said[..], [.., before, last] if last.last < before.last);
+    TimeLink { when: TimeLink::bounded(question, &mentions), words, mentions, is_relative, goes_back }
 }
 
 impl TimeLink {
@@ -65,10 +69,13 @@ impl TimeLink {
             [] => When::Unsaid,
             [(span, period)] => match lead(span) {
                 "since" => When::Since(*period),
+                "by" if period.carried => When::At(*period),
                 "from" if matches!(question.word(span.end), "on" | "onwards" | "onward") => When::Since(*period),
                 "until" | "till" | "through" | "by" => When::Until(*period),
                 "to" if question.word(question.before(span.start).wrapping_sub(1)) == "up" => When::Until(*period),
-                "before" => When::Until(Period::day(period.first.pred_opt().unwrap_or(period.first))),
+                lead if lead == "before" || lead == "to" && question.word(question.before(span.start).wrapping_sub(1)) == "prior" => {
+                    When::Until(Period::day(period.first.pred_opt().unwrap_or(period.first)))
+                }
                 "after" => {
                     let first = period.last.succ_opt().unwrap_or(period.last);
                     When::Since(Period { first, last: period.last, carried: true })
@@ -102,7 +109,7 @@ impl Finder<'_> {
         let before = time.span.start.wrapping_sub(1);
         let word = self.question.word(before);
         let follows_comparative = word == "than" && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
-        time.is_year() && (matches!(word, "above" | "below" | "under" | "least" | "exceeding") || follows_comparative)
+        time.is_year() && (matches!(word, "above" | "below" | "under" | "least" | "exceeding" | "exceed" | "exceeded" | "pass" | "passed" | "top" | "cross" | "crossed") || follows_comparative)
     }
 
     fn stated(&self, time: &TimeMention, year: Option<i32>, anchor: Option<Period>) -> Option<(Range<usize>, Period)> {
@@ -114,13 +121,19 @@ impl Finder<'_> {
         let (first, last) = in_year(year)?;
         let question = self.question;
         let mut start = time.span.start;
-        let mut period = Period { first, last, carried: first == last };
+        // After "as of", a bare date is meant the same way.
+        let carried = first == last || self.sheet.history.grain == Grain::Day && !self.sheet.is_timeline() && anchor.is_some_and(|anchor| anchor.carried);
+        let mut period = Period { first, last, carried };
+        let same = (2..4).map(|back| start.wrapping_sub(back)).find(|at| question.word(*at) == "same" && time.is_year());
+        if let Some((same, then)) = same.zip(anchor.and_then(|anchor| anchor.in_year(year))) {
+            return Some((same..time.span.end, then));
+        }
         let edge = start.wrapping_sub(1 + usize::from(matches!(question.word(start.wrapping_sub(1)), "of" | "-")));
         let within = dates.iter().find(|date| (first..=last).contains(date));
         let moved = match question.word(edge) {
             "end" | "close" | "late" => Some(Period { carried: true, ..period }),
-            "start" | "beginning" => Some(Period::day(within.filter(|date| (**date - first).num_days() < 15).copied().unwrap_or(first))),
-            "early" => Some(Period::day(within.copied().unwrap_or(first))),
+            "start" | "beginning" => Some(Period::day(within.filter(|date| (**date - first).num_days() < 15 || **date == dates[0]).copied().unwrap_or(first))),
+            "early" | "first" | "earliest" => Some(Period::day(within.copied().unwrap_or(first))),
             "mid" | "middle" => Some(Period::day(first + (last - first) / 2)),
             _ => None,
         };
@@ -131,8 +144,10 @@ impl Finder<'_> {
         if matches!((question.word(lead.wrapping_sub(1)), question.word(lead)), ("as", "of" | "at")) {
             (period.carried, start) = (true, lead - 1);
         }
-        let end = time.span.end + usize::from(question.cue(time.span.end) == "snapshot");
-        Some((start..end, period))
+        let names_snapshot = question.cue(time.span.end) == "snapshot" && question.word(start) != "as";
+        // A snapshot named by a date is that one or none.
+        period.carried &= !(names_snapshot && moved.is_none());
+        Some((start..time.span.end + usize::from(question.cue(time.span.end) == "snapshot"), period))
     }
 
     fn snapshot(&self, index: usize) -> Option<Period> {
@@ -147,31 +162,39 @@ impl Finder<'_> {
             return Vec::new();
         }
         let is_unit = |at: usize| matches!(question.cue(at), "snapshot" | "year" | "month" | "quarter" | "list");
-        let is_asked = |at: usize| at < 5 && question.cue(at) != "snapshot" && matches!(question.word(0), "what" | "when" | "which");
         let number = |at: usize| numbers(question.tokens.get(at..=at)?).first().map(|number| number.value as usize);
         let one = |span: Range<usize>, period: Option<Period>| Vec::from_iter(period.map(|period| (span, period)));
         let says_the = question.word(at.wrapping_sub(1)) == "the" || question.word(at.wrapping_sub(1)) == "most";
-        let looks_for_presence = (at..question.tokens.len()).any(|at| question.cue(at) == "appear") && at < 5;
+        let is_asked = || self.asks_for_snapshot(at);
+        let is_ordinal = || numbers(&question.tokens[at..=at]).first().is_some_and(|number| number.ordinal && number.value > 1.0);
         match question.cue(at) {
-            "now" => one(at..at + 1, self.snapshot(count - 1)),
+            "now" => one(at..at + 1 + usize::from(question.cue(at + 1) == "snapshot"), self.snapshot(count - 1)),
+            "first" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => {
+                [one(at..at + 1, self.snapshot(0)), one(at + 1..at + 3, self.snapshot(number(at + 1).unwrap_or(2).min(count) - 1))].concat()
+            }
+            "" if question.cue(at + 1) == "snapshot" && is_ordinal() => one(at..at + 2, self.snapshot(number(at).unwrap_or(1) - 1)),
             "last" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => {
                 let first = self.snapshot(count.saturating_sub(number(at + 1).unwrap_or(2)));
                 [one(at..at + 1, first), one(at + 1..at + 3, self.snapshot(count - 1))].concat()
             }
-            "first" | "last" if is_unit(at + 1) && (is_asked(at + 1) || looks_for_presence) => Vec::new(),
-            "last" if is_unit(at + 1) && (says_the || question.word(at) != "last") => {
+            "first" | "last" if is_unit(at + 1) && is_asked() => Vec::new(),
+            "last" if is_unit(at + 1) && (says_the || question.word(at) != "last" || question.cue(at + 1) == "snapshot") => {
                 one(at..at + 2, self.snapshot(count - 1))
             }
             "first" if is_unit(at + 1) => one(at..at + 2, self.snapshot(0)),
             "first" if question.word(at + 1) == "and" || question.word(at + 1) == "to" => {
-                let pairs = (at + 2..at + 5).any(|next| question.cue(next) == "last" && is_unit(next + 1));
+                let pairs = (at + 2..at + 5).any(|next| question.cue(next) == "last" && (is_unit(next + 1) || question.word(next) == "latest"));
                 one(at..at + 1, self.snapshot(0).filter(|_| pairs))
             }
-            "last" if question.word(at) == "latest" && says_the => one(at..at + 1, self.snapshot(count - 1)),
-            "before" | "last" if is_unit(at + 1) => one(at..at + 2, self.shifted(base, at + 1, -1)),
-            "after" if is_unit(at + 1) => one(at..at + 2, self.shifted(base, at + 1, 1)),
-            _ if (is_unit(at) || question.word(at) == "one") && matches!(question.cue(at + 1), "before" | "after") => {
-                let is_complete = matches!(question.word(at + 2), "" | "?" | "that" | "," | ".");
+            "last" if matches!(question.word(at + 1), "" | "?" | "," | "one") && (question.word(at) == "latest" || says_the && self.is_led_in(at)) => {
+                one(at..at + 1, self.snapshot(count - 1))
+            }
+            "last" if question.word(at) == "latest" && says_the && !is_asked() => one(at..at + 1, self.snapshot(count - 1)),
+            "first" if says_the && question.word(at + 1) == "one" && self.is_led_in(at) => one(at..at + 2, self.snapshot(0)),
+            "before" | "last" if is_unit(at + 1) && !matches!(question.word(at), "before" | "old") => one(at..at + 2, self.shifted(base, at + 1, -1)),
+            "after" if is_unit(at + 1) && question.word(at) != "after" => one(at..at + 2, self.shifted(base, at + 1, 1)),
+            _ if (is_unit(at) || matches!(question.word(at), "one" | "week" | "weeks" | "day" | "days")) && matches!(question.cue(at + 1), "before" | "after") => {
+                let is_complete = matches!(question.word(at + 2), "" | "?" | "that" | "it" | "," | ".") && matches!(question.word(at + 3), "" | "?" | "one" | ",") || question.word(at + 1) == "ago" || question.word(at + 2) == ",";
                 let steps = number(at.wrapping_sub(1));
                 let sign = if question.cue(at + 1) == "before" { -1 } else { 1 };
                 let period = self.shifted(base, at, sign * steps.unwrap_or(1).min(1000) as i32).filter(|_| is_complete);
@@ -181,10 +204,34 @@ impl Finder<'_> {
         }
     }
 
+    fn is_led_in(&self, at: usize) -> bool {
+        let at = at - usize::from(self.question.word(at.wrapping_sub(1)) == "most");
+        matches!(self.question.word(self.question.before(at)), "in" | "to" | "from" | "since" | "between" | "of" | "than")
+    }
+
+    /// "The last snapshot that has it" and "its first year" name no date: they ask for one.
+    fn asks_for_snapshot(&self, at: usize) -> bool {
+        let question = self.question;
+        let lead = question.before(at - usize::from(question.word(at.wrapping_sub(1)) == "most"));
+        let next = question.word(at + 2);
+        let is_qualified = matches!(next, "that" | "where" | "when" | "which" | "it" | "they" | "he" | "she" | "without" | "containing" | "showing" | "listing")
+            || next == "in" && question.word(at + 3) == "which";
+        let is_alone = matches!(next, "" | "?" | "," | ":" | "-" | "vs" | "versus" | "and") || next == "to" && (at + 3..at + 6).any(|at| matches!(question.cue(at), "last" | "now"));
+        match question.word(lead) {
+            "s" | "is" | "was" | "whats" | "what" | "its" | "their" | "his" | "her" | "me" => true,
+            "" | "," | ":" | "so" => !is_alone,
+            "and" if lead == 0 => !is_alone,
+            _ => is_qualified,
+        }
+    }
+
     /// The period some steps from `base`, or from the latest snapshot, in the unit that the word at `unit` names.
     fn shifted(&self, base: Option<Period>, unit: usize, steps: i32) -> Option<Period> {
         let dates = &self.sheet.history.dates;
         let base = base.or(self.snapshot(dates.len() - 1))?;
+        if let Some(length) = [("day", 1), ("week", 7)].iter().find(|(word, _)| self.question.word(unit).starts_with(word)) {
+            return base.last.checked_add_signed(TimeDelta::days(length.1 * i64::from(steps))).map(Period::day);
+        }
         let months = match self.question.cue(unit) {
             "year" => 12,
             "quarter" => 3,

@@ -1,10 +1,11 @@
 //! Finds the cells that a question names, in full or in part.
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::{History, Layout, Table, Value};
-use tieout_lang::{Token, is_known_word, synonyms, tokens};
+use tieout_lang::{Token, data_lines, is_known_word, synonyms, tokens};
 
 use super::{Mask, Question, mask};
 use crate::reading::{Choice, Test};
@@ -16,6 +17,12 @@ const TRIMMINGS: [&str; 12] =
 const LONGEST_VALUE: usize = 200;
 const LONGEST_MENTION: usize = 24;
 const MOST_RIVALS: usize = 4;
+
+/// Groups of names for one place, each name with its letters run together.
+static ALIASES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+    let group = |line: &str| line.split(',').map(|name| tieout_lang::words(name).concat()).collect();
+    data_lines(include_str!("../../data/aliases.txt")).map(group).collect()
+});
 
 #[derive(Debug, Clone)]
 pub(crate) struct ValueLink {
@@ -97,7 +104,9 @@ impl ValueIndex {
             (core.iter().map(|token| token.stem.as_str()).collect(), Fit::Trimmed),
             (if core.len() > 1 { initials.collect::<String>().to_uppercase() } else { String::new() }, Fit::Initials),
         ];
-        for (form, fit) in forms.into_iter().filter(|(form, _)| !form.is_empty()) {
+        let aliases = ALIASES.iter().find(|group| group.contains(&forms[0].0)).filter(|_| words.len() > 1 || text.len() > 2 || matches!(text.as_str(), "US" | "UK"));
+        let aliases = aliases.into_iter().flatten().map(|alias| (alias.clone(), Fit::Trimmed));
+        for (form, fit) in forms.into_iter().chain(aliases).filter(|(form, _)| !form.is_empty()) {
             self.whole.entry(form).or_default().push((position, fit));
         }
         for stem in words.iter().filter(|token| !token.is_stop_word()).map(|t| &t.stem).collect::<FxHashSet<_>>() {
@@ -159,7 +168,8 @@ impl ValueIndex {
                     let is_code = entry.words.len() == 1 && entry.words[0].upper;
                     let could_be_chance = is_plain || is_code && (is_known_word(&spelled) || at != open[0] || form == 1);
                     let beside_sign = [at + 1, at.wrapping_sub(1)].iter().any(|near| question.word(*near) == "&");
-                    let is_marked = question.is_name(open[0]) && (!is_code || token.upper && form == 0) && spelled != "i";
+                    let owns = question.word(at + 1) == "'" && first.capitalised && !first.is_stop_word();
+                    let is_marked = (question.is_name(open[0]) || owns) && (!is_code || token.upper && form == 0 || fit == Fit::Trimmed && spelled.len() > 5) && spelled != "i";
                     let is_category = self.classes[entry.column] == Class::Category && !is_code && !token.is_stop_word();
                     if (!could_be_chance || is_marked || is_category) && !(is_code && beside_sign) {
                         let fit = if form == 1 { fit.max(Fit::Trimmed) } else { fit };
@@ -242,7 +252,10 @@ impl ValueIndex {
             Fit::Initials => 0.6,
             Fit::Part => 0.45 + 0.3 * share + if is_name { 0.1 } else { 0.0 },
             Fit::Loose => 0.3 + 0.3 * share + if is_name { 0.1 } else { 0.0 },
-        } - if is_many && is_thing && values.len() > 2 { 0.25 } else { 0.0 };
+        };
+        // An everyday word that is part of some name seldom means that name.
+        let is_everyday = fit > Fit::Initials && !question.tokens[start].capitalised && words.count_ones() == 1 && is_known_word(question.word(start));
+        let quality = quality - if is_thing && (is_many && values.len() > 2 || is_everyday) { 0.25 } else { 0.0 };
         let holds_text = |entry: &&Entry| entry.value.to_string().to_lowercase().contains(&written.to_lowercase());
         let is_fragment = fit == Fit::Part && (self.layout == Layout::Events && !is_thing || is_many && tested.is_none());
         let (test, label) = if is_fragment && entries.iter().all(holds_text) {

@@ -111,16 +111,9 @@ impl Lowering<'_> {
     pub(super) fn single(&self, scope: &Scope) -> Lowered<Program> {
         let query = match self.reading.sketch.quantity {
             Quantity::Value => self.lookup(scope)?,
-            Quantity::Dates => {
+            Quantity::Dates | Quantity::Gone => {
                 let dates = self.rows(scope)?.select_as(self.shown(self.time()), "date").distinct();
                 dates.sort(Expr::column("date"), Order::Ascending)
-            }
-            Quantity::Gone => {
-                let last = self.sheet.history.dates.last().copied();
-                let is_gone = self.time().aggregate(Aggregate::Max).compare(Comparison::Less, Expr::literal(last));
-                let next = self.shown(self.slot(self.sheet.history.until).aggregate(Aggregate::Max));
-                self.note("The date is that of the first snapshot without it".into());
-                self.rows(scope)?.select_as(next.when(is_gone), "date")
             }
             Quantity::Exists => {
                 let count = self.number(scope)?;

@@ -108,7 +108,9 @@ impl Lowering<'_> {
     }
 
     fn no_snapshot(&self, period: Period) -> Refusal {
-        lacks(format!("There is no snapshot for {}. The source has {}", period_text(period), self.list_dates(self.dates())))
+        let is_inside = self.dates().last().is_some_and(|last| period.last < *last);
+        let hint = if is_inside { ". Say \"as of\" for the latest one before it" } else { "" };
+        lacks(format!("There is no snapshot for {}. The source has {}{hint}", period_text(period), self.list_dates(self.dates())))
     }
 
     /// The latest snapshot in a period, or else the latest before it.
@@ -145,6 +147,10 @@ impl Lowering<'_> {
         if self.sheet.history.grain != Grain::Day {
             return period.carried && dates.last() != Some(&latest);
         }
+        // A timeline has a snapshot whenever something changed. Exports say nothing of the months between them.
+        if !self.sheet.is_timeline() && !period.carried {
+            return false;
+        }
         let longest_gap = dates.windows(2).map(|pair| (pair[1] - pair[0]).num_days()).max().unwrap_or(0).clamp(31, 366);
         dates.last() != Some(&latest) || period.carried && (period.last - latest).num_days() <= longest_gap
     }
@@ -168,6 +174,7 @@ impl Lowering<'_> {
     /// The one snapshot that the reading is about.
     pub(super) fn at(&self) -> Lowered<Moment> {
         match self.reading.when {
+            _ if self.reading.sketch.course == Course::Debut => Ok(self.snapshot(self.default_dates()?[0])),
             When::Unsaid | When::Since(_) => self.latest(),
             When::Until(period) => self.moment(Period { carried: true, ..period }),
             When::At(period) | When::Between(_, period) | When::Pair(_, period) => self.moment(period),
@@ -198,7 +205,9 @@ impl Lowering<'_> {
             }
             When::Between(start, end) | When::Pair(start, end) => {
                 let end = self.moment(end)?;
-                (if is_gain { self.eve(start, &end)? } else { self.moment(start)? }, end)
+                // "From 2013 to 2017" takes in all of 2013, but the total on a named day is where the count starts.
+                let takes_in_start = is_gain && start.first < start.last && !start.carried;
+                (if takes_in_start { self.eve(start, &end)? } else { self.moment(start)? }, end)
             }
             _ if is_events => return Err(lacks("Name the two years to compare")),
             When::Unsaid => (first()?, self.latest()?),
@@ -242,7 +251,11 @@ impl Lowering<'_> {
             let first = if first == NaiveDate::MIN { i32::MIN } else { first.year() };
             return Ok(Stretch { condition: Some(self.years(first, last.year())), dates: Vec::new(), text });
         }
-        let mut dates: Vec<NaiveDate> = self.usable().into_iter().filter(|date| (first..=last).contains(date)).collect();
+        let covers = |date: &NaiveDate| *date <= last && period_around(*date, self.sheet.history.grain).last >= first;
+        let mut dates: Vec<NaiveDate> = self.usable().into_iter().filter(covers).collect();
+        if dates.first().is_some_and(|date| *date == self.dates()[0] && first != NaiveDate::MIN && first.year() < date.year()) {
+            self.note(format!("The snapshots start only in {}", self.sheet.date_text(dates[0])));
+        }
         if dates.is_empty() {
             dates.push(self.moment(said)?.date);
         }

@@ -4,18 +4,19 @@ mod amounts;
 mod dates;
 mod rows;
 mod sequences;
+mod turnover;
 mod words;
 
 use std::cell::RefCell;
 
 use tieout_core::program::{Aggregate, Comparison, Expr, Function, Node, Operator, Order, Query, Rank, Relation};
-use tieout_core::{Layout, Plan, Program, Refusal, Unit};
+use tieout_core::{Grain, Layout, Plan, Program, Refusal, Unit};
 
 pub(crate) use rows::member_column;
 
-use crate::reading::{Limit, Reading};
+use crate::reading::{Filter, Limit, Reading};
 use crate::search::reversed;
-use crate::sheet::Sheet;
+use crate::sheet::{Class, Sheet};
 use crate::sketch::{Course, Lean, Pick, Quantity};
 use dates::Moment;
 use rows::Scope;
@@ -26,13 +27,17 @@ type Lowered<T> = Result<T, Refusal>;
 pub fn lower(sheet: &Sheet, reading: &Reading) -> Lowered<Plan> {
     let notes = RefCell::default();
     let lowering = Lowering { sheet, reading, notes: &notes };
-    let program = lowering.program()?;
+    let program = lowering.program().or_else(|refusal| lowering.computed_rank().ok_or(refusal))?;
     Ok(Plan { notes: notes.take(), ..Plan::new(program, 0.0) })
 }
 
-/// What to say if a reading finds nothing.
-pub(crate) fn if_blank(sheet: &Sheet, reading: &Reading) -> String {
-    Lowering { sheet, reading, notes: &RefCell::default() }.absence()
+/// What to say if a reading finds nothing. `None` where an empty list is its answer, as when nothing was added.
+pub(crate) fn if_blank(sheet: &Sheet, reading: &Reading) -> Option<String> {
+    let sketch = reading.sketch;
+    let lists = sketch.quantity == Quantity::Value && sketch.pick == Pick::Whole && reading.field.is_some_and(|field| sheet.names_things(field));
+    let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.names_things(choice.column));
+    let may_be_empty = lists && sketch.course.is_cohort() && !names_one || sketch.pick == Pick::Having;
+    (!may_be_empty).then(|| Lowering { sheet, reading, notes: &RefCell::default() }.absence())
 }
 
 #[derive(Clone, Copy)]
@@ -122,9 +127,23 @@ impl<'a> Lowering<'a> {
                 let (comparison, value) = self.bound();
                 Ok(Program::compare(comparison, self.of(&whole).whole()?, Program::constant(value)))
             }
-            pick if pick.is_contrast() => self.contrast(),
+            _ if self.reading.sketch.course.is_series() => self.series(),
+pick if pick.is_contrast() => self.contrast(),
             _ => self.grouped(),
         }
+    }
+
+    /// An export without its column of ranks can still be ranked, by the measure that the other exports' ranks follow.
+    fn computed_rank(&self) -> Option<Program> {
+        let sheet = self.sheet;
+        let is_rank = self.reading.sketch.quantity == Quantity::Value && self.reading.field == sheet.columns_of(Class::Rank).next();
+        let order = sheet.order.filter(|order| is_rank && !sheet.is_rank(Some(*order)) && self.reading.sketch.pick == Pick::Whole)?;
+        let mut placed = Reading { field: Some(order), ..self.reading.clone() };
+        placed.sketch.quantity = Quantity::Place;
+        let names_one = matches!(&placed.filters[..], [filter] if filter.column() == sheet.history.key && filter.choices().len() == 1);
+        let program = self.of(&placed).program().ok().filter(|_| names_one)?;
+        self.note(format!("Not every snapshot has ranks, so they were computed from {}", sheet.name(order)));
+        Some(program)
     }
 
     fn whole(&self) -> Lowered<Program> {
@@ -151,6 +170,16 @@ impl<'a> Lowering<'a> {
         Ok(match self.reading.sketch.course {
             Course::Growth => Program::share(moved, from.magnitude()).worded(text(&format!("percent {verb} in"))),
             Course::Yearly => Program::compound_growth(from, to, self.years_between(&start, &end)),
+            Course::Multiple => Program::arithmetic(Operator::Divide, to, from),
+            Course::Pace => {
+                let (length, unit) = match self.reading.grain.unwrap_or(self.sheet.history.grain) {
+                    Grain::Day => ((end.date - start.date).num_days() as f64, "day"),
+                    Grain::Month => (self.years_between(&start, &end) * 12.0, "month"),
+                    Grain::Quarter => (self.years_between(&start, &end) * 4.0, "quarter"),
+                    Grain::Year => (self.years_between(&start, &end), "year"),
+                };
+                Program::arithmetic(Operator::Divide, moved, Program::constant(length)).worded(text(&format!("mean change a {unit} in")))
+            }
             Course::Whether if self.reading.sketch.lean == Lean::Level => Program::compare(Comparison::NotEqual, to, from),
             Course::Whether => Program::compare(Comparison::Greater, late, early),
             Course::Trend => Program::query(trend(&from, &to), text("direction of")),

@@ -34,7 +34,7 @@ impl Scope {
 pub(crate) fn member_column(sheet: &Sheet, reading: &Reading) -> Option<usize> {
     let sketch = reading.sketch;
     let tested = |column: usize| if sheet.names_things(column) { sheet.history.key } else { Some(column) };
-    let names_one = reading.filters.iter().any(|filter| filter.column().is_some_and(|column| sheet.names_things(column)));
+    let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.names_things(choice.column) && !matches!(choice.test, Test::Answer(_)));
     match (sketch.quantity, reading.field) {
         _ if sketch.pick.is_grouped() => tested(reading.by.filter(|_| sketch.pick != Pick::Each)?),
         _ if sketch.pick != Pick::Whole || sketch.course.is_move() || sketch.course.is_series() => None,
@@ -47,10 +47,20 @@ pub(crate) fn member_column(sheet: &Sheet, reading: &Reading) -> Option<usize> {
 impl Lowering<'_> {
     pub(super) fn scope(&self) -> Lowered<Scope> {
         match self.reading.sketch.course {
-            Course::At => Ok(Scope::at(&self.at()?)),
+            Course::At | Course::Debut => Ok(Scope::at(&self.at()?)),
             course if course.is_cohort() => self.cohort(),
             _ => self.stretch().map(|stretch| Scope { time: stretch.condition, cohort: None, text: stretch.text }),
         }
+    }
+
+    /// The columns that an inner query must pass on.
+    pub(super) fn needed_columns(&self) -> Vec<usize> {
+        let history = &self.sheet.history;
+        let clock = [Some(history.time), history.until, history.key, self.sheet.label];
+        let mut columns: Vec<usize> = self.reading.columns().chain(clock.into_iter().flatten()).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        columns
     }
 
     /// The table, with each row's rank in its snapshot where the reading needs one.
@@ -62,12 +72,8 @@ impl Lowering<'_> {
             _ if reading.sketch.quantity != Quantity::Place => return Ok(table),
             _ => (reading.field, if self.sheet.is_rank(reading.field) { Order::Ascending } else { Order::Descending }),
         };
-        let clock = [Some(history.time), history.until, history.key, self.sheet.label];
-        let mut columns: Vec<usize> = reading.columns().chain(clock.into_iter().flatten()).collect();
-        columns.sort_unstable();
-        columns.dedup();
-        let mut inner = columns.into_iter().fold(table, |query, column| query.select(self.column(column)));
-        let (by, within) = (self.slot(by), vec![self.time()]);
+        let mut inner = self.needed_columns().into_iter().fold(table, |query, column| query.select(self.column(column)));
+let (by, within) = (self.slot(by), vec![self.time()]);
         if reading.sketch.subset == Subset::Leading {
             inner = self.ranked(inner, by, order);
             inner.rank.iter_mut().for_each(|rank| rank.within = within.clone());
@@ -85,16 +91,25 @@ impl Lowering<'_> {
     /// The rows in scope that meet these filters.
     pub(super) fn rows_where<'f>(&self, scope: &Scope, filters: impl IntoIterator<Item = &'f Filter>) -> Lowered<Query> {
         let mut query = self.relation()?;
-        query.filters.extend(scope.time.iter().cloned());
         for filter in filters {
             query = query.filter(self.condition(filter)?);
         }
+        let mut query = self.turnover(query);
+        query.filters.splice(0..0, scope.time.iter().cloned());
         query.filters.extend(scope.cohort.iter().cloned());
         Ok(query)
     }
 
     pub(super) fn rows(&self, scope: &Scope) -> Lowered<Query> {
         let (reading, pair) = (self.reading, self.reading.contrast());
+        match reading.sketch.subset {
+            Subset::Beyond => return self.beyond(scope),
+            Subset::Without => {
+                let having = self.rows_where(scope, &reading.filters)?.select(self.time());
+                return Ok(self.rows_where(scope, [])?.filter(self.time().among(having).negated()));
+            }
+            _ => {}
+        }
         let is_switch = |at: usize| reading.sketch.course == Course::Switched && Some(at) == pair;
         let filters = reading.filters.iter().enumerate().filter(|(at, _)| !is_switch(*at)).map(|(_, filter)| filter);
         let mut rows = self.rows_where(scope, filters)?;
@@ -112,6 +127,21 @@ impl Lowering<'_> {
         Ok(rows)
     }
 
+    /// The rows past the named thing's value, or else past the mean of their snapshot.
+    fn beyond(&self, scope: &Scope) -> Lowered<Query> {
+        let is_mark = |filter: &&Filter| filter.column().is_some_and(|column| self.sheet.picks_one(column));
+        let (marks, others): (Vec<_>, Vec<_>) = self.reading.filters.iter().partition(is_mark);
+        let on = self.slot(self.reading.on);
+        let mark = self.rows_where(scope, marks)?.select(on.clone().aggregate(Aggregate::Mean)).single();
+        let is_higher = self.order(self.sheet.is_rank(self.reading.on)) == Order::Descending;
+        Ok(self.rows_where(scope, others)?.filter(on.compare(if is_higher { Comparison::Greater } else { Comparison::Less }, mark)))
+    }
+
+    /// What comes, goes or stays: the thing, or a value of the field.
+    fn member(&self) -> Expr {
+        if self.reading.sketch.subset == Subset::OfField { self.slot(self.reading.field) } else { self.key() }
+    }
+
     pub(super) fn condition(&self, filter: &Filter) -> Lowered<Expr> {
         let tests = |choices: &[Choice]| choices.iter().map(|choice| self.test(choice)).collect::<Lowered<Vec<_>>>();
         Ok(match filter {
@@ -119,6 +149,10 @@ impl Lowering<'_> {
                 let mut tests = tests(choices)?;
                 let any = if tests.len() == 1 { tests.remove(0) } else { Expr::Any(tests) };
                 if *negated { any.negated() } else { any }
+            }
+            Filter::Bound { column, comparison, value: Value::Null } => {
+                let is_filled = self.column(*column).is_present();
+                if *comparison == Comparison::Equal { Expr::IsMissing(Box::new(self.column(*column))) } else { is_filled }
             }
             Filter::Bound { column, comparison, value } => self.column(*column).compare(*comparison, Expr::Literal(value.clone())),
             Filter::While(choices) => {
@@ -128,7 +162,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn test(&self, choice: &Choice) -> Lowered<Expr> {
+    pub(super) fn test(&self, choice: &Choice) -> Lowered<Expr> {
         let column = self.column(choice.column);
         Ok(match &choice.test {
             Test::OneOf(values) => column.one_of(values.to_vec()),
@@ -151,7 +185,7 @@ impl Lowering<'_> {
     }
 
     fn cohort(&self) -> Lowered<Scope> {
-        let (reading, key) = (self.reading, self.key());
+        let (reading, key) = (self.reading, self.member());
         let course = reading.sketch.course;
         let is_open = reading.when == When::Unsaid;
         if course == Course::Always || is_open && matches!(course, Course::Switched | Course::Changed | Course::Unchanged) {
@@ -202,7 +236,7 @@ impl Lowering<'_> {
     }
 
     fn cohort_over_time(&self) -> Lowered<Scope> {
-        let (stretch, key) = (self.stretch()?, self.key());
+        let (stretch, key) = (self.stretch()?, self.member());
         let range = Scope { time: stretch.condition, cohort: None, text: String::new() };
         let values = || self.slot(self.reading.on).aggregate(Aggregate::CountDistinct);
         let unfiltered = || self.rows_where(&range, &[]);

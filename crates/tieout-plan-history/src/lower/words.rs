@@ -50,11 +50,11 @@ impl Lowering<'_> {
             First => "first date".into(),
             Last => "last date".into(),
             Span => "time from the first date to the last".into(),
-            Gone => "date of the snapshot after the last".into(),
-            Changes => format!("number of changes of {field}"),
-            ChangedWhen => format!("dates on which {field} changed"),
-            Before => format!("the {field} before the one"),
-            After => format!("the {field} after the one"),
+            Gone => "date of leaving".into(),
+            Changes => format!("number of {}s in {field}", self.move_word()),
+            ChangedWhen => format!("date of each {} in {field}", self.move_word()),
+            Before => format!("the previous {field}"),
+            After => format!("the next {field}"),
         }
     }
 
@@ -85,6 +85,9 @@ impl Lowering<'_> {
         };
         match filter {
             Filter::Is { choices, negated } => is(choices, *negated),
+            Filter::Bound { column, comparison, value: tieout_core::Value::Null } => {
+                format!("{} {} empty", self.sheet.name(*column), comparison.in_words())
+            }
             Filter::Bound { column, comparison, value } => format!("{} {} {value}", self.sheet.name(*column), comparison.in_words()),
             Filter::While(choices) => {
                 format!("in another row {}", choices.chunks(1).map(|one| is(one, false)).collect::<Vec<_>>().join(" and "))
@@ -102,11 +105,21 @@ impl Lowering<'_> {
 
     /// With a leading space, unless there is nothing to say.
     pub(super) fn filter_text(&self) -> String {
-        let mut conditions: Vec<String> = self.reading.filters.iter().map(|filter| self.condition_text(filter)).collect();
+        let is_mark = |filter: &&Filter| self.reading.sketch.subset == Subset::Beyond && filter.column().is_some_and(|column| self.sheet.picks_one(column));
+        let (marks, filters): (Vec<_>, Vec<_>) = self.reading.filters.iter().partition(is_mark);
+        let mut conditions: Vec<String> = filters.into_iter().map(|filter| self.condition_text(filter)).collect();
         let on = self.name(self.reading.on);
         match self.reading.sketch.subset {
             Subset::Leading => conditions.push(format!("{on} is among the {} of its snapshot", self.limit_text())),
             Subset::AtPeak => conditions.push(format!("{on} is at its {}", self.lean_word())),
+            Subset::Beyond => {
+                let mark = marks.first().map_or("its mean".into(), |mark| format!("that where {}", self.condition_text(mark)));
+                conditions.push(format!("{on} is {} {mark}", if self.reading.sketch.lean == Lean::Down { "behind" } else { "ahead of" }));
+            }
+            Subset::Arriving => conditions.push("the snapshot before lacks it".into()),
+            Subset::Leaving => conditions.push("the next snapshot lacks it".into()),
+            Subset::Returning => conditions.push("it is back after a gap".into()),
+            Subset::Without => return format!(" without a row where {}", conditions.join(" and ")),
             _ => {}
         }
         if conditions.is_empty() { String::new() } else { format!(" where {}", conditions.join(" and ")) }
@@ -126,15 +139,28 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn series_words(&self) -> String {
-        match self.reading.sketch.course {
-            Course::Series => "for each date,".into(),
-            Course::Typical => "mean over dates of".into(),
-            Course::Peak => format!("{} value of", self.lean_word()),
-            Course::WhenPeak => format!("date of the {}", self.lean_word()),
-            Course::Step => format!("largest {} between snapshots in", self.move_word()),
-            _ => format!("date of the largest {} in", self.move_word()),
-        }
+    pub(super) fn series_text(&self, dates: &str) -> String {
+        let (sketch, (comparison, bound)) = (self.reading.sketch, self.bound());
+        let value = format!("{}{}", if sketch.pick == Pick::Gap { "gap in " } else { "" }, self.quantity_text());
+        let test = match (sketch.pick, sketch.lean) {
+            (Pick::Exceeds, Lean::Down) => format!("the first named is behind the second in {value}"),
+            (Pick::Exceeds, _) => format!("the first named is ahead of the second in {value}"),
+            _ => format!("{value} {} {bound}", comparison.in_words()),
+        };
+        let text = match sketch.course {
+            Course::Series => format!("for each date, {value}"),
+            Course::Steps => format!("for each date, change since the one before in {value}"),
+            Course::Steadily => format!("whether every step is a {} in {value}", self.move_word()),
+            Course::Typical => format!("mean over dates of {value}"),
+            Course::Peak => format!("{} value of {value}", self.lean_word()),
+            Course::WhenPeak => format!("date of the {} {value}", self.lean_word()),
+            Course::Step => format!("largest {} between snapshots in {value}", self.move_word()),
+            Course::Reached => format!("first date on which {test}"),
+            Course::Meets => format!("dates on which {test}"),
+            Course::MeetCount => format!("number of dates on which {test}"),
+            _ => format!("date of the largest {} in {value}", self.move_word()),
+        };
+        format!("{text} {dates}{}", self.filter_text())
     }
 
     pub(super) fn grouped_text(&self, dates: &str) -> String {
@@ -158,7 +184,8 @@ impl Lowering<'_> {
     /// Why a reading may find nothing, with what there is instead.
     pub(super) fn absence(&self) -> String {
         let missing = match self.reading.sketch.quantity {
-            Quantity::Gone => "It is still in the latest snapshot".to_string(),
+            Quantity::Gone => "It does not leave in those snapshots".to_string(),
+            _ if self.reading.sketch.subset == Subset::Returning => "Nothing leaves and comes back in those snapshots".into(),
             Quantity::ChangedWhen => format!("{} does not change in those snapshots", self.name(self.reading.field)),
             Quantity::Before | Quantity::After => format!("The snapshots show no other {} on that side", self.name(self.reading.field)),
             _ => format!("The snapshots for those dates have no {}{}", self.quantity_text(), self.filter_text()),

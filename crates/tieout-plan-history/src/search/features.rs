@@ -1,5 +1,6 @@
 //! What the ranker knows of a reading: how it uses the question's words, and which it leaves unexplained.
 
+use tieout_core::Additivity;
 use tieout_lang::rank::{Features, Key};
 
 use super::{Draft, Filling, Past, View};
@@ -30,6 +31,11 @@ fn after(words: Mask) -> usize {
 
 fn symbol<'a>(view: &'a View, at: usize) -> &'a str {
     view.links.symbols.get(at).map_or("", String::as_str)
+}
+
+/// A verb or an adverb is less often what a table lacks than a noun is.
+fn form(word: &str) -> &'static str {
+    ["ly", "ed", "ing", "s"].into_iter().find(|ending| word.len() > 4 && word.ends_with(ending)).unwrap_or("")
 }
 
 impl Describer<'_> {
@@ -94,6 +100,10 @@ impl Describer<'_> {
         let (role, kind) = (Key::of(role), Key::of(role).and(slot.source).and(class));
         features.deep(kind);
         features.wide(kind.and(quantity).and(pick));
+        if class == Class::Measure as usize {
+            let is_rate = sheet.table().columns[column].additivity == Additivity::Rate;
+            features.wide(role.and("rate").and(is_rate).and(quantity));
+        }
         features.wide(role.and(class).and(course).and(self.thing_count(draft)));
         features.wide(kind.and("opens").and(symbol(self.view, 0)).and(symbol(self.view, 1) == "many"));
         if draft.filters.filters.iter().any(|filter| filter.column() == Some(column)) {
@@ -131,7 +141,7 @@ impl Describer<'_> {
     }
 
     fn thing_count(&self, draft: &Draft) -> usize {
-        let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| self.view.sheet.names_things(column));
+        let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| self.view.sheet.picks_one(column));
         let is_wide = self.view.sheet.label.is_none();
         draft.filters.filters.iter().find(is_thing).map_or(usize::from(is_wide), |filter| filter.choices().len().min(2))
     }
@@ -166,10 +176,12 @@ impl Describer<'_> {
         let source = Key::of("filters from").and(set.source);
         features.deep(source.and(!self.past.is_empty()));
         if let Some(previous) = self.past.first().map(|past| &past.reading) {
-            let says_thing = set.values.iter().any(|link| sheet.names_things(link.column));
+            let says_thing = set.values.iter().any(|link| sheet.picks_one(link.column));
             let source = source.and(set.source == "own" && previous.filters.is_empty());
             features.wide(source.and(says_thing).and(set.values.len().min(2)).and(bucket(self.ellipsis, 1.0)));
             features.wide(source.and(quantity).and(pick));
+            features.wide(source.and("same sketch").and(previous.sketch == draft.sketch).and(says_thing));
+            features.wide(source.and("names rows").and(self.view.links.symbols.iter().any(|symbol| symbol == "#thing" || symbol == "<plural>")));
             features.wide(source.and("after").and(previous.sketch.names()[2]).and(previous.sketch.names()[0]));
             self.leanings().for_each(|key| features.wide(key.and(source)));
         }
@@ -221,6 +233,8 @@ impl Describer<'_> {
             features.deep(kind);
             features.wide(kind.and(draft.columns[0].source).and(has_own_field));
             features.wide(Key::of("unexplained after").and(symbol(self.view, question.before(at))));
+            features.wide(Key::of("unexplained before").and(symbol(self.view, at + 1)));
+            features.wide(Key::of("unexplained form").and(form(question.word(at))));
         }
         features.deep(Key::of("left").and((left.count_ones() as usize).min(4)));
     }

@@ -8,7 +8,7 @@ use tieout_core::{Layout, Value};
 
 use super::slots::stored;
 use super::{Past, View};
-use crate::link::{Mask, NumberLink, Question, ValueLink, mask};
+use crate::link::{FieldLink, Mask, NumberLink, Question, ValueLink, mask};
 use crate::lower::member_column;
 use crate::reading::{Choice, Filter, Test};
 use crate::sheet::Class;
@@ -67,7 +67,7 @@ fn add(filters: &mut Vec<Filter>, new: &Filter) {
         if let (Filter::Is { choices, negated }, Filter::Is { choices: more, negated: also }) = (old, new)
             && negated == also
         {
-            let fresh: Vec<Choice> = more.iter().filter(|choice| !choices.contains(choice)).cloned().collect();
+            let fresh: Vec<Choice> = more.iter().filter(|choice| choices.iter().all(|known| known.test != choice.test)).cloned().collect();
             return choices.extend(fresh);
         }
     }
@@ -78,7 +78,8 @@ pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec
     let mut sets = vec![FilterSet { source: "own", ..FilterSet::default() }];
     let mentions = (view.links.values.iter().map(|rivals| value_uses(view, rivals)))
         .chain(view.links.numbers.iter().map(|number| number_uses(view, number, past)))
-        .chain(date_uses(question, view));
+        .chain(date_uses(question, view))
+.chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, link)));
     for uses in mentions {
         let extend = |set: &FilterSet<'a>| -> Vec<_> {
             uses.iter().filter(|used| used.words & set.words == 0).map(|used| set.with(used)).collect()
@@ -124,7 +125,7 @@ fn number_uses<'a>(view: &View, number: &NumberLink, past: &[Past]) -> Vec<Use<'
     let previous = past.first().map(|past| &past.reading);
     let bounded = previous.into_iter().flat_map(|past| past.filters.iter().filter_map(Filter::column).chain(past.field));
     let kept = bounded.filter(|column| is_number(*column)).take(1).map(|column| (column, "kept"));
-    let main = sheet.columns_of(Class::Measure).next().filter(|_| sheet.is(Layout::Keyed));
+    let main = sheet.main.filter(|_| sheet.is(Layout::Keyed));
     for (column, source) in kept.chain(main.map(|column| (column, "default"))) {
         if number.comparison.is_some() && columns.iter().all(|known| known.0 != column) {
             columns.push((column, source, 0, 0.6));
@@ -156,6 +157,21 @@ pub(crate) fn reversed(comparison: Comparison) -> Comparison {
     }
 }
 
+/// "With no headquarters" keeps the empty cells, and "a headquarters column" the filled ones.
+fn blank_uses<'a>(question: &Question, link: &FieldLink) -> Option<Vec<Use<'a>>> {
+    let (before, end) = (question.before(link.words.trailing_zeros() as usize), (Mask::BITS - link.words.leading_zeros()) as usize);
+    let is_blank = |at: &usize| matches!(question.word(*at), "missing" | "blank" | "empty" | "null");
+    let lacks = matches!(question.word(before), "no" | "without" | "lack" | "lacked" | "lacking");
+    let (at, comparison, source) = match [before, end, end + 1].into_iter().find(is_blank).or(lacks.then_some(before)) {
+        Some(at) => (at, Comparison::Equal, "blank"),
+        None if matches!(question.word(end), "column" | "field") => (end, Comparison::NotEqual, "filled"),
+        None => return None,
+    };
+    let filters = vec![Filter::Bound { column: link.column, comparison, value: Value::Null }];
+    let used = Use { filters, bound: Some((source, 0)), words: 1 << at, naming: link.words, ..Use::skip(1.0 - link.strength()) };
+    Some(vec![used, Use::skip(0.3)])
+}
+
 /// A date may bound a column of dates ("founded before 1900") instead of choosing a snapshot.
 fn date_uses<'a>(question: &Question, view: &View) -> Vec<Vec<Use<'a>>> {
     let sheet = view.sheet;
@@ -164,7 +180,7 @@ fn date_uses<'a>(question: &Question, view: &View) -> Vec<Vec<Use<'a>>> {
     let uses_of = |index: usize| {
         let (span, period) = &mentions[index];
         let words = mask(span.clone());
-        let used = |link: &crate::link::FieldLink| {
+        let used = |link: &FieldLink| {
             let is_year = sheet.classes[link.column] == Class::Year;
             let bound = |comparison, day: chrono::NaiveDate| {
                 let value = if is_year { Value::from(day.year()) } else { day.into() };
@@ -229,6 +245,7 @@ fn edits<'a>(view: &View, own: &FilterSet<'a>, past: &[Past]) -> Vec<FilterSet<'
         }
     }
     if let Some(before) = past.get(1).map(|past| &past.reading) {
+        all.extend(answer(before).map(|answer| own.edited("older-answer", joined(vec![answer]))));
         let mut both = before.filters.clone();
         previous.filters.iter().for_each(|new| add(&mut both, new));
         all.push(own.edited("both", joined(both)));

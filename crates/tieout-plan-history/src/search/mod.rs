@@ -1,5 +1,6 @@
 //! Builds the well-typed readings of a question, by filling likely sketches with what was linked or said before.
 
+mod classifier;
 mod features;
 mod filters;
 mod sketches;
@@ -11,12 +12,13 @@ use tieout_core::{Grain, Outcome, Value};
 use tieout_lang::rank::Features;
 
 pub(crate) use filters::reversed;
-pub use sketches::{Beliefs, SketchModel};
+pub use classifier::{Sample, SketchModel};
+pub use sketches::Beliefs;
 
-use crate::link::{FieldLink, Links, Mask, Question, period_around};
+use crate::link::{FieldLink, Links, Mask, Question, period_around, spelled_out};
 use crate::reading::{Limit, Period, Reading, When};
 use crate::sheet::Sheet;
-use crate::sketch::{Course, Quantity, Sketch};
+use crate::sketch::Sketch;
 use filters::FilterSet;
 
 /// An earlier turn.
@@ -29,10 +31,7 @@ pub struct Past {
 
 impl Past {
     pub fn new(reading: Reading, outcome: Option<&Outcome>) -> Past {
-        use Quantity::{ChangedWhen, Dates, First, Gone, Last};
-        let asks_when = matches!(reading.sketch.quantity, Dates | First | Last | Gone | ChangedWhen)
-            || matches!(reading.sketch.course, Course::WhenPeak | Course::WhenStep);
-        let answer = outcome.and_then(Outcome::single).filter(|_| asks_when).and_then(|value| match value {
+        let answer = outcome.and_then(Outcome::single).filter(|_| reading.sketch.asks_when()).and_then(|value| match value {
             Value::Number(year) => Some(period_around(NaiveDate::from_ymd_opt(*year as i32, 1, 1)?, Grain::Year)),
             Value::Text(month) => Some(period_around(format!("{month}-01").parse().ok()?, Grain::Month)),
             other => other.as_date().map(Period::day),
@@ -69,11 +68,17 @@ pub struct Candidate {
     /// Where its dates and its filters come from.
     pub sources: (&'static str, &'static str),
     pub(crate) unexplained: Mask,
+    keeps_column: bool,
     /// Words that were matched loosely, each with what it was taken for.
     pub(crate) loose: Vec<(Mask, String)>,
 }
 
 impl Candidate {
+    /// Whether it takes anything but a default from the conversation so far.
+    pub(crate) fn leans_back(&self) -> bool {
+        !matches!(self.sources.1, "own" | "while" | "while-late") || self.keeps_column
+    }
+
     /// How many of the question's words it leaves unexplained.
     pub fn left_over(&self) -> u32 {
         self.unexplained.count_ones()
@@ -84,6 +89,8 @@ impl Candidate {
 pub struct Parse<'a> {
     pub(crate) question: Question,
     pub(crate) views: Vec<View<'a>>,
+    /// How the question was reworded, if it was.
+    pub(crate) note: Option<String>,
     /// Latest first.
     past: &'a [Past],
 }
@@ -146,7 +153,8 @@ impl Draft<'_> {
 impl<'a> Parse<'a> {
     /// `past` is latest first. `None` if the text is empty, or too long to be one question.
     pub fn new(sheets: &'a [Sheet], text: &str, past: &'a [Past]) -> Option<Parse<'a>> {
-        let question = Question::new(text)?;
+        let (reworded, note) = spelled_out(text, sheets).unzip();
+        let question = Question::new(reworded.as_deref().unwrap_or(text))?;
         let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
         let view = |(position, sheet)| {
             let links = Links::new(&question, sheet, anchor);
@@ -160,7 +168,7 @@ impl<'a> Parse<'a> {
         let best = views.first()?.shortfall;
         views.iter_mut().for_each(|view| view.shortfall -= best);
         views.retain(|view| view.shortfall < 2.0);
-        Some(Parse { question, views, past })
+        Some(Parse { question, views, note, past })
     }
 
     /// The earlier turns that were about this table.
@@ -172,13 +180,18 @@ impl<'a> Parse<'a> {
     pub fn candidates(&self, sketches: &[(Sketch, f32)], ellipsis: f32, most: usize) -> Vec<Candidate> {
         let mut all = Vec::new();
         for (rank, view) in self.views.iter().enumerate() {
-            all.extend(self.candidates_in(view, sketches, ellipsis, if rank == 0 { most } else { most / 3 }));
+            all.extend(self.candidates_in(view, sketches, Some(ellipsis), if rank == 0 { most } else { most / 3 }));
         }
         all
     }
 
-    fn candidates_in(&self, view: &View, sketches: &[(Sketch, f32)], ellipsis: f32, most: usize) -> Vec<Candidate> {
-        let (question, past) = (&self.question, self.past_of(view));
+    /// The readings of one table that have this sketch, without their features.
+    pub fn fillings(&self, sheet: usize, sketch: Sketch, most: usize) -> Vec<Candidate> {
+        let view = self.views.iter().find(|view| view.position == sheet);
+        view.map_or(Vec::new(), |view| self.candidates_in(view, &[(sketch, 0.0)], None, most))
+    }
+
+    fn candidates_in(&self, view: &View, sketches: &[(Sketch, f32)], ellipsis: Option<f32>, most: usize) -> Vec<Candidate> { let (question, past) = (&self.question, self.past_of(view));
         let filter_sets = filters::all(question, view, past);
         let whens = slots::whens(question, view, past);
         let slots: Vec<_> = sketches.iter().map(|(sketch, _)| slots::Slots::new(*sketch, question, view, past)).collect();
@@ -188,7 +201,7 @@ impl<'a> Parse<'a> {
             for columns in slots.columns() {
                 let fitting = |set: &&FilterSet| typing::fits(sketch, columns.map(|slot| slot.value), &set.filters, view.sheet);
                 for filters in filter_sets.iter().filter(fitting) {
-                    for when in whens.iter().filter(|when| when.words & filters.words == 0) {
+                    for when in whens.iter().filter(|when| when.words & filters.words == 0 && typing::fits_dates(sketch, when)) {
                         for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
                             let draft = Draft { sketch, belief, columns, filters, when, limit };
                             drafts.push((draft.promise(question, &view.links), draft));
@@ -203,12 +216,13 @@ impl<'a> Parse<'a> {
         }
         drafts.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut candidates: Vec<Candidate> = Vec::new();
-        let describer = features::Describer { question, view, past, ellipsis };
+        let describer = features::Describer { question, view, past, ellipsis: ellipsis.unwrap_or(0.0) };
         for (_, draft) in drafts.iter().take(most) {
             candidates.push(Candidate {
                 reading: draft.reading(view, past.first().map(|past| &past.reading)),
-                features: describer.describe(draft),
+                features: ellipsis.map(|_| describer.describe(draft)).unwrap_or_default(),
                 sources: (draft.when.source, draft.filters.source),
+keeps_column: draft.columns.iter().any(|slot| slot.source == "kept"),
                 unexplained: draft.unexplained(&view.links) & !question.aside,
                 loose: describer.loose(draft),
             });

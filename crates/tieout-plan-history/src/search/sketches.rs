@@ -1,17 +1,12 @@
 //! Guesses a question's sketch from its wording, one part at a time.
 
-use tieout_lang::rank::{Example, Features, Key, Ranker};
-
-use super::Parse;
+use super::{Parse, SketchModel};
 use crate::link::positions;
-use crate::sketch::{LEAN, PARTS, Sketch};
+use crate::sheet::Class;
+use crate::sketch::{LEAN, Sketch};
 
 /// How many choices of each part are combined.
-const BREADTH: [usize; 5] = [6, 6, 5, 3, 3];
-
-/// One classifier a part. Each has one more class than the part has choices: "as in the turn before".
-#[derive(Debug, Clone, Default)]
-pub struct SketchModel(pub [Ranker; 5]);
+const BREADTH: [usize; 5] = [5, 6, 4, 3, 3];
 
 pub struct Beliefs {
     /// Best first, with log probabilities.
@@ -22,10 +17,11 @@ pub struct Beliefs {
 
 impl SketchModel {
     pub fn beliefs(&self, parse: &Parse, most: usize) -> Beliefs {
-        let (wording, previous) = (parse.wording(), parse.previous_sketch());
+        let previous = parse.previous_sketch();
+let mut all = self.chances(&parse.wording(), previous.is_some());
         let mut ellipsis = 0.0;
         let chances: [Vec<(usize, f32)>; 5] = std::array::from_fn(|part| {
-            let mut chances = self.0[part].probabilities(&classes(&wording, part, previous));
+            let mut chances = std::mem::take(&mut all[part]);
             if let Some(previous) = previous {
                 let kept = chances.pop().unwrap_or(0.0);
                 chances[previous.choices()[part]] += kept;
@@ -54,23 +50,11 @@ impl SketchModel {
         Beliefs { sketches, ellipsis }
     }
 
-    /// What a question teaches one part's classifier, given the sketches that are right for it.
-    pub fn example(wording: &[Key], previous: Option<Sketch>, part: usize, right: &[Sketch]) -> Example {
-        let is_right = |choice: usize| {
-            right.iter().any(|sketch| sketch.choices()[part] == choice || part == LEAN && !sketch.heeds_lean())
-        };
-        let choices = (0..PARTS[part].len()).chain(previous.map(|previous| previous.choices()[part]));
-        Example { candidates: classes(wording, part, previous), right: choices.map(is_right).collect(), weight: 1.0 }
     }
-}
 
-fn classes(wording: &[Key], part: usize, previous: Option<Sketch>) -> Vec<Features> {
-    let class = |name: &str| {
-        let (mut features, name) = (Features::default(), Key::of(name));
-        wording.iter().for_each(|key| features.wide(key.and(name)));
-        features
-    };
-    PARTS[part].iter().copied().chain(previous.map(|_| "as before")).map(class).collect()
+/// A feature's name, hashed with FNV-1a so that it is the same on every machine.
+fn feature(name: &str) -> u32 {
+    name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 impl Parse<'_> {
@@ -79,69 +63,106 @@ impl Parse<'_> {
     }
 
     /// The question's words and word pairs, with names, numbers and dates reduced to their kind.
-    pub fn wording(&self) -> Vec<Key> {
+    pub fn wording(&self) -> Vec<u32> {
         let (question, view) = (&self.question, &self.views[0]);
         let links = &view.links;
-        let mut keys = vec![Key::of("bias"), Key::of("layout").and(view.sheet.history.layout as usize)];
+        let mut names = vec![format!("layout {:?}", view.sheet.history.layout), "bias".into()];
         let mut symbols = vec!["^"];
         for (at, symbol) in links.symbols.iter().enumerate() {
             let (token, is_aside) = (&question.tokens[at], question.aside >> at & 1 == 1);
             if is_aside {
-                keys.extend(question.cues[at].filter(|cue| *cue != "filler").map(|cue| Key::of("aside").and(cue)));
+                names.extend(question.cues[at].filter(|cue| *cue != "filler").map(|cue| format!("aside {cue}")));
                 continue;
             }
             if symbol.starts_with('#') || symbol == "<word>" || symbol == "<plural>" {
-                keys.push(Key::of("word").and(token.stem.as_str()));
+                names.push(format!("word {}", token.stem));
             }
-            let is_noise = matches!(symbol.as_str(), "the" | "a" | "'" | "<subject>") || token.is_sign() && symbol.len() == 1;
+            let is_noise = matches!(symbol.as_str(), "the" | "a" | "our" | "please" | "<subject>") || token.is_sign() && symbol.len() == 1;
             if !is_noise && symbols.last() != Some(&symbol.as_str()) {
                 symbols.push(symbol);
             }
         }
         symbols.push("$");
-        keys.extend(symbols.iter().map(|symbol| Key::of(symbol)));
-        keys.extend(symbols.windows(2).map(|pair| Key::of(pair[0]).and(pair[1])));
+        names.extend(symbols.iter().map(ToString::to_string));
+        names.extend(symbols.windows(2).map(|pair| pair.join(" ")));
         let is_telling = |symbol: &&str| {
             symbol.starts_with(['#', '<']) && !matches!(*symbol, "#filler" | "#list" | "<word>")
-                || matches!(*symbol, "many" | "much" | "when" | "which" | "who" | "or" | "by" | "than" | "both" | "all")
+                || matches!(*symbol, "many" | "much" | "when" | "which" | "who" | "or" | "by" | "than" | "both" | "all" | "from" | "out" | "that")
         };
         let telling: Vec<&str> = symbols.iter().copied().filter(is_telling).collect();
         for (at, first) in telling.iter().enumerate() {
-            keys.extend(telling[at + 1..].iter().take(4).map(|second| Key::of("then").and(*first).and(*second)));
+            names.extend(telling[at + 1..].iter().take(4).map(|second| format!("{first} then {second}")));
         }
-        let opening = symbols.iter().take(4).fold(Key::of("opening"), |key, symbol| key.and(*symbol));
-        let when = Key::of("when").and(links.time.when.name());
-        keys.extend([opening, when, when.and(symbols[1]), Key::of("length").and(symbols.len().min(14) / 2)]);
-        keys.extend(telling.iter().filter(|symbol| symbol.starts_with('#')).map(|symbol| when.and(*symbol)));
-        keys.extend(self.link_counts());
-        keys.sort_unstable();
-        keys.dedup();
-        keys
+        let (when, opener) = (links.time.when.name(), opener(&symbols));
+        names.extend([format!("opening {}", symbols[..symbols.len().min(4)].join(" ")), format!("length {}", symbols.len().min(14) / 2)]);
+        names.extend([format!("when {when}"), format!("when {when} {opener}"), format!("asks {opener}")]);
+        let (direction, previous) = (links.time.goes_back, self.previous_sketch().map(|sketch| sketch.names()));
+        for symbol in &telling {
+            names.extend([format!("when {when} {symbol}"), format!("asks {opener} {symbol}")]);
+            if matches!(*symbol, "#not" | "#remove" | "#add" | "#stay") {
+                names.push(format!("back {direction} {when} {symbol}"));
+            }
+            // A short follow-up means what the turn before makes of it: "by how much?", "which ones?".
+            if let Some([quantity, course, pick, ..]) = previous.filter(|_| telling.len() < 5) {
+                names.extend([quantity, course, pick].map(|part| format!("follows {part} {symbol}")));
+            }
+        }
+        names.extend(self.link_counts(opener));
+        let mut features: Vec<u32> = names.iter().map(|name| feature(name)).collect();
+        features.sort_unstable();
+        features.dedup();
+        features
     }
 
-    fn link_counts(&self) -> Vec<Key> {
+    fn link_counts(&self, opener: &str) -> Vec<String> {
         let (question, view) = (&self.question, &self.views[0]);
         let (links, sheet) = (&view.links, view.sheet);
         let values: Vec<_> = links.values.iter().map(|rivals| &rivals[0]).filter(|link| link.quality > 0.55).collect();
-        let things = values.iter().filter(|link| sheet.names_things(link.column)).count();
+        let things = values.iter().filter(|link| sheet.picks_one(link.column)).count();
         let has_pair = (0..values.len()).any(|at| values[..at].iter().any(|other| other.column == values[at].column));
         let measures = links.fields.iter().filter(|link| sheet.classes[link.column].is_number() && link.strength() > 0.6);
-        let measures = measures.fold(0, |all, link| if all & link.words == 0 { all | 1 << link.words.trailing_zeros() } else { all });
+        let measures = measures.fold(0, |all, link| if all & link.words == 0 { all | link.words } else { all });
+        let measure_count = (measures & !(measures << 1)).count_ones().min(2);
         let directions = positions(!question.aside).take(question.tokens.len()).map(|at| question.cue(at));
         let last_direction = directions.filter(|cue| matches!(*cue, "most" | "least" | "rise" | "fall" | "drop")).last();
-        let mut keys = vec![
-            Key::of("things").and(things.min(3)).and(sheet.history.layout as usize),
-            Key::of("values").and((values.len() - things).min(3)).and(things.min(2)),
-            Key::of("pair").and(has_pair),
-            Key::of("measures").and((measures.count_ones() as usize).min(2)).and(things.min(2)),
-            Key::of("last direction").and(last_direction.unwrap_or("")),
+        let mut names = vec![
+            format!("things {} {:?}", things.min(3), sheet.history.layout),
+            format!("values {} {}", (values.len() - things).min(3), things.min(2)),
+            format!("pair {has_pair}"),
+            format!("measures {measure_count} {}", things.min(2)),
+            format!("measures {measure_count} {} {opener}", things.min(2)),
+            format!("last direction {}", last_direction.unwrap_or("")),
         ];
-        keys.extend(links.numbers.iter().map(|number| Key::of("number").and(number.comparison.is_some())));
-        if let Some(previous) = self.previous_sketch() {
-            let says = Key::of("says").and(!values.is_empty()).and(links.time.words != 0).and(measures != 0);
-            keys.push(says);
-            keys.extend(previous.names()[..3].iter().map(|name| Key::of("follows").and(*name)));
+        if question.cues.contains(&Some("rank")) {
+            names.push(format!("has ranks {} {measure_count} {}", sheet.columns_of(Class::Rank).count().min(1), things.min(2)));
         }
-        keys
+        names.extend(links.numbers.iter().map(|number| format!("number {}", number.comparison.is_some())));
+        if let Some(previous) = self.past.first().map(|past| &past.reading) {
+            let says = format!("says {} {} {}", !values.is_empty(), links.time.words != 0, measures != 0);
+            names.extend([format!("{says} {opener}"), says]);
+            names.extend(previous.sketch.names()[..4].iter().map(|name| format!("follows {name}")));
+            // "What's the difference?" is between two dates or between two things, whichever the last two turns differ in.
+            let before = self.past.get(1).map(|past| &past.reading).filter(|before| before.sketch == previous.sketch);
+            let differences = before.map(|before| (before.when != previous.when, before.filters != previous.filters, before.field != previous.field));
+            let cues = question.cues.iter().flatten().filter(|cue| matches!(**cue, "gap" | "percent" | "ratio" | "more" | "less" | "change" | "share"));
+            names.extend(cues.map(|cue| format!("differ {differences:?} {cue}")));
+        }
+        names
     }
 }
+
+    /// The kind of question, wherever it starts: a date or a greeting may come first.
+    fn opener(symbols: &[&str]) -> &'static str {
+        let kind = |pair: &[&str]| match (pair[0], pair[1]) {
+            ("how", "many") | ("#count", _) => Some("count"),
+            ("how", "much") => Some("amount"),
+            ("how", "#long") => Some("duration"),
+            ("when", _) | ("which" | "what", "#snapshot" | "#year" | "#month" | "#date" | "#days" | "#quarter") => Some("date"),
+            ("who" | "whose" | "which", _) | ("what", "#thing" | "<field>" | "<plural>") => Some("name"),
+            ("what" | "whats" | "how" | "where", _) => Some("what"),
+            ("was" | "is" | "were" | "are" | "did" | "does" | "has" | "have" | "had" | "any", _) => Some("whether"),
+            _ => None,
+        };
+        symbols.windows(2).find_map(kind).unwrap_or("terse")
+    }
+

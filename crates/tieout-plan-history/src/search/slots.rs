@@ -4,7 +4,7 @@ use tieout_core::program::Comparison;
 use tieout_core::{Layout, Unit};
 
 use super::{Filling, Past, View};
-use crate::link::{NumberLink, Question, TimeLink, mask};
+use crate::link::{Mask, NumberLink, Question, TimeLink, mask, period_around};
 use crate::reading::{Limit, Period, Reading, When};
 use crate::sheet::Class;
 use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
@@ -72,12 +72,14 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
         .map(|link| Filling { link: Some(link), ..Filling::of(Some(link.column), "own", link.words, 1.0 - link.strength()) })
         .collect();
     let is_wide = sheet.is(Layout::Single);
-    let main = sheet.columns_of(Class::Measure).next().into_iter().chain(sheet.columns_of(Class::Rank).next());
-    let category = sheet.columns_of(Class::Category).next();
-    let defaults = sheet.label.into_iter().chain(main.chain(category).filter(|_| !is_wide));
+    let ranks = sheet.columns_of(Class::Rank).next().map(|column| (column, "rank"));
+    let main = sheet.main.map(|column| (column, if sheet.order.is_some() { "main" } else { "guess" }));
+    let category = sheet.columns_of(Class::Category).next().map(|column| (column, "default"));
+    let defaults = sheet.order.map(|column| (column, "order")).into_iter().chain(main).chain(ranks).chain(category);
+    let defaults = sheet.label.map(|column| (column, "default")).into_iter().chain(defaults.filter(|_| !is_wide));
     let implied = view.links.values.iter().flatten().take(4).map(|link| link.column);
     let others = (kept.iter().map(|column| (*column, "kept", 0.4)))
-        .chain(defaults.map(|column| (column, "default", 0.7)))
+        .chain(defaults.map(|(column, source)| (column, source, 0.7)))
         .chain(implied.map(|column| (column, "implied", 0.8)));
     for (column, source, cost) in others {
         // A weak match must not hide that the column was also the subject of the last turn.
@@ -90,9 +92,10 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
 }
 
 fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option<&Reading>) -> Vec<Filling<'a, Limit>> {
-    let bounds = matches!(sketch.pick, Pick::Having | Pick::HavingCount | Pick::Test);
+    let bounds = sketch.takes_bound();
     let ranks = matches!(sketch.pick, Pick::Top | Pick::TopValue) || sketch.subset == Subset::Leading;
-    let own = |number: &NumberLink| {
+    let is_place = |at: usize| matches!(question.word(at), "number" | "#" | "." | "no" | "position") || question.cue(at) == "rank";
+let own = |number: &NumberLink| {
         let value = number.mention.value;
         let is_count = number.comparison.is_none() && value.fract() == 0.0 && (1.0..=1000.0).contains(&value);
         let limit = match number.mention.ordinal {
@@ -101,7 +104,7 @@ fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option
                 Limit::Bound(number.comparison.unwrap_or(Comparison::Equal), value)
             }
             true if ranks && is_count => Limit::Nth(value as u64),
-            false if ranks && is_count && question.word(number.mention.span.start.wrapping_sub(1)) == "number" => {
+            false if ranks && is_count && is_place(number.mention.span.start.wrapping_sub(1)) => {
                 Limit::Nth(value as u64)
             }
             false if ranks && is_count => Limit::Count(value as u64),
@@ -137,7 +140,15 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     };
     let between = |a: Period, b: Period| if a.last <= b.last { When::Between(a, b) } else { When::Between(b, a) };
     let earlier: Vec<When> = past.iter().map(|past| past.reading.when).filter(|when| *when != When::Unsaid).collect();
-    let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
+    // A turn that named no date was about the latest snapshot.
+    let latest = view.sheet.history.dates.last().map(|date| period_around(*date, view.sheet.history.grain));
+    let said = |past: &Past| match past.reading.when {
+        When::Unsaid if past.reading.sketch.course == Course::At => latest.map(When::At),
+        when => past.answer.map(When::At).or(Some(when).filter(|when| *when != When::Unsaid)),
+    };
+    let points: Vec<When> = past.iter().filter_map(said).collect();
+    let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor())).or(points.first().and_then(|when| when.anchor()));
+    let follows_than = |words: Mask| (1..3).any(|back| question.word(question.before(words.trailing_zeros() as usize).wrapping_sub(back - 1)) == "than");
     if time.when != When::Unsaid {
         offer(time.when, "own", time.words, 0.0);
         match (time.when, earlier.first(), anchor) {
@@ -146,7 +157,8 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
                 offer(between(*start, new), "new-end", time.words, 0.5);
             }
             (When::At(new) | When::Since(new) | When::Until(new), _, Some(old)) if new != old => {
-                offer(between(old, new), "joined", time.words, 0.5);
+                let joined = if follows_than(time.words) { When::Pair(new, old) } else { between(old, new) };
+                offer(joined, "joined", time.words, 0.5);
             }
             _ => {}
         }
@@ -167,7 +179,7 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     if let Some(kept) = earlier.first() {
         offer(*kept, if past[0].reading.when == *kept { "kept" } else { "older" }, 0, 0.1);
     }
-    if let [When::At(last), When::At(before), ..] = earlier[..]
+    if let [When::At(last), When::At(before), ..] = points[..]
         && last != before
     {
         offer(between(before, last), "spanned", 0, 0.3);
@@ -175,5 +187,7 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     if let Some(anchor) = anchor.filter(|_| question.cues.contains(&Some("since"))) {
         offer(When::Since(anchor), "since-then", 0, 0.2);
     }
+    
+    
     all
 }

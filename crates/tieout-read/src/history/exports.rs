@@ -5,11 +5,8 @@ use std::sync::Arc;
 use tieout_core::{Column, Grain, History, Kind, Layout, Origin, Role, Shape, Table, Unit, Value};
 
 use super::align::{self, Track};
-use super::key::Key;
+use super::key::{Key, LEAST_OVERLAP};
 use super::{SNAPSHOT, Snapshot, VALID_UNTIL, free_header};
-
-/// Below this share of rows carried from one file to the next, the files are not one table over time.
-const LEAST_OVERLAP: f64 = 0.3;
 
 pub(super) struct About<'a> {
     pub name: &'a str,
@@ -211,7 +208,8 @@ impl Stack<'_> {
             self.cautions.push("Rows that total other rows were left out".into());
         }
         let names: Vec<Arc<str>> = self.columns.iter().map(|(column, _)| column.name.as_str().into()).collect();
-        let (snapshots, key) = (self.snapshots.to_vec(), self.key.tracks[0].clone());
+        let everywhere = self.key.tracks.iter().rfind(|track| track.present().count() == self.snapshots.len());
+        let (snapshots, key) = (self.snapshots.to_vec(), everywhere.unwrap_or(&self.key.tracks[0]).clone());
         let starts: Vec<usize> = snapshots.iter().scan(0, |next, snapshot| Some(std::mem::replace(next, *next + snapshot.rows.len()))).collect();
         let origin = move |row: u64, column: usize| {
             let at = starts.partition_point(|start| *start <= row as usize).checked_sub(1)?;

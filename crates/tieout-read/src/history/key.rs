@@ -1,4 +1,4 @@
-//! Finds the column, or pair of columns, that identifies a row from one snapshot to the next.
+//! Finds the column, or the few columns, that identifies a row from one snapshot to the next.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::{Kind, Role, Value, header_words};
@@ -10,6 +10,11 @@ use crate::cell::without_footnote;
 
 /// Whole numbers under these headers count rows or rank them.
 const POSITIONS: [&str; 8] = ["rank", "ranking", "position", "pos", "index", "row", "rownames", "unnamed"];
+
+/// Below this share of rows carried from one file to the next, the files are not one table over time.
+pub(super) const LEAST_OVERLAP: f64 = 0.3;
+/// How many columns are tried as parts of a key.
+const MOST_PARTS_TRIED: usize = 6;
 
 pub(super) struct Key {
     pub tracks: Vec<Track>,
@@ -30,12 +35,20 @@ fn folded(value: &Value) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
+/// A country's row may leave its province empty.
+fn joined(first: &Value, second: &Value) -> Value {
+    match (first, second) {
+        (Value::Null, only) | (only, Value::Null) => only.clone(),
+        _ => format!("{first} / {second}").into(),
+    }
+}
+
 impl Key {
     pub fn of(snapshots: &[Snapshot], tracks: Vec<Track>) -> Key {
         let in_snapshot = |(at, snapshot): (usize, &Snapshot)| {
             let mut parts = tracks.iter().filter_map(|track| track.0[at]).map(|column| snapshot.cells(column));
             let first: Vec<Value> = parts.next().into_iter().flatten().cloned().collect();
-            parts.fold(first, |keys, more| keys.iter().zip(more).map(|(a, b)| format!("{a} / {b}").into()).collect())
+            parts.fold(first, |keys, more| keys.iter().zip(more).map(|(a, b)| joined(a, b)).collect())
         };
         let mut values: Vec<Vec<Value>> = snapshots.iter().enumerate().map(in_snapshot).collect();
         let respelled = respell(&mut values);
@@ -46,22 +59,27 @@ impl Key {
         Key { tracks, values, overlap, respelled, repeats }
     }
 
-    fn is_unique(&self) -> bool {
-        self.repeats * 25 <= self.values.iter().map(Vec::len).sum()
+    fn rows(&self) -> usize {
+        self.values.iter().map(Vec::len).sum()
     }
 
-    /// The key that most rows keep from one snapshot to the next.
+    fn is_unique(&self) -> bool {
+        self.repeats * 25 <= self.rows()
+    }
+
+    /// The key that most rows keep from one snapshot to the next: one column if any will do, or else the fewest.
     pub fn find(snapshots: &[Snapshot], tracks: &[Track]) -> Option<Key> {
         let column = |track: &Track| track.present().next().map(|(at, column)| &snapshots[at].table.columns[column]);
         let could_be = |track: &&Track| {
-            let Some(column) = column(track).filter(|_| track.present().count() == snapshots.len()) else { return false };
+            let Some(column) = column(track) else { return false };
             let is_position = header_words(&column.name).iter().any(|word| POSITIONS.contains(&word.as_str()));
             let is_first = track.0[0] == Some(0) && column.unit == tieout_core::Unit::None;
             column.kind == Kind::Text || column.kind == Kind::Integer && !is_position && (column.role == Role::Identifier || is_first)
         };
         let candidates: Vec<&Track> = tracks.iter().filter(could_be).collect();
-        let singles = candidates.iter().map(|track| Key::of(snapshots, vec![(*track).clone()]));
-        let singles: Vec<Key> = singles.filter(Key::is_unique).collect();
+        let is_everywhere = |track: &Track| track.present().count() == snapshots.len();
+        let singles = candidates.iter().filter(|track| is_everywhere(track)).map(|track| Key::of(snapshots, vec![(*track).clone()]));
+        let (singles, repeating): (Vec<Key>, Vec<Key>) = singles.partition(Key::is_unique);
         let is_number = |key: &Key| column(&key.tracks[0]).is_some_and(|column| column.kind != Kind::Text);
         // Row numbers recur in every file, but beside other names each time.
         let numbers_rows = |key: &Key| is_number(key) && singles.iter().any(|name| !is_number(name) && name.overlap > 0.3 && !key.keeps(name, snapshots));
@@ -70,9 +88,16 @@ impl Key {
         if let Some(best) = best {
             return singles.into_iter().nth(best);
         }
-        let few = &candidates[..candidates.len().min(5)];
-        let pairs = (0..few.len()).flat_map(|second| (0..second).map(move |first| vec![few[first].clone(), few[second].clone()]));
-        pairs.map(|pair| Key::of(snapshots, pair)).find(Key::is_unique)
+        // A column that only later exports have may split their rows further, as counties split states.
+        let few = &candidates[..candidates.len().min(MOST_PARTS_TRIED)];
+        let of_size = |size: u32| {
+            let chosen = |bits: u32| -> Vec<Track> { (0..few.len()).filter(|at| bits >> at & 1 == 1).map(|at| few[at].clone()).collect() };
+            let sets = (0..1u32 << few.len()).filter(|bits| bits.count_ones() == size).map(chosen);
+            let keys = sets.filter(|tracks| tracks.iter().any(is_everywhere)).map(|tracks| Key::of(snapshots, tracks));
+            keys.filter(Key::is_unique).reduce(|best, key| if key.overlap > best.overlap + 0.05 { key } else { best })
+        };
+        let mostly_unique = || repeating.into_iter().find(|key| key.repeats * 5 <= key.rows() && key.overlap > 0.6);
+        (2..=3).filter_map(of_size).find(|key| key.overlap >= LEAST_OVERLAP).or_else(mostly_unique).or_else(|| of_size(2))
     }
 
     /// Whether rows with one of these keys mostly keep their value of another.

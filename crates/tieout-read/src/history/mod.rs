@@ -111,7 +111,7 @@ fn series(files: &[SourceFile], options: &ReadOptions) -> Result<Vec<Vec<Member>
     Ok(all)
 }
 
-/// A file's table, unless it has several or holds financial statements.
+/// A file's table, unless it has several of like size or holds financial statements.
 fn only_table(file: &SourceFile, options: &ReadOptions) -> Result<Option<Table>, SourceError> {
     if workbook::is_workbook(file)? && report::from_grids(file, &workbook::grids(file, options)?.0).is_some() {
         return Ok(None);
@@ -119,7 +119,10 @@ fn only_table(file: &SourceFile, options: &ReadOptions) -> Result<Option<Table>,
     // A file that cannot be read as a table is left to the ordinary reader, which says why.
     let mut tables = crate::tables(file, options).unwrap_or_default();
     tables.retain(|table| table.shape == Shape::Records);
-    Ok(tables.pop().filter(|_| tables.is_empty()))
+    tables.sort_by_key(|table| table.rows);
+    let Some(mut largest) = tables.pop() else { return Ok(None) };
+    largest.remarks.extend(tables.iter().map(|other| format!("the small table {} was left out", other.name)));
+    Ok(tables.iter().all(|other| other.rows * 5 < largest.rows).then_some(largest))
 }
 
 fn read_series(series: &[Member], options: &ReadOptions, catalog: &mut Catalog) -> Result<bool, SourceError> {
@@ -140,7 +143,7 @@ fn read_series(series: &[Member], options: &ReadOptions, catalog: &mut Catalog) 
         }
     }
     if options.files_are == Some(FilesAre::Snapshots) {
-        let problem = if is_dated { "no column, or pair of columns, identifies a row in every file" } else { "the files have no dates of their own" };
+        let problem = if is_dated { "no column, or set of columns, identifies a row in every file" } else { "the files have no dates of their own" };
         return Err(SourceError::new(source, problem).fix("Date each file with --snapshot FILE=DATE, or use --files-are parts"));
     }
     match parts::stack(series, &catalog.free_name(&name), &source) {

@@ -6,9 +6,11 @@ use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, UInt32Array};
 use arrow::compute::{cast, take};
 use arrow::datatypes::SchemaRef;
 use rustc_hash::FxHashMap;
-use tieout_core::{Cells, Column, Grain, Kind, Origin, Profile, Role, RowBatch, RowBatches, Scan, SourceError, Table, Unit, Value};
+use tieout_core::{Cells, Column, Grain, Kind, Origin, Profile, Role, RowBatch, RowBatches, Scan, SourceError, Table, Unit, Value, header_words};
 
 use super::{Member, free_header};
+
+const STAMPS: [&str; 6] = ["update", "modified", "refresh", "scraped", "retrieved", "synced"];
 
 /// Whether each file takes up a column of dates where the one before left off.
 pub(super) fn follow_on(series: &[Member]) -> bool {
@@ -17,7 +19,9 @@ pub(super) fn follow_on(series: &[Member]) -> bool {
         let profiles: Option<Vec<Profile>> = series.iter().map(profile).collect();
         profiles.is_some_and(|all| all.iter().any(|one| one.distinct > 1) && all.windows(2).all(|pair| pair[0].max < pair[1].min))
     };
-    series[0].table.columns.iter().any(|column| column.kind.is_date() && is_log(&column.name))
+    // The time at which a row was last refreshed moves on with each export too.
+    let is_stamp = |name: &str| header_words(name).iter().any(|word| STAMPS.iter().any(|stamp| word.starts_with(stamp)));
+    series[0].table.columns.iter().any(|column| column.kind.is_date() && !is_stamp(&column.name) && is_log(&column.name))
 }
 
 /// `None` unless all the files have the same columns, in any order.

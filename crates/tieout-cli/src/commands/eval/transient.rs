@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tieout::{Reply, Sources};
-use tieout_lab::transient::{self, Case, Entity, Scores};
+use tieout_lab::transient::{self, Case, Context, Entity, Scores};
 
 use super::{Batch, Eval};
 use crate::{Exit, Failure, render};
@@ -19,9 +19,21 @@ impl Eval {
         let split = data.join(self.split.as_deref().unwrap_or("dev"));
         let mut entities = transient::load(if self.split.is_some() || split.is_dir() { &split } else { data })?;
         entities.retain(|entity| self.kind.is_empty() || self.kind.contains(&entity.category));
+        let context = self.context.unwrap_or(Context::Full);
+        if context == Context::Oracle {
+            entities.iter_mut().for_each(|entity| entity.cases.retain(|case| !case.snapshots.is_empty()));
+            entities.retain(|entity| !entity.cases.is_empty());
+        }
+        if entities.is_empty() {
+            let hint = if context == Context::Oracle { ". --context oracle needs a column Snapshots in question-answer.csv" } else { "" };
+            return Err(format!("{} has no question to score{hint}", data.display()).into());
+        }
         let ask = |entity: &Entity| -> Vec<Reply> {
-            let sources = Sources::open([&entity.timeline], &batch.options);
-            let ask = |case: &Case| batch.converse(sources.as_ref(), [(case.question.as_str(), Some(case.answer.clone()))]);
+            let whole = (context == Context::Full).then(|| Sources::open([&entity.timeline], &batch.options));
+            let ask = |case: &Case| {
+                let sources = whole.clone().unwrap_or_else(|| Sources::open(&entity.excerpt(case, context)?.sources, &batch.options));
+                batch.converse(sources.as_ref(), [(case.question.as_str(), Some(case.answer.clone()))])
+            };
             entity.cases.iter().flat_map(ask).collect()
         };
         let mut groups: [BTreeMap<String, Scores>; 3] = Default::default();
@@ -30,7 +42,11 @@ impl Eval {
             for (case, reply) in entity.cases.iter().zip(&replies) {
                 let value = reply.answer.as_ref().map_or(&Value::Null, |answer| &answer.value);
                 let is_percent = reply.answer.as_ref().is_some_and(|answer| answer.unit.as_deref() == Some("percent"));
-                let mut cited: Vec<String> = reply.evidence.iter().filter_map(|cited| cited.snapshot.clone()).collect();
+                // What a model retrieved, or else what the answer rests on.
+                let mut cited: Vec<String> = tieout::internal::snapshots(reply).iter().map(ToString::to_string).collect();
+                if cited.is_empty() {
+                    cited.extend(reply.evidence.iter().filter_map(|cited| cited.snapshot.clone()));
+                }
                 cited.sort_unstable();
                 cited.dedup();
                 let names = [(0, entity.category.as_str()), (1, case.kind()), (2, "all"), (2, &sound)];
