@@ -1,5 +1,6 @@
 //! Reading files through the public interface.
 
+mod history;
 mod report;
 mod sec;
 mod tables;

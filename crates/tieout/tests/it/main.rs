@@ -9,3 +9,4 @@ mod programs;
 mod corrections;
 mod exports;
 mod folder;
+mod history;

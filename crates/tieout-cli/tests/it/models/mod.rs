@@ -2,6 +2,7 @@
 
 mod cascade;
 mod evaluation;
+mod history;
 mod prompts;
 mod providers;
 mod real;
