@@ -51,6 +51,17 @@ pub enum Answer {
     Series(Vec<(String, f64)>),
 }
 
+/// The sort of answer that a calculation gives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sort {
+    Amount,
+    Percent,
+    Quotient,
+    Truth,
+    Label,
+    Series,
+}
+
 impl Figure {
     fn read(&self, index: &Index, units: Units) -> Option<f64> {
         match (units, &self.formula) {
@@ -108,7 +119,25 @@ impl Calc {
         })
     }
 
-    pub(crate) fn winner(&self, index: &Index) -> Option<&(String, Calc)> {
+    pub(crate) fn kind(&self, index: &Index) -> Sort {
+        match self {
+            Calc::Figure(id) if index.figures[*id].is_percent() => Sort::Percent,
+            Calc::Share(..) | Calc::Growth(..) | Calc::Compound(..) => Sort::Percent,
+            Calc::Arithmetic(Operator::Divide, _, by) if !matches!(**by, Calc::Number(_)) => Sort::Quotient,
+            Calc::Arithmetic(Operator::Multiply, a, b) if a.kind(index) != b.kind(index) => Sort::Amount,
+            Calc::Greater(..) => Sort::Truth,
+            Calc::Best(..) => Sort::Label,
+            Calc::Series(_) => Sort::Series,
+            _ => self.parts().first().map_or(Sort::Amount, |part| part.kind(index)),
+        }
+    }
+
+    /// Whether it is a percentage or a ratio, whose changes are in points.
+    pub fn is_rate(&self, index: &Index) -> bool {
+        matches!(self.kind(index), Sort::Percent | Sort::Quotient)
+    }
+
+    pub fn winner(&self, index: &Index) -> Option<&(String, Calc)> {
         let Calc::Best(order, parts) = self else { return None };
         parts.get(first(*order, parts.iter().map(|(_, calc)| calc), index)?)
     }

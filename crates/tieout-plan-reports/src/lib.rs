@@ -22,7 +22,7 @@ mod search;
 pub mod train;
 
 pub use calc::{Answer, Calc, Units};
-pub use index::{Field, Figure, FigureId, Index};
+pub use index::{Field, Figure, FigureId, Index, slot};
 pub use model::Model;
 use model::Reading;
 pub use planner::{Memory, ReportPlanner};

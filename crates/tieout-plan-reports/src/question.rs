@@ -66,6 +66,7 @@ pub(crate) enum Cue {
     Adjusted,
     Segment,
     Outflow,
+    Margin,
     Why,
     Opinion,
     Forecast,

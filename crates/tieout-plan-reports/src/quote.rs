@@ -199,7 +199,7 @@ fn change<'a>(index: &'a Index, figure: FigureId, question: &Question) -> Option
         .map_or(Some(figure), |year| index.at(figure, tieout_core::Period { year: Some(year), ..period }))?;
     let start = years().min().filter(|first| Some(*first) != years().max());
     let named = start.and_then(|year| index.at(figure, tieout_core::Period { year: Some(year), ..period }));
-    let before = named.or(index.year_before(after)).or(index.preceding(after))?;
+    let before = named.or(index.baseline(after))?;
     Some((&index.figures[before], &index.figures[after]))
 }
 

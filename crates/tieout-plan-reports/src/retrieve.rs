@@ -274,7 +274,7 @@ impl Scene<'_> {
         let bits = |other: &Figure| {
             let agree = |field| self.index.agree(figure, other, field);
             let shared = [
-                figure.line == other.line,
+                figure.is_same_thing(other),
                 figure.shares_column(other),
                 figure.is_beside(other),
                 agree(Field::Item),

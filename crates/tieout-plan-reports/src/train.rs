@@ -52,10 +52,9 @@ pub struct Course {
 pub struct Plan {
     pub retriever: Settings,
     pub ranker: Settings,
-    /// How many rankers vote.
+    pub judge: Settings,
+    /// How many rankers are trained on everything, and vote. With none, those of the two halves vote.
     pub rankers: u64,
-    /// The judge needs rankers that have not seen its examples, which doubles the work.
-    pub with_judge: bool,
 }
 
 impl Default for Plan {
@@ -64,10 +63,16 @@ impl Default for Plan {
         Plan {
             retriever: Settings { epochs: 3, wide_rate: 0.05, ..settings },
             ranker: settings,
-            rankers: 1,
-            with_judge: true,
+            judge: Settings { epochs: 10, dropout: 0.0, least_examples: 3, ..Settings::default() },
+ rankers: 2,
         }
     }
+}
+
+pub struct Trained {
+    pub model: Model,
+    /// For the even groups and the odd ones, a model whose retriever and ranker saw only the others.
+    pub strangers: [Model; 2],
 }
 
 impl Lesson {
@@ -181,7 +186,7 @@ fn retrieval_examples(case: &Case) -> Vec<Assembled> {
 }
 
 /// Trains a model, telling `progress` of each stage. The same courses and plan give the same weights.
-pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Model {
+pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Trained {
     let cases: Vec<Case> = courses.iter().flat_map(cases).collect();
     progress(&format!(
         "linked {} questions, {} with figures to retrieve",
@@ -207,25 +212,26 @@ pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Model 
     let examples: Vec<(usize, Assembled)> =
         searches().filter(|(case, _)| !case.targets.is_empty()).filter_map(example).collect();
     progress(&format!("built candidates: {} questions have a right one", examples.len()));
-    let mut judges = Vec::new();
-    if plan.with_judge {
-        let half =
-            |number| examples.iter().filter(|(half, _)| *half == number).map(|(_, example)| example.clone()).collect();
-        let rankers: Vec<Ranker> =
-            (0..2).flat_map(|number| Ranker::train_assembled(half(number), &plan.ranker, 1)).collect();
-        let judged = searches().filter(|(case, _)| case.course.judge_weight > 0.0);
-        let examples: Vec<Example> =
-            judged.filter_map(|(case, search)| verdict(case, &search, &rankers[1 - case.half()..][..1])).collect();
-        judges.push(Ranker::train(
-            &examples,
-            &Settings { epochs: 10, dropout: 0.0, least_examples: 3, ..Settings::default() },
-        ));
-        progress("trained the judge");
+    let half = |number| examples.iter().filter(move |(half, _)| *half == number).map(|(_, example)| example.clone());
+    let halves: Vec<Ranker> =
+        (0..2).flat_map(|number| Ranker::train_assembled(half(number).collect(), &plan.ranker, 1)).collect();
+    progress("trained a ranker on each half");
+    let judged = searches().filter(|(case, _)| case.course.judge_weight > 0.0);
+    let verdicts: Vec<Example> =
+        judged.filter_map(|(case, search)| verdict(case, &search, &halves[1 - case.half()..][..1])).collect();
+    let judges = vec![Ranker::train(&verdicts, &plan.judge)];
+    progress("trained the judge");
+    let examples = examples.into_iter().map(|(_, example)| example).collect();
+    let mut rankers = if plan.rankers > 0 { Ranker::train_assembled(examples, &plan.ranker, plan.rankers) } else { Vec::new() };
+    if rankers.is_empty() {
+        rankers.clone_from(&halves);
     }
-    let rankers =
-        Ranker::train_assembled(examples.into_iter().map(|(_, example)| example).collect(), &plan.ranker, plan.rankers);
-    progress("trained the rankers");
-    Model { retrievers, rankers, judges }
+    let strangers = [1, 0].map(|half| Model {
+        retrievers: vec![retrievers[half].clone()],
+        rankers: vec![halves[half].clone()],
+        judges: judges.clone(),
+    });
+    Trained { model: Model { retrievers, rankers, judges }, strangers }
 }
 
 fn verdict(case: &Case, search: &Search, rankers: &[Ranker]) -> Option<Example> {
@@ -239,9 +245,11 @@ fn verdict(case: &Case, search: &Search, rankers: &[Ranker]) -> Option<Example> 
     Some(judge::example(search, &readings, verdict, case.course.judge_weight))
 }
 
-/// Whether the search offers a right calculation at all, which tells faults of search from faults of ranking.
-pub fn is_reachable(model: &Model, index: &Index, lesson: &Lesson, history: &[Earlier]) -> bool {
+/// A right calculation, if the search offers one at all. It tells faults of search from faults of ranking.
+pub fn reachable(model: &Model, index: &Index, lesson: &Lesson, history: &[Earlier]) -> Option<Calc> {
     let scene = Scene::new(index, &lesson.question, history, &|_| true);
     let chances = retrieve(&model.retrievers, &scene);
-    lesson.marks(&Search::new(&scene, &chances, Breadth::USUAL)).contains(&true)
+    let search = Search::new(&scene, &chances, Breadth::USUAL);
+    let right = lesson.marks(&search).iter().position(|right| *right)?;
+    Some(search.candidates[right].calc.clone())
 }

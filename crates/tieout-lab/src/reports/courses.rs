@@ -13,7 +13,7 @@ use tieout_read::report::{Block, from_blocks};
 use super::hash;
 use super::pages::{Record, Turn, read_json};
 use super::steps::{Steps, number, printed_as};
-use crate::questions::{self, Dialogue};
+use crate::questions;
 
 /// Labels write a percentage both as `5%` and as `5`.
 pub(super) const AS_PRINTED: &[Units] = &[Units::Printed, Units::Digits];
@@ -35,7 +35,7 @@ pub(super) fn answer_json(answer: &Answer) -> Value {
     }
 }
 
-fn expected(value: &Value, tolerance: Option<f64>) -> Expected {
+pub(super) fn expected(value: &Value, tolerance: Option<f64>) -> Expected {
     let wanted = value.clone();
     match value.as_f64() {
         _ if value.is_null() => Expected::Unanswerable,
@@ -72,6 +72,12 @@ pub(super) fn lesson(index: &Index, record: &Record, turn: &Turn) -> Lesson {
     }
 }
 
+/// The figures whose digits are in a text.
+pub(super) fn figures_in(index: &Index, text: &str) -> Vec<FigureId> {
+    let numbers = text.split(|c: char| !c.is_ascii_digit() && !",.".contains(c)).filter_map(number);
+    numbers.flat_map(|value| printed_as(index, value)).collect()
+}
+
 fn is_in_percent(program: &Steps) -> bool {
     program.steps.len() > 1
         && program.steps.last().is_some_and(|last| last.operation == "multiply" && last.arguments[1] == "const_100")
@@ -79,18 +85,6 @@ fn is_in_percent(program: &Steps) -> bool {
 
 pub(super) fn of_record(index: &Arc<Index>, record: &Record) -> Course {
     course(index, record.turns.iter().map(|turn| lesson(index, record, turn)).collect(), hash(&record.page.filename))
-}
-
-/// A conversation of a question set, over a whole report.
-pub(super) fn of_dialogue(index: &Arc<Index>, dialogue: &Dialogue, group: u64) -> Course {
-    let lesson = |turn: &questions::Question| Lesson {
-        question: turn.q.clone(),
-        expected: expected(&turn.expect, turn.tolerance),
-        units: &[Units::Base],
-        figures: None,
-        calc: None,
-    };
-    Course { weight: 2.0, judge_weight: 1.0, ..course(index, dialogue.turns.iter().map(lesson).collect(), group) }
 }
 
 #[derive(Deserialize)]
@@ -136,10 +130,7 @@ pub(super) fn tatqa(path: &Path) -> Result<Vec<Course>, SourceError> {
 }
 
 fn tat_lesson(index: &Index, asked: &TatQuestion) -> Option<Lesson> {
-    let figures_in = |text: &str| -> Vec<FigureId> {
-        let numbers = text.split(|c: char| !c.is_ascii_digit() && !",.".contains(c)).filter_map(number);
-        numbers.flat_map(|value| printed_as(index, value)).collect()
-    };
+    let figures_in = |text: &str| figures_in(index, text);
     let (expected, figures) = match (asked.answer_type.as_str(), asked.answer.as_array().map(Vec::as_slice)) {
         ("arithmetic", _) => {
             let answer = asked.answer.as_f64()?;

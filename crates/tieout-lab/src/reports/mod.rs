@@ -8,15 +8,15 @@ mod simulate;
 mod steps;
 mod subjects;
 mod training;
+mod trial;
 mod wording;
+mod written;
 
 use std::hash::BuildHasher;
 
 pub use courses::index_of;
-pub use generate::generate;
 pub use pages::{Benchmark, Page, Record, Turn, load};
 pub use scores::{Marked, Scores, converse};
-pub use simulate::simulate;
 pub use steps::{Step, Steps};
 pub use training::TrainReports;
 

@@ -17,12 +17,23 @@ pub enum Benchmark {
     FinQa,
 }
 
+impl Benchmark {
+    pub fn name(self) -> &'static str {
+        match self {
+            Benchmark::ConvFinQa => "convfinqa",
+            Benchmark::FinQa => "finqa",
+        }
+    }
+}
+
 /// A conversation about a page. FinQA's have one turn.
 #[derive(Debug, Clone)]
 pub struct Record {
     pub id: String,
     pub page: Page,
     pub turns: Vec<Turn>,
+    /// The files with a record for each turn repeat the turns before it, and score only the last.
+    pub is_one_turn: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -64,7 +75,9 @@ struct Single {
 
 #[derive(Deserialize)]
 struct Annotation {
+    #[serde(default)]
     dialogue_break: Vec<String>,
+    cur_dial: Option<Vec<String>>,
     #[serde(default)]
     turn_program: Vec<String>,
     #[serde(default)]
@@ -81,6 +94,7 @@ pub(super) fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T
 
 pub fn load(path: &Path, benchmark: Benchmark) -> Result<Vec<Record>, SourceError> {
     let record = |Published { id, page, qa, annotation }| {
+        let is_one_turn = matches!(annotation, Some(Annotation { cur_dial: Some(_), .. }));
         let turns = match benchmark {
             Benchmark::ConvFinQa => annotation.map(|annotation| dialogue(annotation, id.starts_with("Double"))),
             Benchmark::FinQa => qa.map(|qa| {
@@ -93,7 +107,7 @@ pub fn load(path: &Path, benchmark: Benchmark) -> Result<Vec<Record>, SourceErro
             }),
         };
         let missing = || SourceError::new(path.display().to_string(), "it has no questions of this benchmark").at(&id);
-        Ok(Record { turns: turns.ok_or_else(missing)?, id, page })
+        Ok(Record { turns: turns.filter(|turns| !turns.is_empty()).ok_or_else(missing)?, id, page, is_one_turn })
     };
     read_json::<Vec<Published>>(path)?.into_iter().map(record).collect()
 }
@@ -105,7 +119,7 @@ fn dialogue(annotation: Annotation, is_hybrid: bool) -> Vec<Turn> {
         answer: annotation.exe_ans_list.get(at).cloned().unwrap_or_default(),
         part: annotation.qa_split.get(at).copied().filter(|_| is_hybrid),
     };
-    annotation.dialogue_break.iter().enumerate().map(turn).collect()
+    annotation.cur_dial.as_ref().unwrap_or(&annotation.dialogue_break).iter().enumerate().map(turn).collect()
 }
 
 impl Page {

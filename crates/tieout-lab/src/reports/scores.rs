@@ -53,7 +53,8 @@ impl Scores {
     /// Scores each turn of a conversation by the plan that answered it.
     pub fn add(&mut self, record: &Record, held: &[Held], benchmark: Benchmark) -> Vec<Marked> {
         let place = |at| (benchmark == Benchmark::ConvFinQa).then_some(at);
-        let turns = record.turns.iter().zip(held).enumerate();
+        let repeated = if record.is_one_turn { record.turns.len() - 1 } else { 0 };
+let turns = record.turns.iter().zip(held).enumerate().skip(repeated);
         turns.map(|(at, (turn, held))| self.add_turn(record, place(at), turn, held)).collect()
     }
 
@@ -83,7 +84,7 @@ impl Scores {
         }
         self.recall.0 += memory.map_or(0.0, |memory| recall(memory, record, turn));
         self.recall.1 += 1;
-        let id = place.map_or(record.id.clone(), |at| format!("{}_{at}", record.id));
+        let id = place.filter(|_| !record.is_one_turn).map_or(record.id.clone(), |at| format!("{}_{at}", record.id));
         self.submission.push(json!({"id": id, "predicted": program.tokens()}));
         Marked { program, is_right }
     }

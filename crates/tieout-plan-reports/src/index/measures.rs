@@ -9,7 +9,7 @@ use tieout_lang::Formula;
 use tieout_lang::rank::Key;
 
 use super::words::PhraseId;
-use super::{Field, Figure, FigureId, Index, Spot, quarter};
+use super::{Field, Figure, FigureId, Index, Slot, Spot, slot};
 use crate::glossary::{Kind, MeasureId, glossary, in_words, measure_named};
 use crate::{Calc, Units};
 
@@ -18,14 +18,8 @@ const COMPUTED: u32 = 1 << 20;
 /// No amount per share is larger, and hardly a count of shares is smaller.
 const LARGEST_PER_SHARE: f64 = 5000.0;
 
-/// A period, without its exact last day: year, quarter and months.
-type Slot = (Option<i32>, u8, Option<u8>);
 /// The figures of one entity, segment or table, by period and measure.
 type Scope = BTreeMap<(Slot, MeasureId), FigureId>;
-
-fn slot(period: Period) -> Slot {
-    (period.year, quarter(period), period.months)
-}
 
 pub(super) fn add(index: &mut Index) {
     mark_settings(index);
@@ -43,10 +37,6 @@ pub(super) fn add(index: &mut Index) {
     }
 }
 
-fn says(index: &Index, figure: &Figure, field: Field, stems: &[&str]) -> bool {
-    index.phrase(figure, field).uses.iter().any(|used| stems.contains(&index.lexicon.word(used.word).stem.as_str()))
-}
-
 fn mark_settings(index: &mut Index) {
     let mut statements: FxHashMap<PhraseId, bool> = FxHashMap::default();
     for id in 0..index.figures.len() {
@@ -57,7 +47,7 @@ fn mark_settings(index: &mut Index) {
             title.len() < 160 && names.iter().any(|name| title.contains(name)) && !title.contains("following")
         });
         let fields = [Field::Item, Field::Section, Field::Header];
-        let is_adjusted = fields.iter().any(|field| says(index, figure, *field, &["nongaap", "adjust", "core"]));
+        let is_adjusted = fields.iter().any(|field| index.says(figure, *field, &["nongaap", "adjust", "core"]));
         let figure = &mut index.figures[id];
         (figure.in_statement, figure.is_adjusted) = (is_statement && figure.table().is_some(), is_adjusted);
     }
@@ -103,16 +93,16 @@ fn labelled_as(index: &Index, figure: &Figure, fields: &[Field]) -> Vec<MeasureI
 
 /// Whether a figure with the measure's label is also the right kind of number.
 fn suits(index: &Index, figure: &Figure, measure: MeasureId) -> bool {
-    let title = |stem| says(index, figure, Field::Title, &[stem]);
+    let title = |stem| index.says(figure, Field::Title, &[stem]);
     let per_share = figure.scale == 1.0 && figure.value.abs() < LARGEST_PER_SHARE;
     match glossary()[measure].kind {
         Kind::Percent => figure.is_percent(),
         _ if figure.is_percent() => false,
         Kind::PerShare => per_share,
         Kind::Shares => !per_share || figure.value.fract() == 0.0,
-        Kind::Balance => !title("flow") && !says(index, figure, Field::Section, &["chang"]),
+        Kind::Balance => !title("flow") && !index.says(figure, Field::Section, &["chang"]),
         Kind::Flow | Kind::Outflow => {
-            !title("sheet") && !says(index, figure, Field::Section, &["chang", "liabil", "asset"])
+            !title("sheet") && !index.says(figure, Field::Section, &["chang", "liabil", "asset"])
         }
         Kind::Ratio => true,
     }
@@ -130,8 +120,8 @@ fn standing(index: &Index, figure: &Figure) -> Option<i32> {
     if !is_whole || tag_rank.is_none() && !by_row {
         return None;
     }
-    let of_part = [Field::Title, Field::Section].iter().any(|field| says(index, figure, *field, &["segment"]));
-    let in_cash_flows = says(index, figure, Field::Title, &["flow"]);
+    let of_part = [Field::Title, Field::Section].iter().any(|field| index.says(figure, *field, &["segment"]));
+    let in_cash_flows = index.says(figure, Field::Title, &["flow"]);
     let is_paid = measure.tags.first().is_some_and(|tag| tag.starts_with("Payments") || tag.starts_with("Deprec"));
     let points = [
         (tag_rank.is_some(), 20 - tag_rank.unwrap_or(0) as i32),

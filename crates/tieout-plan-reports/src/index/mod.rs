@@ -1,5 +1,6 @@
 //! Every figure of the reports, ready to be searched: printed facts, and the measures that follow from them.
 
+mod kin;
 mod measures;
 pub(crate) mod words;
 
@@ -73,11 +74,13 @@ pub struct Figure {
     pub is_main: bool,
     /// Shared by figures that are the same thing at different times.
     pub line: usize,
+    /// Shared by lines that are the same thing in different tables.
+    thread: Option<usize>,
     pub(crate) fields: [PhraseId; 8],
     pub(crate) spot: Spot,
     /// The field that names its measure, where a label does.
     pub(crate) named_in: Option<Field>,
-    pub(crate) in_statement: bool,
+    pub in_statement: bool,
     pub(crate) is_adjusted: bool,
     pub(crate) shows_percent_sign: bool,
     /// How many figures have this value and year.
@@ -123,7 +126,8 @@ pub struct Index {
     /// The period meant by a question that names none.
     pub period: Period,
     pub(crate) lexicon: Lexicon,
-    pub(crate) lines: Vec<Vec<FigureId>>,
+    lines: Vec<Vec<FigureId>>,
+    threads: Vec<Vec<FigureId>>,
     pub(crate) tables: Vec<Vec<FigureId>>,
     /// For each report, measure and period, the figure to cite.
     pub(crate) mains: Vec<FigureId>,
@@ -138,6 +142,7 @@ impl Index {
         }
         index.count_copies();
         measures::add(&mut index);
+        kin::add_threads(&mut index);
         index.lexicon.weigh();
         let stated = reports.iter().map(|report| report.period).max_by_key(|period| (period.year, period.end));
         index.period = stated.filter(|period| period.year.is_some()).unwrap_or_else(|| index.latest_period());
@@ -166,36 +171,9 @@ impl Index {
         self.phrase(a, field).timeless == self.phrase(b, field).timeless
     }
 
-    /// The same thing at every time that the report gives it.
-    pub fn line(&self, figure: FigureId) -> &[FigureId] {
-        &self.lines[self.figures[figure].line]
-    }
-
-    /// The same thing in another period, give or take its exact last day.
-    pub fn at(&self, figure: FigureId, period: Period) -> Option<FigureId> {
-        let fits = |other: &&FigureId| {
-            let other = self.figures[**other].period;
-            other.year == period.year && other.months == period.months && quarter(other) == quarter(period)
-        };
-        let mut fitting = self.line(figure).iter().filter(fits);
-        let month = |period: Period| period.end.map(|end| chrono::Datelike::month(&end));
-        let same_month = fitting.clone().find(|other| month(self.figures[**other].period) == month(period));
-        same_month.or(fitting.next()).copied()
-    }
-
-    pub fn year_before(&self, figure: FigureId) -> Option<FigureId> {
-        let period = self.figures[figure].period;
-        self.at(figure, Period { year: Some(period.year? - 1), ..period })
-    }
-
-    /// The nearest earlier figure of the same length: the quarter before, or the last balance.
-    pub fn preceding(&self, figure: FigureId) -> Option<FigureId> {
-        let own = self.figures[figure].period;
-        let earlier = self.line(figure).iter().copied().filter(|other| {
-            let other = self.figures[*other].period;
-            other.year.is_some() && other.months == own.months && moment(other) < moment(own)
-        });
-        earlier.max_by_key(|other| moment(self.figures[*other].period))
+    /// Whether a field of a figure has one of these stems.
+    pub(crate) fn says(&self, figure: &Figure, field: Field, stems: &[&str]) -> bool {
+        self.phrase(figure, field).uses.iter().any(|used| stems.contains(&self.lexicon.word(used.word).stem.as_str()))
     }
 
     fn add_report(&mut self, number: usize, report: &Report) {
@@ -231,6 +209,7 @@ impl Index {
                 measure: None,
                 is_main: false,
                 line: 0,
+                thread: None,
                 fields: [item, section, header, members, title, tag, sentence, entity],
                 spot,
                 named_in: None,
@@ -315,6 +294,13 @@ impl Index {
 /// The quarter in which a period ends. One that does not say is taken to end with its year.
 pub(crate) fn quarter(period: Period) -> u8 {
     period.quarter.unwrap_or(4)
+}
+
+/// A period, without its exact last day: year, quarter and months.
+pub type Slot = (Option<i32>, u8, Option<u8>);
+
+pub fn slot(period: Period) -> Slot {
+    (period.year, quarter(period), period.months)
 }
 
 /// Orders periods by their end.

@@ -1,11 +1,11 @@
 //! Follow-ups that repeat an earlier calculation with something changed.
 
 use tieout_core::Period;
-use tieout_core::program::Order;
+use tieout_core::program::{Operator, Order};
 
 use super::{Form, Search};
 use crate::index::quarter;
-use crate::{Calc, Field, Figure, FigureId, Index};
+use crate::{Calc, Field, Figure, FigureId, Index, Units};
 
 const EDITED_ANSWERS: usize = 2;
 const NEW_FIGURES: usize = 5;
@@ -18,6 +18,9 @@ impl Search<'_> {
             if let Calc::Best(order, parts) = &past.whole {
                 let other = if *order == Order::Ascending { Order::Descending } else { Order::Ascending };
                 self.add(Form::OtherEnd, age.min(1), &[], Calc::Best(other, parts.clone()));
+            }
+            if let Some(lead) = lead(scene.index, &past.whole).filter(|_| age == 0) {
+                self.add(Form::Lead, 0, &[], lead);
             }
             let figures = past.whole.figures();
             let is_new = |(at, id): (usize, Option<FigureId>)| Some((at, id.filter(|id| figures.first() != Some(id))?));
@@ -44,6 +47,13 @@ impl Search<'_> {
     }
 }
 
+/// How far the greater side of a comparison is ahead.
+fn lead(index: &Index, calc: &Calc) -> Option<Calc> {
+    let (Calc::Greater(..) | Calc::Best(..), &[a, b]) = (calc, &calc.parts()[..]) else { return None };
+    let (ahead, behind) = if a.value(index, Units::Base)? > b.value(index, Units::Base)? { (a, b) } else { (b, a) };
+    Some(Calc::arithmetic(Operator::Subtract, ahead.clone(), behind.clone()))
+}
+
 /// The calculations in which `target` takes the place of `anchor`, and the other figures follow.
 fn edits(index: &Index, calc: &Calc, anchor: FigureId, target: FigureId) -> Vec<(Form, Calc)> {
     let (from, to) = (&index.figures[anchor], &index.figures[target]);
@@ -51,7 +61,7 @@ fn edits(index: &Index, calc: &Calc, anchor: FigureId, target: FigureId) -> Vec<
         let replaced = |id| if id == anchor { Some(target) } else { replace(id, &index.figures[id]) };
         Some((form, calc.with_figures(&|id| replaced(id).map(Calc::Figure))?))
     };
-    let found = if from.line == to.line {
+    let found = if from.is_same_thing(to) {
         let has_period_labels = matches!(calc, Calc::Series(..) | Calc::Best(..))
             && calc.figures().iter().all(|id| index.figures[*id].line == from.line);
         let shift = edit(Form::OtherPeriod, &|id, figure| index.at(id, shifted(figure.period, from.period, to.period)));
@@ -63,7 +73,7 @@ fn edits(index: &Index, calc: &Calc, anchor: FigureId, target: FigureId) -> Vec<
         ]
     } else if from.period.year == to.period.year && !has_row_labels(index, calc) {
         let row = edit(Form::OtherRow, &|id, figure| {
-            if figure.line == from.line { in_line(index, target, figure.period) } else { Some(id) }
+            if figure.is_same_thing(from) { in_line(index, target, figure.period) } else { Some(id) }
         });
         let part = edit(Form::OtherPart, &|_, figure| counterpart(index, figure, from, to));
         vec![row, part]

@@ -115,7 +115,9 @@ impl Sheet<'_> {
         let form = Key::from(candidate.form as usize).and(candidate.variant);
         let mut parts = Vec::with_capacity(10);
         parts.extend([shared, self.part(form.and(0usize), |sheet| sheet.describe_form(candidate, form))]);
-        let is_edit = candidate.form as usize >= Form::OtherPeriod as usize;
+        let kind = Key::of("result").and(candidate.calc.kind(self.scene.index) as usize);
+        parts.push(self.part(kind, |sheet| sheet.describe_kind(kind)));
+        let is_edit = candidate.form.is_edit();
         for (place, &at) in candidate.operands.iter().enumerate() {
             let role = match candidate.form {
                 _ if candidate.set.is_some() => 4,
@@ -136,7 +138,7 @@ impl Sheet<'_> {
                 parts.push(self.part(Key::from(set).and(3usize), |sheet| sheet.describe_set(&search.sets[set])));
                 search.explained(&search.sets[set].members)
             }
-            None if is_edit => search.explained(&candidate.calc.figures()),
+            None if is_edit || matches!(candidate.form, Form::OfWhole | Form::OfRevenue) => search.explained(&candidate.calc.figures()),
             None => {
                 let operands = candidate.operands.iter().map(|at| &search.operands[*at]);
                 operands.fold((0, 0, 0), |(own, all, times), it| (own | it.own, all | it.all, times | it.times))
@@ -164,7 +166,7 @@ impl Sheet<'_> {
         let (scene, features) = (self.scene, &mut self.features);
         let question = &scene.question;
         // Variants of edits differ only in which answer and figure they change.
-        let is_edit = candidate.form as usize >= Form::OtherPeriod as usize;
+        let is_edit = candidate.form.is_edit();
         let worded = if is_edit { Key::from(candidate.form as usize) } else { form };
         features.deep(form);
         features.deep(Key::of("operands").and(candidate.operands.len()).and(candidate.set.is_some()).and(is_edit));
@@ -181,6 +183,16 @@ impl Sheet<'_> {
         features.wide(form.and("direction").and(self.direction));
         features.wide(form.and("yes or no").and(question.asks_yes_or_no()));
         features.wide(form.and("measures").and(question.measures.len().min(2)).and(self.asked));
+    }
+
+    /// The kind of answer, which forms share: a percentage may be printed, a share or a growth.
+    fn describe_kind(&mut self, kind: Key) {
+        let (scene, features) = (self.scene, &mut self.features);
+        features.deep(kind);
+        self.grams.iter().for_each(|gram| features.wide(kind.and(*gram)));
+        scene.question.cue_numbers().for_each(|cue| features.wide(kind.and("cue").and(cue)));
+        let last = scene.past.first().map_or(9, |past| past.whole.kind(scene.index) as usize);
+        features.wide(kind.and("after").and(last).and(self.asked).and(scene.content_size().min(1)));
     }
 
     fn describe_operand(&mut self, role: usize, at: usize) {
@@ -368,7 +380,7 @@ impl Sheet<'_> {
     fn describe_layout(&mut self, a: &Figure, b: &Figure, plain: bool) -> Key {
         let index = self.scene.index;
         let place = match () {
-            _ if a.line == b.line => 0,
+            _ if a.line == b.line || a.is_same_thing(b) && a.period != b.period => 0,
             _ if a.shares_row(b) => 1,
             _ if a.shares_column(b) => 2,
             _ if a.is_beside(b) => 3 + usize::from(a.table().is_some()),

@@ -20,9 +20,29 @@ impl Search<'_> {
                 Source::Link(_) | Source::Past(_) => self.add(Form::Lookup, 0, &[at], calc.clone()),
                 Source::Number(_) | Source::YearBefore => continue,
             }
-            if rank <= SINGLE_RANKS {
+            if rank <= SINGLE_RANKS && !self.operands[at].figures.is_empty() {
                 self.build_with_constant(at, &calc);
+                self.build_shares(at, &calc);
             }
+        }
+    }
+
+    /// Shares whose whole the question may leave unsaid.
+    fn build_shares(&mut self, at: usize, calc: &Calc) {
+        let (index, first) = (self.scene.index, self.operands[at].figures[0]);
+        if calc.is_rate(index) || !self.scene.question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]) {
+            return;
+        }
+        let share = |whole: FigureId| Calc::Share(calc.clone().into(), Calc::Figure(whole).into());
+        let mut seen = Vec::new();
+        for (variant, whole) in index.wholes(first).into_iter().enumerate() {
+            if let Some(whole) = whole.filter(|whole| !seen.contains(&index.figures[*whole].value)) {
+                seen.push(index.figures[whole].value);
+                self.add(Form::OfWhole, variant, &[at], share(whole));
+            }
+        }
+        if let Some(revenue) = index.revenue_of(first) {
+            self.add(Form::OfRevenue, 0, &[at], share(revenue));
         }
     }
 
@@ -85,7 +105,7 @@ impl Search<'_> {
     }
 
     fn are_in_line(&self, a: &Operand, b: &Operand) -> bool {
-        a.figure().zip(b.figure()).is_some_and(|(a, b)| self.scene.figure(a).line == self.scene.figure(b).line)
+        a.figure().zip(b.figure()).is_some_and(|(a, b)| self.scene.figure(a).is_same_thing(self.scene.figure(b)))
     }
 
     fn build_pair(&mut self, a: usize, b: usize) {
@@ -96,7 +116,7 @@ impl Search<'_> {
         let in_line = self.are_in_line(&self.operands[a], &self.operands[b]);
         self.add_aligned(Form::Difference, a, b, &|left, right| Calc::arithmetic(Subtract, left, right));
         self.add_aligned(Form::Quotient, a, b, &|left, right| {
-            quotient(question.has_any(&[Cue::Percent, Cue::Share]), left, right)
+            quotient(question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]), left, right)
         });
         if a < b {
             self.add_aligned(Form::Sum, a, b, &|left, right| Calc::arithmetic(Add, left, right));
@@ -152,7 +172,7 @@ impl Search<'_> {
         let has_figure = self.operands[a].figure().or(self.operands[b].figure()).is_some();
         let returns = both(&|figure| self.index_start(figure)).filter(|_| has_figure);
         let growths =
-            both(&|figure| self.scene.index.year_before(figure)).filter(|_| has_figure && question.has(Cue::Growth));
+            both(&|figure| self.scene.index.baseline(figure)).filter(|_| has_figure && question.has(Cue::Growth));
         if let Some((left, right)) = returns {
             self.add(Form::ReturnGap, 0, &[a, b], Calc::arithmetic(Subtract, left, right));
         } else if let Some((left, right)) = growths {

@@ -86,6 +86,9 @@ pub(crate) enum Form {
     ShareOfSum,
     ShareOfDifference,
     OverDifference,
+    /// A share of a total or of revenue, which the question need not name.
+    OfWhole,
+    OfRevenue,
     Exceeds,
     OutGrows,
     IsPositive,
@@ -100,6 +103,14 @@ pub(crate) enum Form {
     OtherRow,
     OtherPart,
     OtherEnd,
+    /// The difference behind an earlier comparison.
+    Lead,
+}
+
+impl Form {
+    fn is_edit(self) -> bool {
+        self as usize >= Form::OtherPeriod as usize
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -155,7 +166,7 @@ impl<'a> Search<'a> {
             }
         }
         let best: Vec<FigureId> = self.operands.iter().take(2).filter_map(Operand::figure).collect();
-        for figure in best.into_iter().filter_map(|figure| scene.index.preceding(figure)) {
+        for figure in best.into_iter().flat_map(|id| [scene.index.preceding(id), scene.index.year_before(id)]).flatten() {
             self.take_figure(figure, self.breadth.figures);
         }
         for (age, past) in scene.past.iter().enumerate() {
@@ -182,9 +193,10 @@ impl<'a> Search<'a> {
                 self.take(past.calc.clone(), Source::Past(age), if past.is_used { 3 + age } else { 1 + age / 2 });
             }
         }
-        let compares = self.scene.question.has_any(&[Cue::Back, Cue::YearOnYear, Cue::Change, Cue::Growth, Cue::Up]);
+        let cues = [Cue::Back, Cue::YearOnYear, Cue::Change, Cue::Growth, Cue::Up, Cue::Down, Cue::Points];
+let compares = self.scene.question.has_any(&cues) || self.scene.question.asks_yes_or_no();
         if let Some(past) = self.scene.past.first().filter(|past| is_computed(&past.calc) && compares)
-            && let Some(calc) = past.calc.with_figures(&|id| self.scene.index.year_before(id).map(Calc::Figure))
+            && let Some(calc) = past.calc.with_figures(&|id| self.scene.index.baseline(id).map(Calc::Figure))
             && self.operands.iter().all(|operand| operand.calc != calc)
         {
             self.take(calc, Source::YearBefore, self.breadth.pairs);
@@ -227,7 +239,7 @@ impl<'a> Search<'a> {
         let value = |calc: &Calc| if let Calc::Series(_) = calc { Some(0.0) } else { calc.value(index, Units::Base) };
         let Some(signed) = value(&candidate.calc) else { return };
         let is_negative = |at: &usize| self.operands[*at].value < 0.0 && self.operands[*at].figure().is_some();
-        if candidate.operands.iter().any(is_negative) && (candidate.form as usize) < Form::OtherPeriod as usize {
+        if candidate.operands.iter().any(is_negative) && !candidate.form.is_edit() {
             let calc = candidate.calc.unsigned(index);
             if let Some(value) = value(&calc).filter(|value| *value != signed || matches!(calc, Calc::Series(_))) {
                 self.candidates.push(Candidate { calc, value, is_unsigned: true, ..candidate.clone() });

@@ -197,7 +197,7 @@ fn run(index: &Index, a: FigureId, b: FigureId) -> Vec<FigureId> {
 /// Each member beside its label: its value (0), its growth on the year before (1) or its change (2).
 fn labelled(index: &Index, members: &[FigureId], labels: &[String], measure: usize) -> Option<Vec<(String, Calc)>> {
     let calc = |id: FigureId| {
-        let before = || index.year_before(id).or(index.preceding(id)).map(Calc::Figure);
+        let before = || index.baseline(id).map(Calc::Figure);
         match measure {
             0 => Some(Calc::Figure(id)),
             1 => Some(Calc::growth(before()?, Calc::Figure(id))),

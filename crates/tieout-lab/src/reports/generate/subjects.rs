@@ -2,11 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use tieout_core::{Period, Unit};
+use tieout_core::Unit;
 use tieout_plan_reports::glossary::glossary;
-use tieout_plan_reports::{Field, Figure, FigureId, Index, labels};
+use tieout_plan_reports::{Field, Figure, FigureId, Index, labels, slot};
 
-use super::wording::spoken;
+use crate::reports::wording::spoken;
+
+/// Analysts ask about these most, so they are listed more than once, as are the rows of the statements.
+const COMMON_MEASURES: [&str; 12] = [
+    "revenue", "net income", "gross profit", "operating income", "diluted earnings per share", "operating cash flow",
+    "capital expenditures", "free cash flow", "gross margin", "operating margin", "research and development", "total assets",
+];
 
 #[derive(Debug, Clone)]
 pub(super) struct Subject {
@@ -31,14 +37,14 @@ pub(super) struct Subjects {
     pub parts: Vec<Parts>,
 }
 
-pub(super) fn span(period: Period) -> (Option<i32>, u8, Option<u8>) {
-    (period.year, period.quarter.unwrap_or(4), period.months)
-}
-
 fn measure_names(figure: &Figure) -> Vec<String> {
     let names = figure.measure.map_or(&[][..], |measure| &glossary()[measure].names);
     // The first names are the commonest.
     names.iter().chain(names.iter().take(3)).chain(names.first()).map(|name| name.to_string()).collect()
+}
+
+fn of_part(part: &str, name: &str) -> [String; 4] {
+    [format!("{part} {name}"), format!("{part} {name}"), format!("{name} from {part}"), format!("{name} in {part}")]
 }
 
 fn words(index: &Index, figure: &Figure, field: Field) -> String {
@@ -58,7 +64,7 @@ impl Subjects {
             index.figures.iter().enumerate().filter(|(_, figure)| figure.period.year.is_some() && figure.value != 0.0);
         for (id, figure) in dated {
             if figure.is_main {
-                let held = mains.entry((figure.measure, span(figure.period))).or_insert(id);
+                let held = mains.entry((figure.measure, slot(figure.period))).or_insert(id);
                 *held = if figure.formula.is_some() { id } else { *held };
                 continue;
             }
@@ -70,7 +76,7 @@ impl Subjects {
                     .iter()
                     .take(2)
                     .filter(|_| !part.is_empty() && part.split(' ').count() < 5)
-                    .map(|name| format!("{part} {name}"))
+.flat_map(|name| of_part(&part, name))
                     .collect()
             } else if item.is_empty() || figure.cell().is_none() && item.split(' ').count() < 2 {
                 Vec::new()
@@ -79,7 +85,7 @@ impl Subjects {
             };
             names
                 .into_iter()
-                .for_each(|name| by_name.entry((name.trim().to_string(), span(figure.period))).or_default().push(id));
+                .for_each(|name| by_name.entry((name.trim().to_string(), slot(figure.period))).or_default().push(id));
         }
         subjects.measures = mains
             .into_values()
@@ -97,6 +103,22 @@ impl Subjects {
             subjects.rows.push(Subject { figure, names });
         }
         subjects.parts = parts(index);
+        for Parts { members, names, .. } in subjects.parts.iter().filter(|parts| parts.names[0] == "revenue") {
+            for (label, figure) in members.iter().filter(|(label, _)| label.split(' ').count() < 6) {
+                let label = spoken(label);
+                let is_named = ["revenue", "sales"].iter().any(|word| label.contains(word));
+                let names = names.iter().filter(|name| !name.starts_with("total")).flat_map(|name| of_part(&label, name));
+                subjects.rows.push(Subject { figure: *figure, names: if is_named { vec![label.clone()] } else { names.collect() } });
+            }
+        }
+        let is_common = |subject: &&Subject| {
+            index.figures[subject.figure].measure.is_some_and(|measure| COMMON_MEASURES.contains(&glossary()[measure].name))
+        };
+        let common: Vec<Subject> = subjects.measures.iter().filter(is_common).cloned().collect();
+        let stated = subjects.rows.iter().filter(|subject| index.figures[subject.figure].in_statement);
+        let stated: Vec<Subject> = stated.cloned().collect();
+        subjects.measures.extend(common.iter().chain(&common).cloned());
+        subjects.rows.extend(stated);
         subjects
     }
 }
@@ -107,11 +129,11 @@ fn parts(index: &Index) -> Vec<Parts> {
     for (id, figure) in index.figures.iter().enumerate().filter(|(_, figure)| figure.period.year.is_some()) {
         let Some((table, _, column)) = figure.cell() else { continue };
         if figure.formula.is_none() && figure.unit != Unit::Percent {
-            columns.entry((table, column, span(figure.period))).or_default().push(id);
+            columns.entry((table, column, slot(figure.period))).or_default().push(id);
         }
         let members = index.text(figure, Field::Members);
         if figure.measure.is_some() && members.contains("segment") && !members.contains("corporate") {
-            segments.entry((table, figure.measure, span(figure.period))).or_default().push(id);
+            segments.entry((table, figure.measure, slot(figure.period))).or_default().push(id);
         }
     }
     let set = |figures: &[FigureId], names, kind, total| {
@@ -120,16 +142,18 @@ fn parts(index: &Index) -> Vec<Parts> {
     };
     let mut found: Vec<Parts> = segments
         .values()
-        .filter_map(|figures| set(figures, measure_names(&index.figures[figures[0]]), "segment", None))
+.filter_map(|figures| set(figures, measure_names(&index.figures[figures[0]]), "segment", index.wholes(figures[0])[1]))
         .collect();
     for block in columns.values().flat_map(|column| column.split_inclusive(|id| index.figures[*id].is_total)) {
         let Some((&total, members)) = block.split_last() else { continue };
         let (whole, sum) = (&index.figures[total], members.iter().map(|id| index.figures[*id].value).sum::<f64>());
-        if whole.measure.is_some()
+        let name = words(index, whole, Field::Item).trim_start_matches("total").trim().to_string();
+        let names = if whole.measure.is_some() { measure_names(whole) } else { vec![name] };
+        if !names[0].is_empty()
             && (sum - whole.value).abs() < whole.value.abs() * 1e-3
             && members.iter().all(|id| index.figures[*id].value > 0.0)
         {
-            found.extend(set(members, measure_names(whole), kind_of(index, whole), Some(total)));
+            found.extend(set(members, names, kind_of(index, whole), Some(total)));
         }
     }
     found
@@ -141,7 +165,7 @@ fn kind_of(index: &Index, total: &Figure) -> &'static str {
         ("geograph", "region"),
         ("region", "region"),
         ("segment", "segment"),
-        ("product", "product category"),
+        ("product", "category"),
         ("categor", "category"),
     ];
     kinds.into_iter().find(|(word, _)| title.contains(word)).map_or("line", |(_, kind)| kind)
