@@ -126,3 +126,44 @@ fn eval_scores_a_set_and_names_a_faulty_line() {
     let ran = tieout_with(&[("set.jsonl", &format!("{set}\n{{"))], "", &["eval", "set.jsonl"]);
     assert!(ran.status == 2 && ran.err.contains("set.jsonl, line 2"), "{}", ran.err);
 }
+
+fn report_page(labels: Value) -> String {
+    let mut page = json!({
+        "id": "Single_ACME/2019/page_7.pdf-1",
+        "filename": "ACME/2019/page_7.pdf",
+        "pre_text": ["the following table shows our results ( in millions ) :"],
+        "post_text": ["rent expense was $ 12 million in 2019 ."],
+        "table": [["", "2019", "2018"], ["net sales", "$ 500", "$ 400"], ["operating income", "80", "70"]],
+    });
+    page.as_object_mut().unwrap().extend(labels.as_object().unwrap().clone());
+    json!([page]).to_string()
+}
+
+#[test]
+fn convfinqa_is_scored_by_its_own_rules_and_written_as_a_submission() {
+    let split = report_page(json!({"annotation": {
+        "dialogue_break": ["what were net sales in 2019?", "and in 2018?", "what is the percent change?", "what was rent expense in 2019?"],
+        "turn_program": ["500", "400", "subtract(500, 400), divide(#0, 400)", "13"],
+        "exe_ans_list": [500, 400, 0.25, 13],
+    }}));
+    let folder = tempfile::tempdir().unwrap();
+    let submission = folder.path().join("predictions.json");
+    let arguments = ["eval", "convfinqa", "--data", "dev.json", "--json", "--submission", submission.to_str().unwrap()];
+    let summary = tieout_with(&[("dev.json", &split)], "", &arguments).lines().pop().unwrap();
+    assert_eq!(summary["accuracy"]["all"], json!({"turns": 4, "execution": 0.75, "program": 0.75}));
+    assert_eq!(summary["accuracy"]["program"]["execution"], 1.0);
+    assert_eq!(summary["oracle"]["turns"], 4);
+    let predictions: Value = serde_json::from_str(&fs::read_to_string(submission).unwrap()).unwrap();
+    let tokens = ["subtract(", "500", "400", ")", "divide(", "#0", "400", ")", "EOF"];
+    assert_eq!(predictions[2], json!({"id": "Single_ACME/2019/page_7.pdf-1_2", "predicted": tokens}));
+}
+
+#[test]
+fn a_split_of_the_wrong_benchmark_is_named() {
+    let question = "what percent of net sales was operating income in 2019?";
+    let split = report_page(json!({"qa": {"question": question, "program": "divide(80, 500)", "exe_ans": 0.16}}));
+    let eval = |name| tieout_with(&[("dev.json", &split)], "", &["eval", name, "--data", "dev.json", "--right", "1"]);
+    assert_eq!(eval("finqa").status, 0);
+    let wrong = eval("convfinqa");
+    assert!(wrong.status == 2 && wrong.err.contains("no questions of this benchmark"), "{}", wrong.err);
+}

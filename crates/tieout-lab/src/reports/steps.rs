@@ -280,3 +280,64 @@ impl Writer<'_> {
         Some(digits.map_or_else(|| ((value * 1e9).round() / 1e9).to_string(), |digits| format!("{sign}{digits}")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use tieout_read::report::{Block, from_blocks};
+
+    use super::*;
+    use crate::reports::index_of;
+
+    const NUMBERS: [&str; 6] = ["1250", "980.5", "-42", "310", "17.25", "const_100"];
+
+    fn table() -> Vec<Vec<String>> {
+        let rows = [["", "2019", "2018", "2017"], ["sales ( net )", "1250", "980.5", "310"], ["other", "-42", "17.25", "3"]];
+        rows.iter().map(|row| row.map(String::from).to_vec()).collect()
+    }
+
+    /// Each step uses the one before it.
+    fn any_program(random: &mut Rng) -> Steps {
+        let step = |at: usize| {
+            let mut arguments = [(); 2].map(|()| NUMBERS[random.usize(..NUMBERS.len())].to_string());
+            if at > 0 {
+                arguments[random.usize(..2)] = format!("#{}", at - 1);
+            }
+            Step { operation: OPERATORS[random.usize(..4)].0.into(), arguments }
+        };
+        Steps { steps: (0..3).map(step).collect(), selected: None }
+    }
+
+    #[test]
+    fn a_program_survives_its_text_and_a_calculation() {
+        let (table, mut random) = (table(), Rng::with_seed(7));
+        let index = index_of(from_blocks("page", "page".into(), vec![Block::Table { rows: table.clone(), page: None }]));
+        for program in (0..300).map(|_| any_program(&mut random)) {
+            assert_eq!(Steps::parse(&program.to_string()), program);
+            let again = Steps::from_calc(&program.to_calc(&index, &table).unwrap(), &index, &table).unwrap();
+            assert_eq!(again.execute(&table), program.execute(&table), "{program} became {again}");
+        }
+    }
+
+    #[test]
+    fn execution_follows_the_official_rules() {
+        for (program, result) in [
+            ("divide(1, 3)", Value::from(0.33333)),
+            ("multiply(200, 5%)", 10.0.into()),
+            ("exp(1.1, const_2), multiply(#0, const_m1)", (-1.21).into()),
+            ("greater(2, 3)", "no".into()),
+            ("table_max(sales ( net ), none), subtract(#0, 250)", 1000.0.into()),
+            ("17.25", 17.25.into()),
+        ] {
+            assert_eq!(Steps::parse(program).execute(&table()), Some(result), "{program}");
+        }
+    }
+
+    #[test]
+    fn programs_are_equivalent_by_their_algebra_and_not_by_their_result() {
+        let equivalent = |a, b| Steps::parse(a).is_equivalent(&Steps::parse(b));
+        assert!(equivalent("add(1, 2), add(#0, 3)", "add(3, 2), add(1, #0)"));
+        assert!(!equivalent("subtract(5, 3)", "subtract(3, 5)"));
+        assert!(!equivalent("add(2, 2)", "multiply(2, 2)"));
+    }
+}
