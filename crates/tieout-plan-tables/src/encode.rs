@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use chrono::Datelike;
+use chrono::{DateTime, Datelike, NaiveDate};
 use rustc_hash::FxHashMap;
 use tieout_core::Value;
 
-use crate::frame::{Col, DatePart, Field, TableId};
+use crate::frame::{Col, DatePart, Field, ScorePart, TableId};
 use crate::schema::{Schema, View};
 
+pub const EPOCH: NaiveDate = DateTime::UNIX_EPOCH.date_naive();
 pub const MISSING: u32 = u32::MAX;
 
 /// One field over the rows of a view.
@@ -65,6 +66,8 @@ fn values(schema: &Schema, view: &View, field: Field) -> Vec<Value> {
         Field::Column(col) => cells(col).collect(),
         Field::Part(col, part) => cells(col).map(|value| date_part(&value, part).unwrap_or_default()).collect(),
         Field::Figure(col) => cells(col).map(|value| value.as_text().and_then(first_figure).into()).collect(),
+        Field::Score(col, part) => cells(col).map(|value| value.as_text().and_then(|text| score(text, part)).into()).collect(),
+        Field::Elapsed(col) => cells(col).map(|value| value.as_date().map(|date| (date - EPOCH).num_days() as f64).into()).collect(),
         Field::Computed(operator, a, b) => {
             pairs(a, b, &|a, b| Some(operator.apply(a.as_number()?, b.as_number()?)?.into()))
         }
@@ -115,4 +118,21 @@ pub fn first_figure(text: &str) -> Option<f64> {
     let whole = run(rest, true);
     let fraction = rest[whole..].strip_prefix('.').map_or(0, |after| run(after, false));
     rest[..whole + if fraction > 0 { fraction + 1 } else { 0 }].replace(',', "").parse().ok()
+}
+
+/// The second number of a score, as `Function::SecondNumber` reads it.
+pub fn second_figure(text: &str) -> Option<f64> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let after_first = text[text.find(is_digit)?..].trim_start_matches(is_digit).trim_start_matches(' ');
+    let second = after_first.strip_prefix(['-', '–', ':', '/'])?.trim_start_matches(' ');
+    second[..second.find(|c| !is_digit(c)).unwrap_or(second.len())].parse().ok()
+}
+
+fn score(text: &str, part: ScorePart) -> Option<f64> {
+    let (first, second) = (first_figure(text)?, second_figure(text)?);
+    Some(match part {
+        ScorePart::Second => second,
+        ScorePart::Total => first + second,
+        ScorePart::Margin => (first - second).abs(),
+    })
 }

@@ -131,6 +131,12 @@ impl<'a> Evaluator<'a> {
                 columns.extend(frame.metrics().map(|metric| self.output(scope, metric)));
                 None
             }
+            Show::Sign(signs) => Some(match measured.as_ref().map_or(f64::NAN, |numbers| numbers[0]) {
+                number if number.is_nan() => Value::Null,
+                number if number > frame.dead_band() => signs.above.as_str().into(),
+                number if number < -frame.dead_band() => signs.below.as_str().into(),
+                _ => signs.level().into(),
+            }),
             Show::Count => Some(Value::from(chosen.len() as f64)),
             Show::Exists => Some(Value::from(!chosen.is_empty())),
             Show::Summary(aggregate) => {

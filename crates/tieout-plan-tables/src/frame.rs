@@ -9,6 +9,11 @@ use rustc_hash::FxHasher;
 use tieout_core::Value;
 use tieout_core::program::{Aggregate, Comparison, Operator, Order};
 
+use crate::form::Signs;
+
+/// A correlation up to this size has no sign, where a question offers a word for that.
+pub const WEAK_CORRELATION: f64 = 0.3;
+
 /// A table's position in the catalog.
 pub type TableId = usize;
 
@@ -33,6 +38,14 @@ pub enum DatePart {
     Date,
 }
 
+/// A number that a cell such as "3-1" holds, besides its first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ScorePart {
+    Second,
+    Total,
+    Margin,
+}
+
 /// Something that each row has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Field {
@@ -45,6 +58,9 @@ pub enum Field {
     FullName(Col, Col),
     /// The first number inside a text.
     Figure(Col),
+    Score(Col, ScorePart),
+    /// A date as a number of days.
+    Elapsed(Col),
     /// The row's place in its table.
     Position(TableId),
 }
@@ -157,6 +173,8 @@ pub enum Show {
     Count,
     Exists,
     Summary(Aggregate),
+    /// A word for the sign of the metric.
+    Sign(Arc<Signs>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -179,7 +197,7 @@ pub fn fingerprint(value: &impl Hash) -> u64 {
 impl Field {
     pub fn columns(self) -> impl Iterator<Item = Col> {
         let (first, second) = match self {
-            Field::Column(col) | Field::Part(col, _) | Field::Figure(col) => (Some(col), None),
+            Field::Column(col) | Field::Part(col, _) | Field::Figure(col) | Field::Score(col, _) | Field::Elapsed(col) => (Some(col), None),
             Field::Computed(_, a, b) | Field::Days(a, b) | Field::FullName(a, b) => (Some(a), Some(b)),
             Field::Position(_) => (None, None),
         };
@@ -388,6 +406,14 @@ impl Frame {
     /// The distinct values of a field in the rows that pass.
     pub fn values(view: usize, filters: Vec<Filter>, field: Field) -> Frame {
         Frame { view, filters, by: By::Row, metric: None, pick: Pick::All, show: Show::DistinctLabels(vec![field]) }
+    }
+
+    /// How near zero its metric must be to count as level, if it shows a sign.
+    pub fn dead_band(&self) -> f64 {
+        match (&self.show, self.metric.as_deref()) {
+            (Show::Sign(signs), Some(Metric::Correlation(..))) if signs.level.is_some() => WEAK_CORRELATION,
+            _ => 0.0,
+        }
     }
 
     pub fn keys(&self) -> &[Field] {

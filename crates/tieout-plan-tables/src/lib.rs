@@ -7,7 +7,9 @@ mod build;
 mod encode;
 mod evaluate;
 mod features;
+mod form;
 mod frame;
+mod generate;
 mod guard;
 mod link;
 mod lower;
@@ -30,6 +32,7 @@ use evaluate::Evaluator;
 pub use features::doubt::Standing;
 pub use frame::Col;
 use frame::{By, Frame, Pick, Show};
+pub use generate::{Generated, Recipe, kinds};
 use link::Linker;
 use lower::Lowering;
 use question::Question;
@@ -71,8 +74,10 @@ impl TablePlanner {
         let links = self.linker.link(&self.schema, &question, hidden);
         let earlier =
             history.iter().enumerate().rev().filter_map(|(turn, past)| earlier(turn, past)).take(MEMORY).collect();
+        let answered = history.iter().rev().take(MEMORY).filter(|past| past.outcome.is_some());
+        let asked = answered.flat_map(|past| tieout_lang::tokens(&past.question)).map(|token| token.stem).collect();
         Search::new(
-            Context { schema: &self.schema, linker: &self.linker, question, links, earlier, hidden },
+            Context { schema: &self.schema, linker: &self.linker, question, links, earlier, asked, hidden },
             &self.encodings,
             ranker,
         )
@@ -116,7 +121,7 @@ impl TablePlanner {
             plans.extend(self.plan(search, answer.leader, history).map(|plan| Plan { confidence, ..plan }));
         }
         let leader = &search.candidates[best.leader];
-        let is_certain = refuse::asks_to_write(&search.context.question) || leader.absent.is_some();
+        let is_certain = refuse::asks_to_write(&search.context.question) || leader.absent.is_some() || search.contradiction().is_some();
         let unanswerable = if is_certain { 1.0 } else { chance(Standing::Unanswerable) };
         let refusal = (unanswerable > right.max(0.35)).then(|| search.refusal(leader, unanswerable));
         if refusal.is_some() && leader.absent.is_none() {

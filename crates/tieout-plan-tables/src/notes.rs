@@ -4,7 +4,8 @@ use chrono::Datelike;
 use tieout_core::program::Aggregate;
 use tieout_core::{Additivity, Grain, Value};
 
-use crate::frame::{Col, DatePart, Field, Filter, Frame, Metric, Test};
+use crate::build::{CLOSE, OUTLYING, RELATED, ROUT, STEADY};
+use crate::frame::{Col, DatePart, Field, Filter, Frame, Metric, Show, Test};
 use crate::link::Likeness;
 use crate::lower::Wording;
 use crate::proof::Claim;
@@ -19,6 +20,7 @@ impl Search<'_> {
         let frame = &candidate.frame;
         let mut notes: Vec<String> =
             candidate.proof.claims().filter_map(|id| self.loose_match(&self.claims[id])).collect();
+        notes.extend(candidate.proof.claims().filter_map(|id| threshold(self.claims[id].rule, frame)));
         let unknown = self.unknown_words(candidate);
         if unknown != 0 {
             notes.push(format!("{} matched nothing in the data and did not narrow the answer", self.quoted(unknown)));
@@ -57,7 +59,7 @@ impl Search<'_> {
             .map(|found| found.tokens)
             .chain(question.cues.iter().map(|cue| cue.tokens));
         let left = question.all() & !candidate.proof.covered & !known.fold(0, |all, tokens| all | tokens);
-        positions(left).filter(|at| question.weight(1 << at) > 0.5).fold(0, |all, at| all | 1 << at)
+        positions(left).filter(|at| question.weight(1 << at) > 0.5 && question.kind(*at).is_none()).fold(0, |all, at| all | 1 << at)
     }
 
     /// Each run of these tokens, in quotes.
@@ -124,4 +126,22 @@ impl Search<'_> {
         (starts_late || stops_early)
             .then(|| format!("{} runs from {first} to {last}, so the year is partial", column.name))
     }
+}
+
+/// The threshold that a rule puts on a vague word.
+fn threshold(rule: &str, frame: &Frame) -> Option<String> {
+    Some(match rule {
+        "trend" | "correlation" if frame.dead_band() > 0.0 => {
+            format!("a correlation within {} of zero counts as having no sign", frame.dead_band())
+        }
+        "trend" if matches!(frame.show, Show::Sign(_)) => "the direction is that of the correlation with time".into(),
+        "trend" => format!("a trend is a correlation with time of {RELATED} or more in size"),
+        "related" => format!("related means a correlation of {RELATED} or more in size"),
+        "steady" => format!("steady means a standard deviation of at most {STEADY} of the mean"),
+        "outlier" => format!("an outlier lies more than {OUTLYING} standard deviations from the mean"),
+        "high or low" => "high and low mean above and below the mean".into(),
+        "close" => format!("close means a margin of at most {CLOSE}"),
+        "rout" => format!("a wide margin is one of at least {ROUT}"),
+        _ => return None,
+    })
 }

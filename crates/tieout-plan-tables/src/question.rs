@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use tieout_lang::rank::Key;
-use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, times, tokens};
+use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, stem, times, tokens};
+
+use crate::form::{self, Form};
 
 /// A set of token positions.
 pub type Mask = u128;
@@ -52,7 +54,7 @@ concepts!(
     First Last Each Per Share Ratio Difference Growth Fall Cagr Times Plus Double Triple Half Not Rest All Both Same
     Previous Next Sort Descending Missing Negative Positive Contains Starts Ends Year Quarter Month Day Weekday Weekend
     Decade Duration Who When Where Refer Continue Flip Correlation Opinion Forecast Why Write
-    Weighted Week Place Majority Any
+    Weighted Week Place Majority Any Trend Steady Outlier High Low Repeat Scored Conceded Close Rout Drawn
 );
 
 impl From<Concept> for Key {
@@ -75,6 +77,12 @@ static PHRASES: LazyLock<FxHashMap<&str, Vec<Phrase>>> = LazyLock::new(|| {
     phrases
 });
 
+/// The first kind in `data/word-classes.txt` of each stem.
+static KINDS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
+    let lines: Vec<_> = data_lines(include_str!("../data/word-classes.txt")).filter_map(|line| line.split_once(": ")).collect();
+    lines.into_iter().rev().flat_map(|(kind, words)| words.split(' ').map(move |word| (stem(word), kind))).collect()
+});
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Cue {
     pub concept: Concept,
@@ -89,12 +97,14 @@ pub struct Question {
     pub cues: Vec<Cue>,
     /// Whether it had more tokens than the planner reads.
     pub cut: bool,
+    pub form: Form,
     /// How much it matters that a reading explains each token.
     weights: Vec<f32>,
 }
 
 impl Question {
     pub fn new(text: &str) -> Question {
+        let (text, form) = form::split(text);
         let mut tokens = tokens(text);
         let cut = tokens.len() > MOST_TOKENS;
         tokens.truncate(MOST_TOKENS);
@@ -108,7 +118,8 @@ impl Question {
         };
         let weights = tokens.iter().enumerate().map(weight).collect();
         let times = find_times(&tokens);
-        Question { text: text.into(), numbers: find_numbers(&tokens, &times, &cues), times, cues, cut, weights, tokens }
+        let numbers = find_numbers(&tokens, &times, &cues);
+        Question { text: text.into(), numbers, times, cues, cut, form, weights, tokens }
     }
 
     pub fn cues(&self, concept: Concept) -> impl Iterator<Item = Cue> + Clone {
@@ -139,6 +150,12 @@ impl Question {
         self.times.iter().any(|time| time.span.contains(&number.span.start))
     }
 
+    /// The kind of a word that seldom narrows a question, such as a common verb.
+    pub fn kind(&self, at: usize) -> Option<&'static str> {
+        let token = &self.tokens[at];
+        KINDS.get(&token.stem).copied().filter(|_| at == 0 || !token.capitalised)
+    }
+
     pub fn word(&self, at: usize) -> &str {
         self.tokens.get(at).map_or("", |token| &token.text)
     }
@@ -165,7 +182,7 @@ impl Question {
         ];
         let opens_clause =
             |at: usize| at == 0 || matches!(self.word(at - 1), "," | "and" | "so" | "-" | ":" | "." | "me");
-        (0..self.tokens.len())
+        self.form == Form::Truth || (0..self.tokens.len())
             .any(|at| opens_clause(at) && OPENERS.contains(&self.word(at)) && self.word(at + 1) != "you")
     }
 }

@@ -1,15 +1,19 @@
 //! The built-in planner: puts a question to the planner for each shape of source, and decides whether to answer.
 
 mod decide;
+mod suggest;
+mod terms;
 
 use std::sync::Arc;
 
-use tieout_core::{Catalog, Planner, Proposal, Turn};
+use tieout_core::{Catalog, Planner, Proposal, Term, Turn};
 
 pub use decide::{Decision, Policy, decide};
+pub use suggest::suggestions;
 
 pub struct BuiltinPlanner {
     planners: Vec<Box<dyn Planner>>,
+    terms: Vec<Term>,
 }
 
 impl BuiltinPlanner {
@@ -20,7 +24,7 @@ impl BuiltinPlanner {
             boxed(tieout_plan_history::HistoryPlanner::new(catalog)),
             boxed(tieout_plan_filings::FilingsPlanner::new(catalog)),
         ];
-        BuiltinPlanner { planners: planners.into_iter().flatten().collect() }
+        BuiltinPlanner { planners: planners.into_iter().flatten().collect(), terms: catalog.terms.clone() }
     }
 }
 
@@ -36,7 +40,10 @@ impl Planner for BuiltinPlanner {
             (None, Some(plan)) => plan.confidence,
             (None, None) => 0.0,
         };
-        let proposals = self.planners.iter().map(|planner| planner.propose(question, history));
-        proposals.max_by(|a, b| strength(a).total_cmp(&strength(b))).unwrap_or_default()
+        let (question, definitions) = terms::expand(question, &self.terms);
+        let proposals = self.planners.iter().map(|planner| planner.propose(&question, history));
+        let mut best = proposals.max_by(|a, b| strength(a).total_cmp(&strength(b))).unwrap_or_default();
+        best.plans.iter_mut().for_each(|plan| plan.notes.extend(definitions.iter().cloned()));
+        best
     }
 }

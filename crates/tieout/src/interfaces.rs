@@ -27,8 +27,7 @@ pub fn outcome(answer: &Answer) -> &Outcome {
 }
 
 pub fn suggestions(sources: &Sources) -> Vec<String> {
-    let _ = sources;
-    Vec::new() // SUGGEST
+    tieout_plan::suggestions(&sources.basis().catalog())
 }
 
 pub fn corrections(sources: &Sources) -> serde_json::Value {

@@ -1,5 +1,6 @@
 mod batch;
 mod crtqa;
+mod tables;
 mod transient;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use clap::{Args, ValueEnum};
 use tieout::{Reason, Reply, Sources};
 use tieout_lab::questions::{self, Dialogue, Tally, Verdict};
+use tieout_lab::tables::{spider, sqa, wtq};
 
 use self::batch::{Batch, BatchFlags};
 use crate::flags::{PlanFlags, ReadFlags, share};
@@ -27,7 +29,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Eval {
-    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa, transient
+    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa, spider, sqa, transient, wtq
     set: PathBuf,
     /// The folder of a benchmark, in its published layout
     #[arg(long, value_name = "DIR")]
@@ -76,12 +78,16 @@ enum Scorer {
 impl Eval {
     pub fn run(self) -> Result<Exit, Failure> {
         let mut options = self.reading.applied_to(self.planning.options()?);
-        // Every question of that set has an answer.
-        options.guess |= self.data.is_some() && self.set.as_os_str() == "transient";
+        // Every question of these sets has an answer.
+        options.guess |= self.data.is_some() && self.set.as_os_str() != "crtqa";
+        let split = self.split.as_deref().unwrap_or("dev");
         let batch = Batch::new(&self.batch, options)?;
         let exit = match (self.set.to_str(), &self.data) {
             (Some("crtqa"), Some(data)) => self.score_crtqa(data, &batch),
             (Some("transient"), Some(data)) => self.score_transient(data, &batch),
+            (Some("spider"), Some(data)) => self.score_lessons(&spider::load(data, split)?, &batch),
+            (Some("sqa"), Some(data)) => self.score_lessons(&sqa::load(data, split)?, &batch),
+            (Some("wtq"), Some(data)) => self.score_lessons(&wtq::load(data, split)?, &batch),
             (_, Some(_)) => Err(format!("{} is not a benchmark. See tieout eval --help", self.set.display()).into()),
             (_, None) => self.score_questions(&batch),
         }?;

@@ -36,6 +36,17 @@ pub enum Gold {
     Worded(String),
 }
 
+impl std::fmt::Display for Gold {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Gold::Expected(question) => question.expect.fmt(out),
+            Gold::Items(items) => items.join(" | ").fmt(out),
+            Gold::Rows(rows, _) => Value::from(rows.clone()).fmt(out),
+            Gold::Worded(label) => label.fmt(out),
+        }
+    }
+}
+
 impl Gold {
     /// `value` is an answer's value, as `tieout ask --json` gives it.
     pub fn accepts(&self, value: &Value) -> bool {

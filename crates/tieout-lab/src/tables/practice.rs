@@ -135,7 +135,7 @@ impl Practice<'_> {
         marks.ranked_first += usize::from(standing == Standing::Right);
         marks.verdicts.add(verdict);
         if verdict != Verdict::Right {
-            let miss = self.miss(&search, history, [leader, first_right]);
+            let miss = self.miss(&search, gold, history, [leader, first_right]);
             let confidence = proposal.plans.first().map_or(0.0, |plan| plan.confidence);
             self.harvest
                 .misses
@@ -163,7 +163,7 @@ impl Practice<'_> {
         Turn { question: question.into(), plan, outcome }
     }
 
-    fn miss(&self, search: &Search, history: &[Turn], [leader, right]: [Option<usize>; 2]) -> String {
+    fn miss(&self, search: &Search, gold: &Gold, history: &[Turn], [leader, right]: [Option<usize>; 2]) -> String {
         let read = |candidate: usize| {
             let text = self.planner.plan(search, candidate, history).map(|plan| plan.program.text).unwrap_or_default();
             format!("{text} <{}>", search.rules(candidate))
@@ -172,7 +172,7 @@ impl Practice<'_> {
         let wanted = match right {
             Some(right) if Some(right) == leader => String::new(),
             Some(right) => format!("\n    want #{right} {}", read(right)),
-            None => "\n    no candidate is right".into(),
+            None => format!("\n    no candidate gives {:.80} {:.200}", gold.to_string(), gold.code().unwrap_or_default()),
         };
         format!("{before}\n    got {}{wanted}", leader.map(read).unwrap_or_default())
     }

@@ -1,6 +1,6 @@
 //! Spider (Yu et al., 2018), in its published layout, scored by execution.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,10 +19,19 @@ struct Entry {
     query: String,
 }
 
+fn entries(folder: &Path, split: &str) -> Result<Vec<Entry>, SourceError> {
+    let path = folder.join(format!("{}.json", if split == "train" { "train_spider" } else { split }));
+    serde_json::from_str(&read_text(&path)?).map_err(|error| failed(&path, error))
+}
+
+/// The names of the databases that a split asks about.
+pub(super) fn databases(folder: &Path, split: &str) -> Result<BTreeSet<String>, SourceError> {
+    Ok(entries(folder, split)?.into_iter().map(|entry| entry.db_id).collect())
+}
+
 /// `split` names a file, such as `dev` or `train_spider`.
 pub fn load(folder: &Path, split: &str) -> Result<Vec<Lesson>, SourceError> {
-    let path = folder.join(format!("{split}.json"));
-    let entries: Vec<Entry> = serde_json::from_str(&read_text(&path)?).map_err(|error| failed(&path, error))?;
+    let entries = entries(folder, split)?;
     let mut by_database: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
     entries.into_iter().for_each(|entry| by_database.entry(entry.db_id.clone()).or_default().push(entry));
     let lesson = |(name, entries): (String, Vec<Entry>)| {

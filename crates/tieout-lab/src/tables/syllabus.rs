@@ -29,10 +29,12 @@ pub fn read_sources(paths: &[PathBuf]) -> Result<Catalog, SourceError> {
 pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, SourceError> {
     let mut courses = Vec::new();
     let listed = super::read_text(&questions.join("trained-on.txt"))?;
+    // A batch may use databases of Spider's dev split, which must stay untrained on.
+    let dev_databases = spider::databases(&data.join("spider"), "dev")?;
     for name in tieout_lang::data_lines(&listed) {
         courses.push(Course {
             name: name.into(),
-            lessons: question_set(&questions.join(name))?,
+            lessons: question_set(&questions.join(name), &dev_databases)?,
             weight: 1.0,
             is_analysts: true,
         });
@@ -79,15 +81,14 @@ fn reasoning(folder: &Path) -> Result<Vec<Lesson>, SourceError> {
     Ok(crtqa::load(folder, "dataset")?.into_iter().map(lesson).collect())
 }
 
-fn question_set(path: &Path) -> Result<Vec<Lesson>, SourceError> {
+fn question_set(path: &Path, held_out: &BTreeSet<String>) -> Result<Vec<Lesson>, SourceError> {
     let mut by_sources: BTreeMap<Vec<PathBuf>, Vec<Vec<(String, Gold)>>> = BTreeMap::new();
     for dialogue in questions::load(path)?.into_iter().filter(|dialogue| KINDS.contains(&dialogue.kind.as_str())) {
         let turns = dialogue.turns.into_iter().map(|turn| (turn.q.clone(), Gold::Expected(turn))).collect();
         by_sources.entry(dialogue.sources).or_default().push(turns);
     }
-    // A batch may use databases of Spider's dev split, which must stay untrained on.
-    by_sources
-        .retain(|sources, _| sources.iter().all(|source| source.components().all(|part| part.as_os_str() != "spider")));
+    let is_held_out = |source: &PathBuf| source.file_stem().is_some_and(|stem| held_out.contains(&*stem.to_string_lossy()));
+    by_sources.retain(|sources, _| !sources.iter().any(is_held_out));
     let lesson = |(sources, dialogues): (Vec<PathBuf>, _)| {
         let name = sources
             .first()

@@ -34,10 +34,10 @@ impl Builder<'_> {
         metrics.0.retain(|part| part.proof.covered != 0);
         metrics.absorb(self.combined_metrics(&simple, &conditions));
         metrics.absorb(simple);
-        let drafts = self.paired(&self.heads(&metrics, &conditions), &self.selections(&conditions), BEAM);
+        let heads = self.in_form(self.heads(&metrics, &conditions));
+        let drafts = self.paired(&heads, &self.selections(&conditions), BEAM);
         let mut frames = self.with_views(drafts);
-        let sequels = self.sequels(&frames);
-        frames.absorb(sequels);
+        frames.absorb(self.in_form(self.sequels(&frames)));
         let mut proofs: FxHashMap<u64, usize> = FxHashMap::default();
         let mut frames = frames.best(usize::MAX, |proof| self.score(proof));
         frames.0.retain(|part| {

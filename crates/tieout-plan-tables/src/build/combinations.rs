@@ -10,6 +10,7 @@ use super::conditions::Condition;
 use super::metrics::{Metrics, said_pairs};
 use super::thresholds::fraction;
 use super::{Builder, shared};
+use crate::form::Form;
 use crate::frame::{Combination, Field, Filter, Frame, Metric, Test};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, mask};
@@ -52,14 +53,15 @@ pub fn name(combination: Combination) -> &'static str {
         Combination::Cagr(_) => "cagr",
         Combination::Compare(Comparison::Greater | Comparison::AtLeast) => "is above",
         Combination::Compare(Comparison::Less | Comparison::AtMost) => "is below",
-        Combination::Compare(_) => "is equal",
+        Combination::Compare(Comparison::Equal) => "is equal",
+        Combination::Compare(Comparison::NotEqual) => "differs",
     }
 }
 
 /// Whether the order of its operands matters.
 pub fn is_ordered(combination: Combination) -> bool {
     use Combination::{Compare, Gap, Mean, Product, Sum};
-    !matches!(combination, Sum | Mean | Gap | Product | Compare(Comparison::Equal))
+    !matches!(combination, Sum | Mean | Gap | Product | Compare(Comparison::Equal | Comparison::NotEqual))
 }
 
 impl Builder<'_> {
@@ -88,6 +90,12 @@ impl Builder<'_> {
                     proof + percent.filter(|_| relative && concept != Concept::Share).unwrap_or_default(),
                 );
             }
+        }
+        if matches!(self.question.form, Form::Sign(_)) {
+            pool.add(Combination::Difference, self.implied("demanded sign", 0.0).covering(helping));
+        }
+        for cue in self.cued("differs", Concept::Difference).take(1).filter(|_| self.question.asks_whether()) {
+            pool.add(Combination::Compare(Comparison::NotEqual), cue.covering(helping));
         }
         if let (Some(percent), Some(cue)) = (percent, self.question.cues(Concept::Less).next()) {
             pool.add(Combination::Decline, percent + self.cue_of("combine", cue, name(Combination::Decline)));

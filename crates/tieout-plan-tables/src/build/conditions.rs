@@ -22,6 +22,8 @@ impl Builder<'_> {
         self.text_conditions(&mut pool);
         self.threshold_conditions(&mut pool);
         self.period_conditions(&mut pool);
+        self.judged_conditions(&mut pool);
+        self.score_conditions(&mut pool);
         self.alternatives(&mut pool);
         pool.best(70, |proof| self.score(proof))
     }

@@ -97,8 +97,8 @@ impl Builder<'_> {
             counting
                 .chain(was(Show::Count).then(|| self.implied("keep show", 0.05)))
                 .for_each(|proof| pool.add(Ending::Count, proof));
-            if let Some(cue) = self.cued("any group", Concept::Any).next().filter(|_| self.question.asks_whether()) {
-                pool.add(Ending::Exists, cue);
+            if self.question.asks_whether() {
+                pool.add(Ending::Exists, self.cued_or_implied("any group", &[Concept::Any], 0.3));
             } else if was(Show::Exists) {
                 pool.add(Ending::Exists, self.implied("keep show", 0.05));
             }

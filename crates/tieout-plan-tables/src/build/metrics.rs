@@ -46,6 +46,7 @@ impl Builder<'_> {
             );
         }
         pool.absorb(self.durations());
+        pool.absorb(self.score_fields());
         pool.best(14, |proof| self.score(proof))
     }
 
@@ -89,11 +90,7 @@ impl Builder<'_> {
         }
         self.counts(&mut pool);
         self.formulas(&mut pool, measures, &aggregates);
-        for cue in self.cued("correlation", Concept::Correlation).take(1) {
-            for (a, b) in said_pairs(measures) {
-                pool.add(Arc::new(Metric::Correlation(a.value, b.value)), a.proof + b.proof + cue);
-            }
-        }
+        pool.absorb(self.judgements(measures));
         self.weighted_means(&mut pool, measures);
         pool.best(70, |proof| self.promise(proof))
     }

@@ -10,10 +10,12 @@ mod conditions;
 mod formulas;
 mod heads;
 mod joins;
+mod judgements;
 mod labels;
 mod metrics;
 mod periods;
 mod picks;
+mod scores;
 mod selections;
 mod sequels;
 mod thresholds;
@@ -21,7 +23,7 @@ mod thresholds;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::Value;
 use tieout_lang::rank::Key;
 
@@ -31,6 +33,8 @@ use crate::proof::{Claim, Part, Proof};
 use crate::question::{Concept, Cue, Mask, Question, distance, mask};
 use crate::schema::Schema;
 pub use combinations::name as combination_name;
+pub use judgements::{OUTLYING, RELATED, STEADY};
+pub use scores::{CLOSE, ROUT};
 
 /// An earlier turn that a follow-up can build on.
 #[derive(Debug, Clone)]
@@ -51,6 +55,8 @@ pub struct Context<'a> {
     pub links: Links,
     /// Newest first.
     pub earlier: Vec<Earlier>,
+    /// The stems of the earlier questions that were answered.
+    pub asked: FxHashSet<String>,
     /// A column to leave out, which makes an answerable question unanswerable for training.
     pub hidden: Option<Col>,
 }

@@ -96,6 +96,7 @@ impl Builder<'_> {
             (Concept::Negative, Comparison::Less, 0),
             (Concept::Positive, Comparison::Greater, 0),
             (Concept::Double, Comparison::AtLeast, 2),
+            (Concept::Repeat, Comparison::Greater, 1),
         ] {
             for cue in self.question.cues(concept).filter(|cue| self.question.weight(cue.tokens) > 0.5).take(1) {
                 pool.add(Pick::Having(comparison, bound.into()), self.cue("group sign", cue));

@@ -126,6 +126,7 @@ impl Builder<'_> {
             pool.add(Field::Column(col), self.implied_of("compared", Some(col), fitting.len().min(4), cost));
         }
         pool.absorb(self.durations());
+        pool.absorb(self.score_fields());
         pool.best(6, |proof| self.score(proof))
     }
 

@@ -52,10 +52,16 @@ pub fn class(context: &Context, at: usize) -> Key {
         _ if table > 0.7 => "table".into(),
         _ if column > 0.7 => Key::of("column").and(cue.is_some()),
         _ if let Some(cue) = cue => cue.concept.into(),
+        _ if let Some(kind) = question.kind(at) => Key::of(kind).and(value.max(column) > 0.45),
         _ if value.max(column) > 0.45 => Key::of("weak link").and(value > column),
         _ if token.capitalised && at > 0 => "name".into(),
-        _ => Key::of("word").and(tieout_lang::is_known_word(&token.text)),
+        _ => Key::of("word").and(tieout_lang::Vector::of(&token.text).is_some()).and(ending(&token.text)),
     }
+}
+
+/// The ending that hints at a word's part of speech.
+fn ending(word: &str) -> &'static str {
+    ["ed", "ing", "ly", "ss", "s"].into_iter().find(|ending| word.ends_with(ending)).unwrap_or_default()
 }
 
 impl Describer<'_> {
@@ -119,6 +125,10 @@ impl Describer<'_> {
         features.wide_value(rule.and("quality"), 2.0 * (found.quality - 0.8));
         features.wide(link.and("tokens").and(claim.tokens.count_ones().min(3) as usize));
         features.wide_value(rule.and(phrase), 0.5);
+        let kind = self.context.question.kind(span.start).filter(|_| span.len() == 1).unwrap_or_default();
+        features.wide(link.and("kind").and(kind).and(found.quality > 0.85));
+        features.wide(rule.and(self.openings[3]));
+        features.wide(rule.and("place in question").and(bucket(span.start, &[0, 1, 2, 4])));
         if let Some(col) = claim.col.filter(|_| found.quality < 0.9) {
             let header = self.context.linker.name(col).words.iter().fold(link, |key, word| key.and(word.stem.as_str()));
             features.wide(header.and(phrase));
@@ -137,6 +147,8 @@ impl Describer<'_> {
         features.wide(
             rule.and("place").and(col.column.min(3)).and(col.column + 1 == schema.table(col.table).columns.len()),
         );
+        let nearness = self.context.linker.name(col).nearness(&self.meanings);
+        features.wide_value(rule.and("nearness"), 4.0 * (nearness - 0.25).clamp(-0.2, 0.3));
         features.wide(rule.and("money").and(matches!(column.unit, Unit::Currency(_))));
         for word in self.context.linker.name(col).words.iter().take(3) {
             let header = Key::of("unsaid header").and(word.stem.as_str());
@@ -175,6 +187,10 @@ impl Describer<'_> {
         let previous = self.around(&self.words, at.checked_sub(1));
         features.wide(family.and(self.classes[at]).and("after").and(previous));
         features.wide(family.and(self.words[at]).and("before").and(self.around(&self.classes, Some(at + 1))));
+        features.wide(family.and(self.classes[at]).and("before").and(self.around(&self.classes, Some(at + 1))));
+        if let Some(kind) = self.context.question.kind(at) {
+            features.wide(family.and("kind").and(kind));
+        }
         let strengths = best_links(self.context, 1 << at);
         for (kind, strength) in strengths.into_iter().enumerate() {
             features.deep_value(family.and("link").and(kind), strength * self.context.question.weight(1 << at));

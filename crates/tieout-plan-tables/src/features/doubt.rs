@@ -1,5 +1,6 @@
 //! What the gate sees: is the best reading right, is it wrong, or has the question no answer here?
 
+use tieout_lang::Vector;
 use tieout_lang::rank::{Features, Key};
 
 use super::claims::best_links;
@@ -55,7 +56,7 @@ impl Describer<'_> {
             .and(names(&["measure", "shown", "formula", "flag", "counted values"]))
             .and(names(&["count"]));
         let is_unknown =
-            |at: &usize| question.weight(1 << at) > 0.5 && question.cues.iter().all(|cue| cue.tokens >> at & 1 == 0);
+            |at: &usize| question.weight(1 << at) > 0.5 && !question.is_cue(*at) && question.kind(*at).is_none();
         let unknown = positions(left)
             .filter(is_unknown)
             .filter(|at| best_links(self.context, 1 << at).iter().all(|q| *q < 0.6))
@@ -88,6 +89,24 @@ impl Describer<'_> {
         }
         positions(left)
             .for_each(|at| common(Key::of("unexplained").and(self.classes[at]), question.weight(1 << at).max(0.4)));
+        for at in positions(left).filter(is_unknown) {
+            // A word near the table's subject may only name its rows; one beside a named column narrows it.
+            let meaning: Vec<Vector> = Vector::of(question.word(at)).into_iter().collect();
+            let base = self.context.schema.views[best.frame.view].base;
+            let nearness = self.context.linker.nearness(self.context.schema, base, &meaning);
+            common(Key::of("unknown, near").and((nearness * 7.0) as usize), 0.7);
+            let rule_at = |at: usize| claims().find(|claim| claim.tokens >> at & 1 == 1).map_or("", |claim| claim.rule);
+            common(Key::of("unknown before rule").and(rule_at(at + 1)), 0.7);
+            common(Key::of("unknown after rule").and(at.checked_sub(1).map_or("", rule_at)), 0.7);
+            let was_asked = self.context.asked.contains(&question.tokens[at].stem);
+            common(Key::of("unknown, but answered before").and(was_asked), 1.0);
+        }
+        let unknown_words = positions(left).filter(is_unknown).map(|at| question.word(at));
+        let all_words = question.tokens.iter().map(|token| token.text.as_str());
+        for (name, meaning) in [("unknown meaning", Vector::of_phrase(unknown_words)), ("meaning", Vector::of_phrase(all_words))] {
+            let parts = meaning.into_iter().flat_map(|meaning| meaning.0).enumerate();
+            traits.extend(parts.map(|(axis, part)| (Key::of(name).and(axis), 1.5 * part, false)));
+        }
         for at in positions(left) {
             traits.push((Key::of("unexplained word").and(self.words[at]), 1.0, false));
             if is_unknown(&at) {

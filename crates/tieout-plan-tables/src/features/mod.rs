@@ -6,6 +6,7 @@ pub mod doubt;
 mod structure;
 
 use rustc_hash::FxHashMap;
+use tieout_lang::Vector;
 use tieout_lang::rank::{Assembly, Features, Key, Part};
 
 use crate::build::Context;
@@ -25,6 +26,8 @@ pub struct Describer<'a> {
     bag: Vec<Key>,
     concepts: Vec<Key>,
     openings: Vec<Key>,
+    /// Of the question's content words.
+    meanings: Vec<Vector>,
 }
 
 /// An assembly in the making, in which each part is built once.
@@ -78,6 +81,7 @@ impl<'a> Describer<'a> {
                     .collect(),
             ),
             concepts: distinct(question.cues.iter().map(|cue| cue.concept.into()).collect()),
+            meanings: question.tokens.iter().filter(|t| !t.is_stop_word()).filter_map(|t| Vector::of(&t.text)).collect(),
             context,
             claims,
             words,

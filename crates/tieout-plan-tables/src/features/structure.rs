@@ -38,6 +38,7 @@ fn show(show: &Show) -> Key {
         Show::Count => "count",
         Show::Exists => "exists",
         Show::Summary(_) => "summary",
+        Show::Sign(_) => "sign",
     };
     Key::of(name).and(show.labels().len().min(2))
 }
@@ -111,7 +112,7 @@ impl Describer<'_> {
             Field::Computed(operator, ..) => Key::of("computed").and(operator as usize),
             Field::Days(..) => "days".into(),
             Field::FullName(..) => "full name".into(),
-            Field::Figure(_) => "figure".into(),
+            Field::Figure(_) | Field::Score(..) | Field::Elapsed(_) => "figure".into(),
             Field::Position(_) => "position".into(),
         }
     }

@@ -4,6 +4,7 @@ mod names;
 mod values;
 
 use tieout_core::Value;
+use tieout_lang::Vector;
 
 use crate::frame::{Col, TableId};
 use crate::question::{Mask, Question, positions};
@@ -71,6 +72,12 @@ impl Linker {
 
     pub fn name(&self, col: Col) -> &Name {
         self.names.column(col)
+    }
+
+    /// How near any of these meanings is to the name of a table or of one of its columns.
+    pub fn nearness(&self, schema: &Schema, table: TableId, meanings: &[Vector]) -> f32 {
+        let names = schema.columns(table).map(|col| self.name(col)).chain(self.names.titles(table));
+        names.map(|name| name.nearness(meanings)).fold(0.0, f32::max)
     }
 
     /// Links as if the `hidden` column were not there.

@@ -264,6 +264,10 @@ impl NameIndex {
         &self.columns[&col]
     }
 
+    pub fn titles(&self, table: TableId) -> impl Iterator<Item = &Name> {
+        self.tables.iter().filter(move |(own, _)| *own == table).map(|(_, name)| name)
+    }
+
     pub fn link(&self, question: &Question) -> (Vec<TableLink>, Vec<ColumnLink>) {
         let asked = Asked::new(question);
         let (mut tables, mut columns) = (Vec::new(), Vec::<ColumnLink>::new());

@@ -6,8 +6,9 @@ use tieout_core::program::{
 };
 
 use super::Wording;
+use crate::encode::EPOCH;
 use crate::frame::{
-    By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, Show, Test, filter_tables,
+    By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test, filter_tables,
 };
 use crate::schema::Schema;
 
@@ -102,6 +103,15 @@ impl Writer<'_> {
 
     fn show(&self, mut rows: Query, columns: Columns) -> Option<Query> {
         let frame = self.frame;
+        if let Show::Sign(signs) = &frame.show {
+            let (metric, band) = (columns.metric?, frame.dead_band());
+            let cases = vec![
+                (metric.clone().compare(Comparison::Greater, Expr::literal(band)), Expr::literal(signs.above.as_str())),
+                (metric.clone().compare(Comparison::Less, Expr::literal(0.0 - band)), Expr::literal(signs.below.as_str())),
+                (metric.is_present(), Expr::literal(signs.level())),
+            ];
+            return Some(rows.select_as(Expr::Case(cases, None), VALUE));
+        }
         let summary = match &frame.show {
             Show::Count => Some(Expr::CountRows),
             Show::Exists => Some(Expr::CountRows.compare(Comparison::Greater, Expr::literal(0))),
@@ -181,6 +191,15 @@ impl Writer<'_> {
                 Expr::Call(Function::Concat, vec![self.column(a), Expr::literal(" "), self.column(b)])
             }
             Field::Figure(col) => self.column(col).call(Function::FirstNumber),
+            Field::Score(col, part) => {
+                let [first, second] = [Function::FirstNumber, Function::SecondNumber].map(|f| self.column(col).call(f));
+                match part {
+                    ScorePart::Second => second,
+                    ScorePart::Total => first.arithmetic(Operator::Add, second),
+                    ScorePart::Margin => first.arithmetic(Operator::Subtract, second).call(Function::Abs),
+                }
+            }
+            Field::Elapsed(col) => Expr::Call(Function::DaysBetween, vec![Expr::literal(EPOCH), self.column(col)]),
             Field::Position(table) => self.named(table, ROW_COLUMN),
         }
     }

@@ -4,7 +4,7 @@ use tieout_core::Value;
 use tieout_core::program::{Aggregate, Order};
 use tieout_lang::MONTHS;
 
-use crate::frame::{By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, Show, Test};
+use crate::frame::{By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test};
 use crate::schema::Schema;
 
 pub struct Wording<'a>(pub &'a Schema);
@@ -15,6 +15,7 @@ impl Wording<'_> {
         let metric = frame.metrics().map(|metric| self.view_metric(frame, metric)).collect::<Vec<_>>().join(", ");
         let labels = self.fields(frame.show.labels());
         let things = match &frame.by {
+            By::Whole if matches!(frame.show, Show::Sign(_)) => return format!("the sign of {metric}{rows}"),
             By::Whole => return format!("{metric}{rows}"),
             By::Row => "rows".to_string(),
             By::Keys(keys) => self.fields(if frame.show.labels().is_empty() { keys } else { frame.show.labels() }),
@@ -116,6 +117,10 @@ impl Wording<'_> {
             Field::Days(a, b) => format!("days from {} to {}", self.column(a), self.column(b)),
             Field::FullName(col, _) => format!("{} name", self.0.table(col.table).name),
             Field::Figure(col) => format!("the number in {}", self.column(col)),
+            Field::Score(col, ScorePart::Second) => format!("the second number in {}", self.column(col)),
+            Field::Score(col, ScorePart::Total) => format!("both numbers in {}", self.column(col)),
+            Field::Score(col, ScorePart::Margin) => format!("the margin in {}", self.column(col)),
+            Field::Elapsed(col) => self.column(col),
             Field::Position(_) => "place in the table".into(),
         }
     }
@@ -224,6 +229,7 @@ fn combined(combination: Combination, a: &str, b: &str) -> String {
         Combination::Sum => format!("{a} plus {b}"),
         Combination::Mean => format!("mean of {a} and {b}"),
         Combination::Difference => format!("{a} minus {b}"),
+        Combination::Gap if b == "0" => format!("the size of {a}"),
         Combination::Gap => format!("gap between {a} and {b}"),
         Combination::Product => format!("{a} times {b}"),
         Combination::Ratio | Combination::Share => format!("{a} divided by {b}"),
