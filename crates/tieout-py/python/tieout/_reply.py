@@ -128,7 +128,10 @@ class Reply:
             *(("step", f"{step['text']} = {step['printed']}") for step in self.steps),
             *(("from", place) for place in self._places[:_MOST_PLACES_SHOWN]),
             *(("note", note) for note in self.notes),
-            *((f"or {n}", f"{other['reading']}: {other['answer']['text']}") for n, other in enumerate(self.alternatives)),
+            *(
+                (f"or {n}", f"{other['reading']}: {other['answer']['text']}")
+                for n, other in enumerate(self.alternatives)
+            ),
         ]
 
 
