@@ -3,7 +3,7 @@
 use std::io::{Result, Write};
 
 use anstyle::{AnsiColor, Style};
-use tieout::{Alternative, Answer, Evidence, Reply, Status};
+use tieout::{Alternative, Answer, Evidence, Reasoning, Reply, Status};
 use unicode_width::UnicodeWidthStr;
 
 pub const BOLD: Style = Style::new().bold();
@@ -58,6 +58,14 @@ pub fn reply(out: &mut dyn Write, reply: &Reply, most_rows: usize) -> Result<()>
         )?;
     }
     alternatives(out, &reply.alternatives)
+}
+
+/// The kinds of step that an answer took.
+pub fn reasoning(out: &mut dyn Write, reasoning: &Reasoning) -> Result<()> {
+    for step in &reasoning.steps {
+        labelled(out, "how", &format!("{}: {}", step.kind, step.text))?;
+    }
+    reasoning.composition.iter().try_for_each(|composition| labelled(out, "composed", &format!("by {composition}")))
 }
 
 pub fn evidence(out: &mut dyn Write, evidence: &[Evidence], most: usize) -> Result<()> {

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use tieout_core::{Catalog, SourceError, Table};
 
+use crate::answerability::Answerability;
+
 const UNANSWERABLE: &str = "unanswerable.json";
 
 /// One table, and the questions about it. Each stands alone.
@@ -189,35 +191,19 @@ impl Count {
 pub struct Scores {
     pub all: Count,
     pub by_label: BTreeMap<String, Count>,
-    /// Questions by whether they have an answer, then by whether one was given.
-    confusion: [[usize; 2]; 2],
+    /// A question was taken to be answerable if it got an answer.
+    pub answerability: Answerability,
 }
 
 impl Scores {
     /// `given` is the value of the answer and whether it is a percentage. Returns whether the reply is right.
     pub fn add(&mut self, case: &Case, given: Option<(&Value, bool)>) -> bool {
-        self.confusion[usize::from(case.answer.is_some())][usize::from(given.is_some())] += 1;
+        self.answerability.add(case.answer.is_some(), given.is_some());
         let Some(label) = &case.answer else { return given.is_none() };
         let right = given.is_some_and(|(value, is_percent)| matches(value, is_percent, label));
         self.all.add(right);
         case.labels.iter().for_each(|label| self.by_label.entry(label.clone()).or_default().add(right));
         right
-    }
-
-    /// The share of questions that were answered if and only if they have an answer.
-    pub fn answerability(&self) -> f64 {
-        let [[declined, _], [_, answered]] = self.confusion;
-        Count { right: declined + answered, of: self.confusion.iter().flatten().sum() }.share()
-    }
-
-    /// Precision, recall and F1 for the answerable class, or for the other. `None` if no question is of that class.
-    pub fn class(&self, answerable: bool) -> Option<[f64; 3]> {
-        let class = usize::from(answerable);
-        let right = self.confusion[class][class];
-        let precision = Count { right, of: self.confusion[0][class] + self.confusion[1][class] }.share();
-        let recall = Count { right, of: self.confusion[class].iter().sum() };
-        let f1 = 2.0 * precision * recall.share() / (precision + recall.share()).max(f64::EPSILON);
-        (recall.of > 0).then_some([precision, recall.share(), f1])
     }
 }
 
@@ -272,8 +258,6 @@ mod tests {
         let mut scores = Scores::default();
         assert!(scores.add(&cases[0], Some((&json!(4), false))));
         assert!(!scores.add(&cases[1], Some((&json!(4), false))));
-        assert_eq!((scores.all, scores.answerability()), (Count { right: 1, of: 1 }, 0.5));
-        assert_eq!(scores.class(true), Some([0.5, 1.0, 2.0 / 3.0]));
-        assert_eq!(scores.class(false), Some([0.0; 3]));
+        assert_eq!((scores.all, scores.answerability.accuracy()), (Count { right: 1, of: 1 }, 0.5));
     }
 }

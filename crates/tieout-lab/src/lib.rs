@@ -1,5 +1,6 @@
 //! Benchmark loaders and scorers, question generation and training.
 
+pub mod answerability;
 pub mod crtqa;
 pub mod history;
 pub mod dbqr;

@@ -5,7 +5,7 @@ use tieout_core::{Catalog, Outcome, Plan, Program, Value};
 use tieout_engine::{Remark, Run, RunError, Trace};
 
 use crate::format::count;
-use crate::{Answer, Reason, ReasonKind, Reply, Step, evidence};
+use crate::{Answer, Reason, ReasonKind, Reasoning, Reply, Step, evidence};
 
 const MOST_STEPS: usize = 40;
 
@@ -79,6 +79,7 @@ impl Answerer<'_> {
             evidence: evidence::evidence(&traced.trace, self.catalog),
             notes: self.notes(plan, &traced.trace, &steps),
             steps,
+            reasoning: Some(Reasoning::of(plan, self.catalog)),
             trace: traced.trace.clone().into(),
             ..Reply::new(question)
         };

@@ -8,8 +8,8 @@ use serde_json::Value;
 use tieout_core::{Outcome, Program, Refusal, RefusalKind, SourceError};
 use tieout_engine::Trace;
 
-use crate::Evidence;
 use crate::format::Printed;
+use crate::{Evidence, Reasoning};
 
 /// The reply to a question or a query. It serializes to one line of `tieout ask --json`.
 #[derive(Debug, Clone, Serialize)]
@@ -31,6 +31,9 @@ pub struct Reply {
     pub reading: Option<String>,
     /// The values that the answer was computed from, innermost first.
     pub steps: Vec<Step>,
+    /// The kinds of step that the answer took, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<Reasoning>,
     /// The SQL that ran. It gives the same value through [`Conversation::sql`](crate::Conversation::sql).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sql: Option<String>,
@@ -66,6 +69,7 @@ impl Reply {
             answer: None,
             reading: None,
             steps: Vec::new(),
+            reasoning: None,
             sql: None,
             confidence: None,
             planner: None,

@@ -22,6 +22,9 @@ pub struct Ask {
     /// Print one line of JSON a question
     #[arg(long)]
     json: bool,
+    /// Also print the kinds of step that each answer took
+    #[arg(long)]
+    explain: bool,
     /// Print what a language model would be sent for each question, and send nothing
     #[arg(long, conflicts_with = "json")]
     print_prompt: bool,
@@ -38,7 +41,7 @@ impl Ask {
         if self.print_prompt {
             return self.print_prompts();
         }
-        Turns { sources: &self.sources, options: self.planning.options()?, texts: &self.questions, json: self.json }
+        Turns { sources: &self.sources, options: self.planning.options()?, texts: &self.questions, json: self.json, explain: self.explain }
             .run(&self.files, Conversation::ask)
     }
 

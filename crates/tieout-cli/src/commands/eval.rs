@@ -1,28 +1,25 @@
 mod batch;
 mod crtqa;
+mod sets;
 mod tables;
 mod transient;
 
-use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use clap::{Args, ValueEnum};
-use tieout::{Reason, Reply, Sources};
-use tieout_lab::questions::{self, Dialogue, Tally, Verdict};
+use tieout::Reply;
 use tieout_lab::tables::{spider, sqa, wtq};
 
 use self::batch::{Batch, BatchFlags};
 use crate::flags::{PlanFlags, ReadFlags, share};
-use crate::{Exit, Failure, render};
+use crate::{Exit, Failure};
 
 const EXAMPLES: &str = r#"Each line of a set is one conversation, whose sources are relative to the set:
   {"id": "north", "kind": "table", "sources": ["orders.csv"], "turns": [{"q": "total amount for North", "expect": 130}]}
 
 Examples:
   tieout eval questions.jsonl --misses
-  tieout eval questions.jsonl --kind table --right 0.9 --wrong 0.02
+  tieout eval january.jsonl february.jsonl --kind table --right 0.9 --wrong 0.02
   tieout eval crtqa --data DATA/crtqa --planner llm --llm-url http://127.0.0.1:8080/v1 --strategy react"#;
 
 /// Score a set of questions whose answers you know
@@ -31,6 +28,9 @@ Examples:
 pub struct Eval {
     /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa, spider, sqa, transient, wtq
     set: PathBuf,
+    /// More question sets, which are scored together with the first
+    #[arg(value_name = "SET", conflicts_with = "data")]
+    more_sets: Vec<PathBuf>,
     /// The folder of a benchmark, in its published layout
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
@@ -93,69 +93,6 @@ impl Eval {
         }?;
         batch.summarise(self.json)?;
         Ok(exit)
-    }
-
-    fn score_questions(&self, batch: &Batch) -> Result<Exit, Failure> {
-        let mut dialogues = questions::load(&self.set)?;
-        dialogues.retain(|dialogue| self.kind.is_empty() || self.kind.contains(&dialogue.kind));
-        if dialogues.is_empty() {
-            return Err(format!("{} has no conversation to score", self.set.display()).into());
-        }
-        let (mut kinds, mut all) = (BTreeMap::<&str, Tally>::new(), Tally::default());
-        // Neighbours with the same sources share one reading of them.
-        let latest: Mutex<Option<(Vec<PathBuf>, Result<Sources, Reason>)>> = Mutex::default();
-        let converse = |dialogue: &Dialogue| {
-            let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
-            latest.take_if(|(paths, _)| *paths != dialogue.sources);
-            let open = || (dialogue.sources.clone(), Sources::open(&dialogue.sources, &batch.options));
-            let sources = latest.get_or_insert_with(open).1.clone();
-            drop(latest);
-            let expected = |turn: &questions::Question| (!turn.expect.is_null()).then(|| turn.expect.to_string());
-            batch.converse(sources.as_ref(), dialogue.turns.iter().map(|turn| (turn.q.as_str(), expected(turn))))
-        };
-        batch.each(&dialogues, converse, |dialogue, replies| {
-            for (turn, reply) in dialogue.turns.iter().zip(&replies) {
-                let verdict = match self.scorer {
-                    Scorer::Tieout => turn.judge(&serde_json::to_value(reply)?),
-                    Scorer::Dbqr => tieout_lab::dbqr::judge(turn, &serde_json::to_value(reply)?),
-                };
-                self.print_turn(dialogue, turn, reply, verdict)?;
-                kinds.entry(&dialogue.kind).or_default().add(verdict);
-                all.add(verdict);
-            }
-            Ok(())
-        })?;
-        let mut out = std::io::stdout();
-        if self.json {
-            writeln!(out, "{}", serde_json::json!({"kinds": kinds, "all": all}))?;
-        } else {
-            let mut lines = kinds.iter().filter(|(kind, _)| !kind.is_empty()).chain([(&"all", &all)]);
-            lines.try_for_each(|(kind, tally)| writeln!(out, "{}: {tally}", render::harmless(kind)))?;
-        }
-        let passes = all.share(Verdict::Right) >= self.right && all.share(Verdict::Wrong) <= self.wrong;
-        Ok(if passes { Exit::Success } else { Exit::Unanswered })
-    }
-
-    fn print_turn(
-        &self,
-        dialogue: &Dialogue,
-        turn: &questions::Question,
-        reply: &Reply,
-        verdict: Verdict,
-    ) -> Result<(), Failure> {
-        let mut out = std::io::stdout();
-        if self.misses && verdict == Verdict::Right {
-            return Ok(());
-        }
-        if self.json {
-            let line =
-                serde_json::json!({"id": dialogue.id, "verdict": verdict, "expect": turn.expect, "reply": reply});
-            writeln!(out, "{line}")?;
-        } else if self.misses {
-            let line = format!("{verdict} {}: {} | want {} | got {}", dialogue.id, turn.q, turn.expect, got(reply));
-            writeln!(out, "{}", render::harmless(&line))?;
-        }
-        Ok(())
     }
 }
 

@@ -22,6 +22,9 @@ pub struct Sql {
     /// Print one line of JSON a query
     #[arg(long)]
     json: bool,
+    /// Also print the kinds of step that each answer took
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     files: ExportFlags,
     #[command(flatten)]
@@ -32,7 +35,7 @@ pub struct Sql {
 
 impl Sql {
     pub fn run(self) -> Result<Exit, Failure> {
-        Turns { sources: &self.sources, options: self.limits.options(), texts: &self.queries, json: self.json }
+        Turns { sources: &self.sources, options: self.limits.options(), texts: &self.queries, json: self.json, explain: self.explain }
             .run(&self.files, Conversation::sql)
     }
 }

@@ -30,6 +30,7 @@ pub struct Turns<'a> {
     pub options: Options,
     pub texts: &'a [String],
     pub json: bool,
+    pub explain: bool,
 }
 
 impl Turns<'_> {
@@ -56,6 +57,7 @@ impl Turns<'_> {
                     writeln!(out, "{gap}{BOLD}> {}{BOLD:#}", render::harmless(text))?;
                 }
                 render::reply(&mut out, &reply, usize::MAX)?;
+                reply.reasoning.iter().filter(|_| self.explain).try_for_each(|how| render::reasoning(&mut out, how))?;
             }
             exit = exit.max(Exit::of(&reply));
         }

@@ -6,6 +6,17 @@
 
 from ._conversation import Conversation
 from ._native import Error, __version__
-from ._reply import Alternative, Evidence, Reason, Reply, Step
+from ._reply import Alternative, Evidence, Reason, Reasoning, ReasoningStep, Reply, Step
 
-__all__ = ["Alternative", "Conversation", "Error", "Evidence", "Reason", "Reply", "Step", "__version__"]
+__all__ = [
+    "Alternative",
+    "Conversation",
+    "Error",
+    "Evidence",
+    "Reason",
+    "Reasoning",
+    "ReasoningStep",
+    "Reply",
+    "Step",
+    "__version__",
+]

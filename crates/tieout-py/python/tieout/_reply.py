@@ -29,6 +29,20 @@ class Step(TypedDict):
     printed: str
 
 
+class ReasoningStep(TypedDict):
+    """One step, with a label such as `filtering` or `aggregating`."""
+
+    kind: str
+    text: str
+
+
+class Reasoning(TypedDict):
+    """The kinds of work that went into an answer."""
+
+    composition: Literal["intersection", "bridging", "comparison"] | None
+    steps: list[ReasoningStep]
+
+
 class Alternative(TypedDict):
     """One way to read a question. Its answer has `value`, `text` and `unit`."""
 
@@ -74,6 +88,7 @@ class Reply:
         self.unit: str | None = answer.get("unit")
         self.reading: str | None = fields.get("reading")
         self.steps: list[Step] = fields["steps"]
+        self.reasoning: Reasoning | None = fields.get("reasoning")
         self.sql: str | None = fields.get("sql")
         self.confidence: float | None = fields.get("confidence")
         self.evidence: list[Evidence] = fields["evidence"]

@@ -1,6 +1,6 @@
 // The card for one question and its answer.
 
-/** @import { Alternative, Reply, Result, Turn } from "./types.js" */
+/** @import { Alternative, Reasoning, Reply, Result, Turn } from "./types.js" */
 import * as api from "./api.js";
 import { chart } from "./chart.js";
 import { counted, fill, html, showProblem } from "./dom.js";
@@ -120,6 +120,7 @@ function choices(alternatives, actions, current) {
  * @param {Actions} actions
  */
 function footer({ reply, marks, places }, canCorrect, actions) {
+  const { reasoning } = reply;
   const panel = html("div", { class: "panel detail", hidden: true });
   const opener = (/** @type {string} */ name, /** @type {() => Promise<Node[]> | Node[]} */ content) => {
     const button = html("button", { class: "quiet", "aria-expanded": "false" }, name);
@@ -148,10 +149,17 @@ function footer({ reply, marks, places }, canCorrect, actions) {
     { class: "actions detail" },
     ...cites,
     places.length > 0 && opener("Evidence", () => places.map((place) => html("p", { class: "reading" }, place))),
+    reasoning && opener("Reasoning", () => labelledSteps(reasoning)),
     reply.sql && opener("SQL", () => [html("pre", {}, reply.sql)]),
     canCorrect && opener("Fix reading", () => corrector(reply, actions)),
   );
   return [row, panel];
+}
+
+/** @param {Reasoning} reasoning */
+function labelledSteps({ composition, steps }) {
+  const lines = steps.map(({ kind, text }) => html("p", { class: "reading" }, html("b", {}, kind), ` ${text}`));
+  return composition ? [...lines, html("p", { class: "reading" }, `Composed by ${composition}.`)] : lines;
 }
 
 /**

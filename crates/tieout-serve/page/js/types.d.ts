@@ -14,6 +14,11 @@ export interface Alternative {
   confidence: number;
 }
 
+export interface Reasoning {
+  composition: string | null;
+  steps: { kind: string; text: string }[];
+}
+
 export interface Reply {
   question: string;
   status: "answered" | "unanswerable" | "unsure" | "error";
@@ -21,6 +26,7 @@ export interface Reply {
   answer?: Answer;
   reading?: string;
   steps: { text: string; printed: string }[];
+  reasoning?: Reasoning;
   sql?: string;
   confidence?: number;
   planner?: string;

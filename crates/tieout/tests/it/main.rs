@@ -6,6 +6,7 @@ mod filings;
 #[cfg(unix)]
 mod postgres;
 mod programs;
+mod reasoning;
 mod corrections;
 mod exports;
 mod folder;

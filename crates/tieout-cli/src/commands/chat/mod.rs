@@ -11,9 +11,10 @@ use crate::{Exit, Failure};
 
 const MOST_ROWS: usize = 30;
 
-const COMMANDS: [(&str, &str); 12] = [
+const COMMANDS: [(&str, &str); 13] = [
     ("/sql", "show the last answer's SQL, or with a query after it, run that"),
     ("/cells", "show every place that the last answer came from"),
+    ("/explain", "show the kinds of step that the last answer took"),
     ("/rows", "show every row of the last answer"),
     ("/readings", "show other ways to read the last question"),
     ("/pick", "answer by another reading and remember it, as in /pick 2"),
@@ -87,7 +88,7 @@ impl Session {
                 self.last = None;
                 writeln!(out, "This is a new conversation.")?;
             }
-            ("/sql", "") | ("/cells" | "/rows", _) => self.show_last(out, command)?,
+            ("/sql", "") | ("/cells" | "/rows" | "/explain", _) => self.show_last(out, command)?,
             ("/sql", query) => self.take_turn(out, |conversation| conversation.sql(query))?,
             ("/readings", _) => match self.conversation.alternatives().as_slice() {
                 [] => writeln!(out, "There are no readings to choose from.")?,
@@ -104,6 +105,7 @@ impl Session {
                 Err(reason) => render::error(out, &reason.message)?,
             },
             _ if command.starts_with('/') => writeln!(out, "There is no such command. /help lists them.")?,
+            _ if self.is_offered(line) => self.pick(out, line)?,
             _ => self.take_turn(out, |conversation| conversation.ask(line))?,
         }
         writeln!(out)?;
@@ -113,7 +115,13 @@ impl Session {
     fn take_turn(&mut self, out: &mut dyn Write, take: impl FnOnce(&mut Conversation) -> Reply) -> io::Result<()> {
         let reply = self.last.insert(take(&mut self.conversation));
         render::reply(out, reply, MOST_ROWS)?;
-        if reply.alternatives.is_empty() { Ok(()) } else { writeln!(out, "  {DIM}Choose one with /pick 1.{DIM:#}") }
+        if reply.alternatives.is_empty() { Ok(()) } else { writeln!(out, "  {DIM}Type a number to choose that reading, or ask in other words.{DIM:#}") }
+    }
+
+    /// Whether the line is the number of a reading that the last reply listed.
+    fn is_offered(&self, line: &str) -> bool {
+        let offered = self.last.as_ref().map_or(0, |reply| reply.alternatives.len());
+        line.parse().is_ok_and(|number: usize| (1..=offered).contains(&number))
     }
 
     fn pick(&mut self, out: &mut dyn Write, number: &str) -> io::Result<()> {
@@ -135,6 +143,7 @@ impl Session {
     fn show_last(&self, out: &mut dyn Write, command: &str) -> io::Result<()> {
         match (&self.last, command) {
             (Some(Reply { sql: Some(sql), .. }), "/sql") => writeln!(out, "{}", render::harmless(sql)),
+            (Some(Reply { reasoning: Some(reasoning), .. }), "/explain") => render::reasoning(out, reasoning),
             (Some(reply), "/rows") if reply.answer.is_some() => render::reply(out, reply, usize::MAX),
             (Some(reply), "/cells") if !reply.evidence.is_empty() => {
                 reply.evidence.iter().try_for_each(|entry| render::labelled(out, "from", &format!("{entry:#}")))

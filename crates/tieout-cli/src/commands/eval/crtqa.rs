@@ -43,17 +43,10 @@ impl Eval {
 
     fn print_scores(&self, scores: &Scores) -> Result<(), Failure> {
         let mut out = std::io::stdout();
-        let classes = [("answerable", scores.class(true)), ("unanswerable", scores.class(false))];
         if self.json {
-            let mut answerability = json!({"accuracy": scores.answerability()});
-            for (name, class) in classes {
-                answerability[name] = json!(class.map(|[p, r, f1]| json!({"precision": p, "recall": r, "f1": f1})));
-            }
-            return Ok(writeln!(
-                out,
-                "{}",
-                json!({"all": scores.all, "labels": scores.by_label, "answerability": answerability})
-            )?);
+            let answerability = scores.answerability.to_json();
+            let scores = json!({"all": scores.all, "labels": scores.by_label, "answerability": answerability});
+            return Ok(writeln!(out, "{scores}")?);
         }
         let matched =
             |count: &Count| format!("exact match {:.1} ({} of {})", count.share() * 100.0, count.right, count.of);
@@ -61,10 +54,6 @@ impl Eval {
             writeln!(out, "{}: {}", render::harmless(label), matched(count))?;
         }
         writeln!(out, "all: {}", matched(&scores.all))?;
-        writeln!(out, "answerability: accuracy {:.3}", scores.answerability())?;
-        for (name, [precision, recall, f1]) in classes.into_iter().filter_map(|(name, class)| Some((name, class?))) {
-            writeln!(out, "{name}: precision {precision:.3}, recall {recall:.3}, F1 {f1:.3}")?;
-        }
-        Ok(())
+        Ok(writeln!(out, "{}", scores.answerability)?)
     }
 }
