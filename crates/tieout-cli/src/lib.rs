@@ -40,6 +40,7 @@ enum Command {
     Timeline(commands::timeline::Timeline),
     Fetch(commands::fetch::Fetch),
     Eval(commands::eval::Eval),
+    Generate(commands::generate::Generate),
     Completions(commands::completions::Completions),
 }
 
@@ -85,6 +86,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Timeline(command) => command.run(),
         Command::Fetch(command) => command.run(),
         Command::Eval(command) => command.run(),
+        Command::Generate(command) => command.run(),
         Command::Completions(command) => command.run(),
     };
     ended.unwrap_or_else(report) as u8

@@ -12,6 +12,7 @@ mod reply;
 mod settings;
 mod strategy;
 mod wording;
+mod writing;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ pub use client::{Message, Tokens};
 pub use judge::Grading;
 pub use settings::{Api, Decline, Model, Share};
 pub use strategy::{Consultation, Finding, ModelPlanner, Question, Strategy, is_follow_up};
+pub use writing::{Feedback, Writer};
 
 /// Runs what a model wrote.
 pub trait Sql {

@@ -72,8 +72,12 @@ impl Practice {
 }
 
 impl Example {
-    /// A reply in the form that the task asks for.
     pub fn solved_by(&self, sql: &str) -> String {
-        format!("Reading: {}\nUnit: {}\n```sql\n{sql}\n```", self.reading, self.unit)
+        solution(&self.reading, &self.unit, sql)
     }
+}
+
+/// A reply in the form that the task asks for.
+pub fn solution(reading: &str, unit: &str, sql: &str) -> String {
+    format!("Reading: {reading}\nUnit: {unit}\n```sql\n{sql}\n```")
 }

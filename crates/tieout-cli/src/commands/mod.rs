@@ -7,6 +7,7 @@ pub mod describe;
 pub mod diff;
 pub mod eval;
 pub mod fetch;
+pub mod generate;
 pub mod mcp;
 pub mod replay;
 pub mod serve;

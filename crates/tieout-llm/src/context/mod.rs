@@ -52,9 +52,13 @@ impl<'a> Context<'a> {
         Context { catalog, question, history, share, topic: Topic::new(std::iter::once(question).chain(earlier)) }
     }
 
-    /// The prompt from which to write SQL. What varies most comes last, so that servers can reuse the rest.
+    /// The prompt from which to write SQL.
     pub fn for_sql(&self, tokens: usize, focus: &Focus) -> String {
-        let tokens = tokens.saturating_sub(estimate(self.question) + 20);
+        self.prompt(self.data_for_sql(tokens.saturating_sub(estimate(self.question) + 20), focus), &[])
+    }
+
+    /// What varies most comes last, so that servers can reuse the rest.
+    pub fn data_for_sql(&self, tokens: usize, focus: &Focus) -> String {
         let turns = self.turns(tokens * 3 / 10);
         let glossary = first_within(tokens / 10, glossary::lines(self.catalog, &self.topic));
         let shares_values = self.share > Share::Schema;
@@ -71,7 +75,7 @@ impl<'a> Context<'a> {
         let tables =
             Tables { catalog: self.catalog, topic: &self.topic, share: self.share }.lines(for_tables, &holders);
         let retrieved = if retrieves { self.retrieved(left.saturating_sub(cost(&tables)), focus) } else { Vec::new() };
-        self.prompt([tables, guides, retrieved, linked, glossary, turns].concat(), &[])
+        block(&[tables, guides, retrieved, linked, glossary, turns].concat())
     }
 
     /// The prompt from which to answer without SQL.
@@ -83,7 +87,7 @@ impl<'a> Context<'a> {
         let tokens = tokens.saturating_sub(estimate(self.question) + cost(&earlier) + 20);
         let passages = self.passages(focus, false);
         let shown = passages::nearest(&passages, &self.topic, focus, tokens);
-        Reading { prompt: self.prompt(passages::lines(&passages, &shown, numbered), &earlier), passages, shown }
+        Reading { prompt: self.prompt(block(&passages::lines(&passages, &shown, numbered)), &earlier), passages, shown }
     }
 
     fn passages(&self, focus: &Focus, for_sql: bool) -> Vec<Passage> {
@@ -94,8 +98,7 @@ impl<'a> Context<'a> {
         passages
     }
 
-    fn prompt(&self, data: Vec<String>, earlier: &[String]) -> String {
-        let data = if data.is_empty() { String::new() } else { format!("<data>\n{}\n</data>\n", inert(&data)) };
+    fn prompt(&self, data: String, earlier: &[String]) -> String {
         format!(
             "{data}{}Question: {}",
             earlier.iter().map(|line| format!("{line}\n")).collect::<String>(),
@@ -168,6 +171,10 @@ impl<'a> Context<'a> {
 /// A query on one line. A comment would swallow the rest of it, so whole-line comments go.
 fn one_line(sql: &str) -> String {
     sql.lines().map(str::trim).filter(|line| !line.starts_with("--")).collect::<Vec<_>>().join(" ")
+}
+
+pub fn block(lines: &[String]) -> String {
+    if lines.is_empty() { String::new() } else { format!("<data>\n{}\n</data>\n", inert(lines)) }
 }
 
 /// Lines from a source, with nothing that could end their block, open a fence or pass for a chat's own marks.

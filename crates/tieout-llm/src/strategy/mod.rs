@@ -13,6 +13,7 @@ use chrono::NaiveDate;
 use tieout_core::{Catalog, Outcome, Plan, Refusal, Turn};
 
 use self::exchange::Exchange;
+pub(crate) use self::opening::instructions;
 use crate::client::Client;
 use crate::{Grading, Message, Model, ModelError, Share, Sql, Tokens};
 

@@ -3,6 +3,7 @@
 mod cascade;
 mod evaluation;
 mod history;
+mod generation;
 mod prompts;
 mod providers;
 mod real;
@@ -61,6 +62,12 @@ impl Desk {
 
     /// Runs the command with these words, and each question as a `-q`.
     fn run(&self, words: &str, questions: &[&str]) -> Ended {
+        self.run_typing("", words, questions)
+    }
+
+    fn run_typing(&self, typed: &str, words: &str, questions: &[&str]) -> Ended {
+        let keyboard = self.0.path().join(".typed");
+        std::fs::write(&keyboard, typed).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_tieout"));
         command
             .current_dir(self.0.path())
@@ -68,7 +75,7 @@ impl Desk {
             .args(questions.iter().flat_map(|q| ["-q", q]));
         command.env("HOME", self.0.path()).env_remove("XDG_CACHE_HOME").env_remove("XDG_CONFIG_HOME");
         command.envs(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_API_KEY"].map(|name| (name, KEY)));
-        let output = command.output().unwrap();
+        let output = command.stdin(std::fs::File::open(keyboard).unwrap()).output().unwrap();
         let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap();
         Ended { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
