@@ -139,6 +139,18 @@ def test_corrections_last(page, serve, folder):
     assert 'takings = "Sales"' in (folder / "tieout.toml").read_text()
 
 
+def test_an_ambiguous_question_offers_readings_to_pick_from(page, serve, folder):
+    (folder / "two.csv").write_text("region,gross sales,net sales\nNorth,100,80\nSouth,70,60\nNorth,30,20\n")
+    page.goto(serve("two.csv", "--min-confidence", "1"))
+    turn = ask(page, "total sales")
+    expect(turn).to_have_attribute("data-status", "unsure")
+    turn.get_by_role("group", name="Readings").get_by_role("button").filter(has_text="160").click()
+    expect(turn.locator(".value")).to_have_text("160")
+    expect_lit(page, {"C2": "80", "C3": "60", "C4": "20"})
+    turn.get_by_role("button", name="Reasoning").click()
+    expect(turn.locator(".panel")).to_contain_text("aggregating sum of net sales")
+
+
 def test_text_from_a_source_stays_text(page, serve, folder):
     markup = "<img src=x onerror=alert(1)>"
     (folder / "odd.csv").write_text(f"name,{markup}\n{markup},1\nplain,2\n")

@@ -167,3 +167,21 @@ fn a_split_of_the_wrong_benchmark_is_named() {
     let wrong = eval("convfinqa");
     assert!(wrong.status == 2 && wrong.err.contains("no questions of this benchmark"), "{}", wrong.err);
 }
+
+#[test]
+fn steps_are_labelled_in_json_and_on_request_in_text() {
+    let sql = ["sql", "orders.csv", "-q", "SELECT SUM(amount) FROM orders WHERE region = 'North'"];
+    let with = |flag| tieout(&[&sql[..], &[flag]].concat());
+    assert_eq!(with("--json").lines()[0]["reasoning"]["steps"][0], json!({"kind": "filtering", "text": "rows by region"}));
+    assert!(with("--explain").out.contains("aggregating: sum of amount") && !tieout(&sql).out.contains("aggregating"));
+}
+
+#[test]
+fn a_number_picks_among_the_readings_of_an_ambiguous_question() {
+    let files = [("t.csv", "region,gross sales,net sales\nNorth,100,80\nSouth,70,60\nNorth,30,20\n")];
+    let ran = tieout_with(&files, "total sales\n2\n", &["chat", "t.csv", "--min-confidence", "1"]);
+    let (offered, picked) = ran.out.split_once("\n\n").unwrap();
+    let second = offered.lines().find_map(|line| line.strip_prefix("  2. ")).unwrap_or_else(|| panic!("{offered}"));
+    let value = picked.lines().next().unwrap();
+    assert!(offered.starts_with("Not sure.") && second.contains(&format!(": {value} (")), "{}", ran.out);
+}

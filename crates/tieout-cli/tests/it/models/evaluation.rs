@@ -1,8 +1,8 @@
 //! `eval` with a model: the baselines, resuming, tokens and the judge.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::Desk;
+use super::{Desk, NORTH, fenced};
 use super::server::{Canned, Server};
 
 /// A set whose nth question expects n.
@@ -65,4 +65,30 @@ fn crtqa_is_scored_by_label_and_for_answerability() {
         assert!(printed.contains(line), "{printed}");
     }
     assert!(server.requests()[0].last_message().contains("cup\nteam | goals\nreds | 3"));
+}
+
+#[test]
+fn pooled_sets_measure_both_approaches_to_answerability() {
+    let set = |turns: &[(&str, Value)]| -> String {
+        let line = |(q, expect): &(&str, Value)| json!({"sources": ["orders.csv"], "turns": [{"q": q, "expect": expect}]});
+        turns.iter().map(|turn| format!("{}\n", line(turn))).collect()
+    };
+    let desk = Desk::new()
+        .with("a.jsonl", &set(&[("North?", json!(130)), ("South?", json!(160))]))
+        .with("b.jsonl", &set(&[("why?", Value::Null), ("how tall?", Value::Null)]));
+    // This model sees through "why?" either way, and through "how tall?" only when it tries to answer.
+    let server = Server::new(|_, request| {
+        let (may_decline, asked) = (request.body.to_string().contains("Decline"), request.last_message());
+        let classifies = request.body.to_string().contains("Answerable");
+        let declines = asked.ends_with("why?") || asked.ends_with("tall?") && may_decline && !classifies;
+        Canned::Says(if declines { "Decline: out_of_scope: not there".into() } else { fenced(NORTH) })
+    });
+    let words = format!("eval a.jsonl b.jsonl --planner llm --strategy pal --llm-url {}", server.url);
+    let scores = desk.run(&format!("{words} --json --llm-decline classify-first"), &[]).lines().remove(4);
+    assert_eq!(scores["answerability"]["unanswerable"], json!({"precision": 1.0, "recall": 0.5, "f1": 2.0 / 3.0}));
+    assert_eq!(scores["curve"][0], json!({"confidence": 0.5, "answers": 3, "coverage": 0.75, "error": 2.0 / 3.0}));
+    let printed = desk.run(&words, &[]).out;
+    for line in ["answerability: accuracy 1.000", "b.jsonl: 100.0% right", "all: 75.0% right", "50.0%  50.0%"] {
+        assert!(printed.contains(line), "{printed}");
+    }
 }
