@@ -1,5 +1,6 @@
 mod batch;
 mod crtqa;
+mod reports;
 mod sets;
 mod tables;
 mod transient;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use tieout::Reply;
+use tieout_lab::reports::Benchmark;
 use tieout_lab::tables::{spider, sqa, wtq};
 
 use self::batch::{Batch, BatchFlags};
@@ -20,19 +22,20 @@ const EXAMPLES: &str = r#"Each line of a set is one conversation, whose sources 
 Examples:
   tieout eval questions.jsonl --misses
   tieout eval january.jsonl february.jsonl --kind table --right 0.9 --wrong 0.02
+  tieout eval convfinqa --data DATA/convfinqa/dev.json --submission predictions.json
   tieout eval crtqa --data DATA/crtqa --planner llm --llm-url http://127.0.0.1:8080/v1 --strategy react"#;
 
 /// Score a set of questions whose answers you know
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Eval {
-    /// A question set, as JSON Lines; or, with --data, a benchmark: crtqa, spider, sqa, transient, wtq
+    /// A question set, as JSON Lines; or, with --data, a benchmark: convfinqa, crtqa, finqa, spider, sqa, transient, wtq
     set: PathBuf,
     /// More question sets, which are scored together with the first
     #[arg(value_name = "SET", conflicts_with = "data")]
     more_sets: Vec<PathBuf>,
-    /// The folder of a benchmark, in its published layout
-    #[arg(long, value_name = "DIR")]
+    /// The folder of a benchmark, in its published layout; for convfinqa and finqa, also the file of one split
+    #[arg(long, value_name = "PATH")]
     data: Option<PathBuf>,
     /// The benchmark's split
     #[arg(long, value_name = "NAME", requires = "data")]
@@ -40,6 +43,9 @@ pub struct Eval {
     /// For transient: the snapshots that each question is asked over [default: full]
     #[arg(long, value_name = "WHICH", requires = "data")]
     context: Option<tieout_lab::transient::Context>,
+    /// For convfinqa and finqa: write the official submission file
+    #[arg(long, value_name = "FILE", requires = "data")]
+    submission: Option<PathBuf>,
     /// Only conversations of these kinds
     #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
     kind: Vec<String>,
@@ -83,6 +89,8 @@ impl Eval {
         let split = self.split.as_deref().unwrap_or("dev");
         let batch = Batch::new(&self.batch, options)?;
         let exit = match (self.set.to_str(), &self.data) {
+            (Some("convfinqa"), Some(data)) => self.score_pages(Benchmark::ConvFinQa, data, &batch),
+            (Some("finqa"), Some(data)) => self.score_pages(Benchmark::FinQa, data, &batch),
             (Some("crtqa"), Some(data)) => self.score_crtqa(data, &batch),
             (Some("transient"), Some(data)) => self.score_transient(data, &batch),
             (Some("spider"), Some(data)) => self.score_lessons(&spider::load(data, split)?, &batch),
