@@ -7,6 +7,7 @@ mod filings;
 mod postgres;
 mod programs;
 mod reasoning;
+mod records;
 mod corrections;
 mod exports;
 mod folder;
