@@ -4,21 +4,7 @@
 set -euo pipefail
 
 folder=${TIEOUT_TEST_LLM:-${XDG_CACHE_HOME:-$HOME/.cache}/tieout-tests/llm}
-mkdir -p "$folder"
-
-if [ ! -x "$folder/llama-server" ]; then
-    if ! server=$(command -v llama-server); then
-        if ! command -v micromamba >/dev/null; then
-            echo "Install llama.cpp, so that llama-server is on PATH, or install micromamba, which this script" >&2
-            echo "uses to fetch it: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
-            exit 1
-        fi
-        rm -rf "$folder/conda"
-        micromamba create --quiet --yes --prefix "$folder/conda" --channel conda-forge 'llama.cpp=*=cpu*'
-        server=$folder/conda/bin/llama-server
-    fi
-    ln -sf "$server" "$folder/llama-server"
-fi
+[ -x "$folder/llama-server" ] || "$(dirname "$0")/link-program.sh" llama-server 'llama.cpp=*=cpu*' "$folder"
 
 if [ ! -s "$folder/model.gguf" ]; then
     python3 -m venv --clear "$folder/venv"

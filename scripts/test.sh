@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/setup-tests.sh
 failed=()
-cargo test --locked --workspace --no-fail-fast || failed+=(Rust)
+cargo test --locked --workspace --all-features --no-fail-fast || failed+=(Rust)
 for suite in scripts/test-*.sh; do
     bash "$suite" || failed+=("$suite")
 done

@@ -77,6 +77,67 @@ pub struct ReadFlags {
     /// What files with like names are
     #[arg(long, value_name = "KIND")]
     files_are: Option<FilesAre>,
+    #[command(flatten)]
+    limits: FileLimitFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits on files")]
+struct FileLimitFlags {
+    /// The size of a file that is read whole, once unpacked
+    #[arg(long, value_name = "SIZE", default_value = "2GB", value_parser = size)]
+    max_unpacked: u64,
+    /// The cells of a workbook, a JSON file or a series of snapshots
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_cells)]
+    max_cells: u64,
+    /// The pages of a PDF
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_pages)]
+    max_pages: usize,
+    /// The levels of nesting in JSON
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_json_depth as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=127))]
+    max_json_depth: u16,
+    /// The levels of nesting in HTML
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_html_depth as u16)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=2048))]
+    max_html_depth: u16,
+    /// Where profiles of large files are kept [default: tieout/profiles in your cache folder]
+    #[arg(long, value_name = "FOLDER", env = "TIEOUT_CACHE", help_heading = "Scale")]
+    cache_folder: Option<PathBuf>,
+    /// Profile large files afresh, and keep nothing
+    #[arg(long, help_heading = "Scale")]
+    no_cache: bool,
+}
+
+impl FileLimitFlags {
+    fn applied_to(&self, mut options: Options) -> Options {
+        options.max_unpacked = self.max_unpacked;
+        options.max_cells = self.max_cells;
+        options.max_pages = self.max_pages;
+        options.max_json_depth = self.max_json_depth.into();
+        options.max_html_depth = self.max_html_depth.into();
+        let usual = || Some(dirs::cache_dir()?.join("tieout/profiles"));
+        options.cache = self.cache_folder.clone().or_else(usual).filter(|_| !self.no_cache);
+        options
+    }
+}
+
+/// In bytes. A bare number counts megabytes.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = match unit.to_lowercase().trim_end_matches('b').trim_end_matches('i') {
+        "k" => Some(10),
+        "" if !unit.is_empty() => Some(0),
+        "" | "m" => Some(20),
+        "g" => Some(30),
+        "t" => Some(40),
+        _ => None,
+    };
+    let number = number.trim().parse::<f64>().ok().filter(|number| *number > 0.0);
+    number
+        .zip(shift)
+        .map(|(number, shift)| (number * (1u64 << shift) as f64) as u64)
+        .ok_or("give a size, such as 512MB or 4GB")
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -88,7 +149,9 @@ enum FilesAre {
 }
 
 fn dated_file(text: &str) -> Result<(PathBuf, String), &'static str> {
-    text.rsplit_once('=').map(|(file, date)| (file.into(), date.into())).ok_or("give a file and its date, as old.csv=2024-03-31")
+    text.rsplit_once('=')
+        .map(|(file, date)| (file.into(), date.into()))
+        .ok_or("give a file and its date, as old.csv=2024-03-31")
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -112,7 +175,7 @@ impl ReadFlags {
         options.header_row = self.header_row;
         options.snapshot_dates.clone_from(&self.snapshot);
         options.files_are_snapshots = self.files_are.map(|kind| kind == FilesAre::Snapshots);
-        options
+        self.limits.applied_to(options)
     }
 }
 
@@ -167,9 +230,15 @@ pub struct LimitFlags {
     #[arg(long, value_name = "SECONDS", default_value_t = Options::default().timeout.as_secs())]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     timeout: u64,
-    /// The memory for the sorts, joins and groups of one query
-    #[arg(long, value_name = "MB", default_value_t = Options::default().max_memory >> 20)]
-    max_memory: usize,
+    /// The memory to stay within, such as 512MB or 4GB. Larger files are streamed
+    #[arg(long, value_name = "SIZE", default_value = "2GB", value_parser = size)]
+    memory_limit: u64,
+    /// The characters that a question may have
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_question)]
+    max_question: usize,
+    /// Run the queries on this Ballista scheduler, such as df://localhost:50050
+    #[arg(long, value_name = "URL", env = "TIEOUT_CLUSTER", help_heading = "Scale")]
+    cluster: Option<String>,
     /// The rows that an answer may have
     #[arg(long, value_name = "N", default_value_t = Options::default().max_rows)]
     max_rows: usize,
@@ -179,7 +248,9 @@ impl LimitFlags {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.timeout = Duration::from_secs(self.timeout);
-        options.max_memory = self.max_memory.saturating_mul(1 << 20);
+        options.memory_limit = self.memory_limit.try_into().unwrap_or(usize::MAX);
+        options.max_question = self.max_question;
+        options.cluster.clone_from(&self.cluster);
         options.max_rows = self.max_rows;
         options
     }

@@ -41,6 +41,9 @@ enum Command {
     Fetch(commands::fetch::Fetch),
     Eval(commands::eval::Eval),
     Generate(commands::generate::Generate),
+    #[cfg(feature = "cluster")]
+    #[command(subcommand)]
+    Cluster(commands::cluster::Cluster),
     Completions(commands::completions::Completions),
 }
 
@@ -87,6 +90,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Fetch(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Generate(command) => command.run(),
+        #[cfg(feature = "cluster")]
+        Command::Cluster(command) => command.run(),
         Command::Completions(command) => command.run(),
     };
     ended.unwrap_or_else(report) as u8

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use arrow::array::{RecordBatch, UInt64Array};
 use arrow::datatypes::{Field, Schema, SchemaRef};
+use serde::{Deserialize, Serialize};
 
 use crate::filings::Filings;
-use crate::{Cells, Column, HeldScan, History, Origin, Report, SourceError, Value};
+use crate::{Cells, Column, HeldScan, History, Kind, Origin, Report, SourceError, Value};
 
 /// A hidden column that SQL may name to get a row's position in its table, counted from 0.
 pub const ROW_COLUMN: &str = "_row";
@@ -158,7 +159,7 @@ pub type RowBatches = Box<dyn Iterator<Item = Result<RowBatch, SourceError>> + S
 
 /// Streams a table's rows, and traces a cell back to its source.
 pub trait Scan: Debug + Send + Sync {
-    /// How many parts can be read side by side. Parts follow each other in row order.
+    /// How many parts can be read apart from one another. Parts follow each other in row order.
     fn partitions(&self) -> usize {
         1
     }
@@ -179,4 +180,18 @@ pub trait Scan: Debug + Send + Sync {
 
     /// `None` for a cell that the reader derived.
     fn origin(&self, row: u64, column: usize) -> Option<Origin>;
+
+    /// What another process needs to read these columns in the same parts. `None` if only this one can.
+    fn portable(&self, _columns: &[usize]) -> Option<Portable> {
+        None
+    }
+}
+
+/// A scan on its way to another process.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Portable {
+    /// The values themselves. Columns that were not asked for are left out.
+    Held { rows: usize, columns: Vec<(usize, Kind, Vec<Value>)> },
+    /// Where the files are and how they parse, in a reader's own terms.
+    Layout(serde_json::Value),
 }

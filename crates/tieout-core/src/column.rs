@@ -2,12 +2,13 @@
 
 use arrow::datatypes::{DataType, TimeUnit};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::value::is_whole;
 use crate::{Unit, Value};
 
 /// How a column is stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Bool,
     Integer,
@@ -80,7 +81,7 @@ impl Kind {
 }
 
 /// What a column does in a question.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     Measure,
     Category,
@@ -91,7 +92,7 @@ pub enum Role {
 
 /// The finest period that a time column tells apart. A month or quarter in a date column is its first day;
 /// in an integer or text column it is a part of the year (`3`, `March`, `Q1`).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Grain {
     Year,
     Quarter,
@@ -100,7 +101,7 @@ pub enum Grain {
 }
 
 /// How a measure adds up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Additivity {
     /// Sums over things and over time: sales, hours.
     Flow,
@@ -113,7 +114,7 @@ pub enum Additivity {
 }
 
 /// Statistics over every row of a column.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Profile {
     pub missing: u64,
     /// A lower bound where `values` is cut.
@@ -147,7 +148,7 @@ impl Profile {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Column {
     /// The header, which is also its name in SQL.
     pub name: String,

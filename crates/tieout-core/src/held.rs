@@ -10,7 +10,7 @@ use arrow::array::{
 use arrow::datatypes::{Date32Type, SchemaRef};
 
 use crate::catalog::schema_of;
-use crate::{Column, Kind, Origin, RowBatch, RowBatches, Scan, SourceError, Value};
+use crate::{Column, Kind, Origin, Portable, RowBatch, RowBatches, Scan, SourceError, Value};
 
 /// Values by column, then by row.
 #[derive(Debug, Clone, Default)]
@@ -71,6 +71,11 @@ impl Scan for HeldScan {
 
     fn origin(&self, row: u64, column: usize) -> Option<Origin> {
         (self.origin)(row, column)
+    }
+
+    fn portable(&self, columns: &[usize]) -> Option<Portable> {
+        let column = |&at: &usize| (at, self.kinds[at], self.cells.columns[at].clone());
+        Some(Portable::Held { rows: self.cells.rows(), columns: columns.iter().map(column).collect() })
     }
 }
 

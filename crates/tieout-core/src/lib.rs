@@ -18,7 +18,7 @@ mod report;
 mod roles;
 mod value;
 
-pub use catalog::{Catalog, ForeignKey, ROW_COLUMN, RowBatch, RowBatches, Scan, Shape, Table, Term};
+pub use catalog::{Catalog, ForeignKey, Portable, ROW_COLUMN, RowBatch, RowBatches, Scan, Shape, Table, Term};
 pub use column::{Additivity, Column, Grain, Kind, Profile, Role};
 pub use database::{Database, Dialect, Stored};
 pub use error::SourceError;

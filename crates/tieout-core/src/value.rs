@@ -6,9 +6,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use chrono::{NaiveDate, NaiveDateTime};
+use serde::{Deserialize, Serialize};
 
 /// One tidy cell. Numbers are in base units: `$1.2 million` is 1200000 and `5%` is 0.05.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub enum Value {
     #[default]
     Null,
@@ -173,7 +174,7 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 }
 
 /// What a number counts.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unit {
     #[default]
     None,

@@ -11,7 +11,7 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
-use datafusion::execution::{SessionState, SessionStateBuilder, SessionStateDefaults};
+use datafusion::execution::{SendableRecordBatchStream, SessionState, SessionStateBuilder, SessionStateDefaults};
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::{Expr, LogicalPlan, Subquery, lit};
 use datafusion::physical_plan::execute_stream;
@@ -35,7 +35,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { time: Duration::from_secs(120), memory: 2 << 30, rows: 100_000 }
+        Limits { time: Duration::from_secs(120), memory: 1 << 30, rows: 100_000 }
     }
 }
 
@@ -64,15 +64,27 @@ pub struct Traced {
     first: Option<ScalarValue>,
 }
 
+/// Runs plans on other machines.
+#[async_trait::async_trait]
+pub trait Cluster: Send + Sync {
+    /// The rows of an optimized plan, or `None` if only this process can read one of its tables.
+    async fn run(&self, plan: &LogicalPlan) -> Result<Option<SendableRecordBatchStream>, RunError>;
+}
+
 /// Runs SQL over one catalog, from any number of threads.
 pub struct Engine {
     catalog: Arc<Catalog>,
+    cluster: Option<Arc<dyn Cluster>>,
     state: OnceLock<SessionState>,
 }
 
 impl Engine {
     pub fn new(catalog: Arc<Catalog>) -> Engine {
-        Engine { catalog, state: OnceLock::new() }
+        Engine { catalog, cluster: None, state: OnceLock::new() }
+    }
+
+    pub fn on(self, cluster: Option<Arc<dyn Cluster>>) -> Engine {
+        Engine { cluster, ..self }
     }
 
     /// Starts the work of one answer. Its clock starts now.
@@ -124,8 +136,12 @@ impl Run<'_> {
                 return Err(RunError::NotSingle(rows));
             }
         }
-        let result =
-            if database::reads_large_table(plan) { self.execute_probed(plan) } else { self.execute_annotated(plan) };
+        // Rows that other machines read cannot be gathered here.
+        let result = if self.engine.cluster.is_some() || database::reads_large_table(plan) {
+            self.execute_probed(plan)
+        } else {
+            self.execute_annotated(plan)
+        };
         let (batches, mut trace) = match result {
             // Either the plan is too tangled to annotate, or it is at fault itself and will fail again.
             Err(RunError::Invalid(_) | RunError::Unknown(_) | RunError::Internal(_)) => {
@@ -162,14 +178,22 @@ impl Run<'_> {
     fn execute(&self, plan: LogicalPlan) -> Result<Vec<RecordBatch>, RunError> {
         let plan = self.with_known_values(plan)?;
         let state = self.state_for(&plan)?;
-        let most_rows = self.limits.rows;
+        let (most_rows, cluster) = (self.limits.rows, self.engine.cluster.clone());
         self.wait_for(async move {
             let mut plan = state.optimize(&plan)?;
             if database::reads_large_table(&plan) {
                 plan = database::push_down(plan)?;
             }
-            let physical = state.query_planner().create_physical_plan(&plan, &state).await?;
-            let mut stream = execute_stream(physical, state.task_ctx())?;
+            let remote = match cluster {
+                Some(cluster) => cluster.run(&plan).await?,
+                None => None,
+            };
+            let mut stream = match remote {
+                Some(stream) => stream,
+                None => {
+                    execute_stream(state.query_planner().create_physical_plan(&plan, &state).await?, state.task_ctx())?
+                }
+            };
             let (mut batches, mut rows) = (Vec::new(), 0);
             while let Some(batch) = stream.try_next().await? {
                 rows += batch.num_rows();
@@ -187,7 +211,7 @@ impl Run<'_> {
         let mut state = SessionStateBuilder::from(self.engine.state().clone()).with_runtime_env(runtime).build();
         let scans = trace::scanned_tables(plan).into_iter().flat_map(|table| &self.engine.catalog.tables[table].scan);
         // One partition is quicker for small tables, and keeps their rows in order.
-        if scans.map(|scan| scan.partitions()).all(|parts| parts == 1) {
+        if scans.map(|scan| scan.partitions()).all(|parts| parts <= 1) {
             state.config_mut().options_mut().execution.target_partitions = 1;
         }
         state.mark_start_execution();

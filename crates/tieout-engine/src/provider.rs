@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
-use datafusion::arrow::compute::cast;
+
 use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::catalog::{Session, TableProvider};
 use datafusion::datasource::{provider_as_source, source_as_provider};
@@ -15,11 +14,11 @@ use datafusion::logical_expr::{
     BinaryExpr, Expr, Operator, TableProviderFilterPushDown, TableScan, TableSource, TableType,
 };
 use datafusion::physical_plan::ExecutionPlan;
-use datafusion::physical_plan::stream::RecordBatchReceiverStreamBuilder;
-use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
-use tieout_core::{Catalog, Column, Kind, RowBatch, Scan, Stored, Table, Value};
 
-use crate::{RunError, cells};
+use datafusion::physical_plan::streaming::{PartitionStream, StreamingTableExec};
+use tieout_core::{Catalog, Column, Kind, Stored, Table, Value};
+
+use crate::{Reader, RunError, cells};
 
 /// A table's columns, then any number of columns that hold the row's position.
 #[derive(Debug, Clone)]
@@ -73,6 +72,19 @@ impl CatalogTable {
         Some((self.table().column(&column.try_as_col()?.name)?, values))
     }
 
+    pub fn reader(&self, projection: Option<&Vec<usize>>, filters: &[Expr], most_lanes: usize) -> Result<Reader> {
+        let table = self.table();
+        let scan = table.scan.clone().ok_or_else(|| RunError::Internal(format!("{} has no scan", table.name)))?;
+        let columns = projection.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
+        Ok(Reader {
+            schema: Arc::new(self.schema.project(&columns)?),
+            columns: columns.into_iter().map(|column| (column < table.columns.len()).then_some(column)).collect(),
+            wanted: filters.iter().filter_map(|filter| self.wanted_values(filter)).collect(),
+            lanes: scan.partitions().clamp(1, most_lanes),
+            scan,
+        })
+    }
+
     pub fn into_source(self) -> Arc<dyn TableSource> {
         provider_as_source(Arc::new(self))
     }
@@ -108,61 +120,23 @@ impl TableProvider for CatalogTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let table = self.table();
-        let scan = table.scan.clone().ok_or_else(|| RunError::Internal(format!("{} has no scan", table.name)))?;
-        let wanted = projection.cloned().unwrap_or_else(|| (0..self.schema.fields().len()).collect());
-        let schema = Arc::new(self.schema.project(&wanted)?);
-        let columns: Vec<_> = wanted.into_iter().map(|c| (c < table.columns.len()).then_some(c)).collect();
-        let wanted = filters.iter().filter_map(|filter| self.wanted_values(filter)).collect();
-        let first = Part { scan: scan.clone(), partition: 0, columns, wanted, schema: schema.clone() };
-        let part = |partition| -> Arc<dyn PartitionStream> { Arc::new(Part { partition, ..first.clone() }) };
-        let parts = (0..scan.partitions()).map(part).collect();
-        Ok(Arc::new(StreamingTableExec::try_new(schema.clone(), parts, None, [], false, limit)?))
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let reader = Arc::new(self.reader(projection, filters, cores)?);
+        let lane = |lane| -> Arc<dyn PartitionStream> { Arc::new(Lane(reader.clone(), lane)) };
+        let lanes = (0..reader.lanes).map(lane).collect();
+        Ok(Arc::new(StreamingTableExec::try_new(reader.schema.clone(), lanes, None, [], false, limit)?))
     }
 }
 
-#[derive(Debug, Clone)]
-struct Part {
-    scan: Arc<dyn Scan>,
-    partition: usize,
-    /// `None` stands for the row's position.
-    columns: Vec<Option<usize>>,
-    wanted: Vec<(usize, Vec<Value>)>,
-    schema: SchemaRef,
-}
+#[derive(Debug)]
+struct Lane(Arc<Reader>, usize);
 
-impl Part {
-    fn arrange(&self, RowBatch { rows, batch }: RowBatch) -> Result<RecordBatch> {
-        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
-        let positions: ArrayRef = Arc::new(rows);
-        let mut read = batch.columns().iter();
-        let arrays = self
-            .columns
-            .iter()
-            .zip(self.schema.fields())
-            .map(|(column, field)| cast(column.and_then(|_| read.next()).unwrap_or(&positions), field.data_type()));
-        Ok(RecordBatch::try_new_with_options(self.schema.clone(), arrays.collect::<Result<_, _>>()?, &options)?)
-    }
-}
-
-impl PartitionStream for Part {
+impl PartitionStream for Lane {
     fn schema(&self) -> &SchemaRef {
-        &self.schema
+        &self.0.schema
     }
 
     fn execute(&self, _context: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), 2);
-        let (sender, part) = (stream.tx(), self.clone());
-        stream.spawn_blocking(move || {
-            let columns: Vec<usize> = part.columns.iter().flatten().copied().collect();
-            for batch in part.scan.batches_where(part.partition, &columns, &part.wanted).map_err(RunError::from)? {
-                // The receiver goes away when the query has enough rows, or is stopped.
-                if sender.blocking_send(part.arrange(batch.map_err(RunError::from)?)).is_err() {
-                    break;
-                }
-            }
-            Ok(())
-        });
-        stream.build()
+        self.0.stream(self.1)
     }
 }

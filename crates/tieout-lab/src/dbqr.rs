@@ -18,10 +18,12 @@ pub fn judge(question: &Question, reply: &Value) -> Verdict {
 fn matches(got: &Value, gold: &Value) -> bool {
     match (got, gold) {
         (Value::Array(got), Value::Array(gold)) => {
-            got.len() == gold.len() && sorted(got).into_iter().zip(sorted(gold)).all(|(got, gold)| matches_single(got, gold))
+            got.len() == gold.len()
+                && sorted(got).into_iter().zip(sorted(gold)).all(|(got, gold)| matches_single(got, gold))
         }
         (Value::Object(got), Value::Object(gold)) => {
-            got.len() == gold.len() && gold.iter().all(|(key, gold)| got.get(key).is_some_and(|got| matches_single(got, gold)))
+            got.len() == gold.len()
+                && gold.iter().all(|(key, gold)| got.get(key).is_some_and(|got| matches_single(got, gold)))
         }
         _ => matches_single(got, gold),
     }

@@ -2,10 +2,10 @@
 
 pub mod answerability;
 pub mod crtqa;
-pub mod history;
 pub mod dbqr;
 pub mod filings;
+pub mod history;
 pub mod questions;
-pub mod tables;
 pub mod reports;
+pub mod tables;
 pub mod transient;

@@ -132,17 +132,23 @@ impl Case {
 fn words(text: &str) -> Vec<String> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^-)?\d+(?:[.,]\d+)*|\p{L}+"));
     let text = text.trim().to_lowercase();
-    WORD.find_iter(&text).map(|word| word.as_str().to_string()).filter(|word| !matches!(word.as_str(), "a" | "an" | "the")).collect()
+    WORD.find_iter(&text)
+        .map(|word| word.as_str().to_string())
+        .filter(|word| !matches!(word.as_str(), "a" | "an" | "the"))
+        .collect()
 }
 
 /// The label if the number rounds to it, or else the number rounded as the label is. Percentages are labelled to one decimal.
 fn number_as_labelled(number: f64, is_percent: bool, label: &str) -> Option<String> {
-    static FIGURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^\s*\$?\s*(-?\d[\d,]*?(?:\.(\d+))?)\s*(million|billion|trillion)?(?:$|[^\d,.])"));
+    static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)^\s*\$?\s*(-?\d[\d,]*?(?:\.(\d+))?)\s*(million|billion|trillion)?(?:$|[^\d,.])")
+    });
     let found = FIGURE.captures(label)?;
     let scale = found.get(3).and_then(|word| tieout_read::cell::scale_power(&word.as_str().to_lowercase()));
     let shown = number * if is_percent { 100.0 } else { 1.0 } / 10f64.powi(scale.map_or(0, i32::from));
     let places = found.get(2).map_or(0, |digits| digits.len() - usize::from(label.contains("0%") && digits.len() == 2));
-    let (labelled, places) = (found[1].replace(',', "").parse::<f64>().ok()?, if found.get(2).is_none() { 2 } else { places });
+    let (labelled, places) =
+        (found[1].replace(',', "").parse::<f64>().ok()?, if found.get(2).is_none() { 2 } else { places });
     let agrees = (shown - labelled).abs() <= 0.5 * 10f64.powi(-(places as i32)) + 1e-9;
     Some(if agrees { label.into() } else { format!("{shown:.places$}") })
 }
@@ -151,12 +157,21 @@ fn number_as_labelled(number: f64, is_percent: bool, label: &str) -> Option<Stri
 pub fn written(value: &Value, is_percent: bool, label: &str) -> String {
     match value {
         Value::Null => String::new(),
-        Value::Bool(truth) if matches!(label.trim().to_lowercase().as_str(), "yes" | "no") => if *truth { "yes" } else { "no" }.into(),
-        Value::Number(number) => number.as_f64().and_then(|n| number_as_labelled(n, is_percent, label)).unwrap_or(number.to_string()),
+        Value::Bool(truth) if matches!(label.trim().to_lowercase().as_str(), "yes" | "no") => {
+            if *truth { "yes" } else { "no" }.into()
+        }
+        Value::Number(number) => {
+            number.as_f64().and_then(|n| number_as_labelled(n, is_percent, label)).unwrap_or(number.to_string())
+        }
         Value::String(text) => text.clone(),
         Value::Array(items) => {
             let mut items: Vec<String> = items.iter().map(|item| written(item, false, "")).collect();
-            let starts = |item: &String| label.match_indices(item.as_str()).map(|(at, _)| at).find(|at| *at == 0 || label[..*at].trim_end().ends_with(','));
+            let starts = |item: &String| {
+                label
+                    .match_indices(item.as_str())
+                    .map(|(at, _)| at)
+                    .find(|at| *at == 0 || label[..*at].trim_end().ends_with(','))
+            };
             items.sort_by_key(|item| starts(item).unwrap_or(usize::MAX));
             items.join(", ")
         }
@@ -191,9 +206,13 @@ impl Scores {
     /// `cited` holds the days of the snapshots in the answer's evidence.
     pub fn add(&mut self, case: &Case, value: &Value, is_percent: bool, cited: &[String]) {
         let (got, want) = (label_words(&written(value, is_percent, &case.answer)), label_words(&case.answer));
-        let harmonic = |shared: usize| if shared == 0 { 0.0 } else { 2.0 * shared as f64 / (got.len() + want.len()) as f64 };
+        let harmonic =
+            |shared: usize| if shared == 0 { 0.0 } else { 2.0 * shared as f64 / (got.len() + want.len()) as f64 };
         let mut left = want.clone();
-        let shared = got.iter().filter(|word| left.iter().position(|other| other == *word).map(|at| left.remove(at)).is_some()).count();
+        let shared = got
+            .iter()
+            .filter(|word| left.iter().position(|other| other == *word).map(|at| left.remove(at)).is_some())
+            .count();
         self.questions += 1;
         self.exact += f64::from(got == want);
         self.f1 += harmonic(shared);
@@ -270,7 +289,8 @@ mod tests {
         let case = Case { question: String::new(), answer: "Bo, Ann Lee".into(), snapshots: vec!["2020-01-01".into()] };
         let mut scores = Scores::default();
         scores.add(&case, &json!("Ann Lee"), false, &["2020-01-01".into(), "2021-01-01".into()]);
-        let expected = "EM 0.0, F1 80.0, ROUGE-1 66.7, ROUGE-L 66.7 on 1 questions; snapshots: precision 50.0, recall 100.0 on 1";
+        let expected =
+            "EM 0.0, F1 80.0, ROUGE-1 66.7, ROUGE-L 66.7 on 1 questions; snapshots: precision 50.0, recall 100.0 on 1";
         assert_eq!(scores.to_string(), expected);
     }
 }

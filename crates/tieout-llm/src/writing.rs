@@ -53,9 +53,11 @@ impl Writer {
     /// Harder questions about the data, less any that the user has already seen.
     pub fn propose(&mut self, catalog: &Catalog, feedback: &Feedback) -> Result<Vec<String>, ModelError> {
         let mut lines = Vec::new();
-        for (label, items) in
-            [("write.accepted", &feedback.accepted), ("write.rejected", &feedback.rejected), ("write.wish", &feedback.wishes)]
-        {
+        for (label, items) in [
+            ("write.accepted", &feedback.accepted),
+            ("write.rejected", &feedback.rejected),
+            ("write.wish", &feedback.wishes),
+        ] {
             let latest = &items[items.len().saturating_sub(MOST_REMEMBERED)..];
             lines.extend(latest.iter().map(|item| filled(label, &[("it", item)])));
         }
@@ -75,7 +77,13 @@ impl Writer {
     }
 
     /// A chat for fine-tuning: the request for this question, with the program as its reply, or else a refusal.
-    pub fn lesson(&self, catalog: &Catalog, history: &[Turn], question: &str, program: Option<&Program>) -> Vec<Message> {
+    pub fn lesson(
+        &self,
+        catalog: &Catalog,
+        history: &[Turn],
+        question: &str,
+        program: Option<&Program>,
+    ) -> Vec<Message> {
         let system = instructions(&["task.sql", "task.decline"]);
         let left = self.prompt_tokens.saturating_sub(estimate(&system.content));
         let request = Context::new(catalog, question, history, self.share).for_sql(left, &Focus::default());

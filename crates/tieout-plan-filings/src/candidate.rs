@@ -46,15 +46,23 @@ impl Candidate {
         let ignored = count("ignored");
         let refused = refusal(question, &parsed.unexplained);
         let left_over = parsed.unexplained.len() - ignored - count("?|beyond|opinion|future|why|mutate");
-        let gap = grounded.as_ref().zip(outcome.as_ref()).zip(reading).and_then(|((grounded, outcome), reading)| gap(store, grounded, outcome, reading));
-        let is_repeat = reading.zip(question.history.last()).is_some_and(|(reading, last)| Reading { inherited: 0, implied: false, ..reading.clone() } == Reading { inherited: 0, implied: false, ..last.reading.clone() });
+        let gap = grounded
+            .as_ref()
+            .zip(outcome.as_ref())
+            .zip(reading)
+            .and_then(|((grounded, outcome), reading)| gap(store, grounded, outcome, reading));
+        let is_repeat = reading.zip(question.history.last()).is_some_and(|(reading, last)| {
+            Reading { inherited: 0, implied: false, ..reading.clone() }
+                == Reading { inherited: 0, implied: false, ..last.reading.clone() }
+        });
         let flaws = [
             ("no reading", grounded.is_none() && refused.is_none(), 4.0),
             ("left over", left_over > 0 && refused.is_none(), 2.5 * left_over as f32),
             ("blank", gap.is_some() && refused.is_none(), 1.0),
             ("repeat", is_repeat && refused.is_none(), 3.0),
         ];
-        let cost: f32 = choices.iter().map(|choice| choice.cost).sum::<f32>() + flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.2).sum::<f32>();
+        let cost: f32 = choices.iter().map(|choice| choice.cost).sum::<f32>()
+            + flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.2).sum::<f32>();
         let mut features = choice_features(question, &parsed, choices);
         features.wide_value("prior", -cost / 3.0);
         flaws.iter().filter(|flaw| flaw.1).for_each(|(name, ..)| features.wide(*name));
@@ -62,7 +70,8 @@ impl Candidate {
         let outcome = outcome.filter(|_| refusal.is_none());
         result_features(&mut features, &parsed, outcome.as_ref());
         let trust = 0.3_f64.powi(left_over as i32) * 0.9_f64.powi(ignored as i32) * if is_repeat { 0.45 } else { 1.0 };
-        let words: Vec<&str> = parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> =
+            parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
         parsed.notes.extend(words.iter().map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
         Candidate { outcome, refusal, features, prior: -cost, trust, parsed, grounded }
     }
@@ -78,7 +87,9 @@ impl Candidate {
     pub(crate) fn agrees_with(&self, other: &Candidate) -> bool {
         let labels = |outcome: &Outcome| outcome.rows.iter().map(|row| row[0].clone()).collect::<Vec<_>>();
         match (&self.outcome, &other.outcome) {
-            (Some(own), Some(other)) => own.rows == other.rows || own.columns.len() != other.columns.len() && labels(own) == labels(other),
+            (Some(own), Some(other)) => {
+                own.rows == other.rows || own.columns.len() != other.columns.len() && labels(own) == labels(other)
+            }
             _ => self.refusal.is_some() && other.refusal.is_some(),
         }
     }
@@ -86,10 +97,12 @@ impl Candidate {
 
 fn refusal(question: &Question, unexplained: &[Item]) -> Option<Refusal> {
     let words = |symbols: &str| {
-        let words: Vec<&str> = unexplained.iter().filter(|item| item.is(symbols)).map(|item| question.written(item)).collect();
+        let words: Vec<&str> =
+            unexplained.iter().filter(|item| item.is(symbols)).map(|item| question.written(item)).collect();
         (!words.is_empty()).then(|| words.join(" "))
     };
-    let held = "They hold the figures of financial statements for whole companies, and each company's industry and addresses";
+    let held =
+        "They hold the figures of financial statements for whole companies, and each company's industry and addresses";
     let (kind, message) = if let Some(words) = words("opinion") {
         (RefusalKind::Subjective, format!("\"{words}\" asks for an opinion, and the filings hold only figures"))
     } else if words("mutate").is_some() {
@@ -99,7 +112,10 @@ fn refusal(question: &Question, unexplained: &[Item]) -> Option<Refusal> {
     } else if words("why").is_some() {
         (RefusalKind::OutOfScope, format!("The filings give no reasons. {held}"))
     } else {
-        (RefusalKind::OutOfScope, format!("The filings have no company or concept called \"{}\". {held}", words("?|beyond")?))
+        (
+            RefusalKind::OutOfScope,
+            format!("The filings have no company or concept called \"{}\". {held}", words("?|beyond")?),
+        )
     };
     Some(Refusal { kind, message, confidence: 0.0 })
 }
@@ -113,7 +129,10 @@ fn gap(store: &Store, grounded: &Grounded, outcome: &Outcome, reading: &Reading)
         _ if outcome.rows.is_empty() || reading.pool.is_some() || matches!(reading.show, Show::Labels) => {
             (RefusalKind::FalsePremise, format!("Nothing in the filings fits: {}", store.describe(reading)))
         }
-        _ => (RefusalKind::IllPosed, format!("No number comes of {}: a figure is missing, or a divisor is zero", store.describe(reading))),
+        _ => (
+            RefusalKind::IllPosed,
+            format!("No number comes of {}: a figure is missing, or a divisor is zero", store.describe(reading)),
+        ),
     };
     Some(Refusal { kind, message, confidence: 0.0 })
 }
@@ -128,16 +147,21 @@ fn choice_features(question: &Question, parsed: &Parsed, choices: &[Choice]) -> 
             let (own, before, after) = (word(Some(at)), word(at.checked_sub(1)), word(Some(at + 1)));
             if choice.name == "unknown word" {
                 let ending = own.get(own.len().saturating_sub(2)..).unwrap_or_default();
-                [("ending", ending), ("before", before), ("after", after)].into_iter().for_each(|(name, word)| features.wide(key.and(name).and(word)));
+                [("ending", ending), ("before", before), ("after", after)]
+                    .into_iter()
+                    .for_each(|(name, word)| features.wide(key.and(name).and(word)));
             } else {
-                [("", ""), ("before", before), ("after", after)].into_iter().for_each(|(name, word)| features.wide(key.and(own).and(name).and(word)));
+                [("", ""), ("before", before), ("after", after)]
+                    .into_iter()
+                    .for_each(|(name, word)| features.wide(key.and(own).and(name).and(word)));
             }
             continue;
         }
         let Some((symbols, base)) = parsed.shapes.get(choice.sentence) else { continue };
         features.wide(key.and("base").and(*base));
         symbols.iter().for_each(|symbol| features.wide_value(key.and("symbol").and(*symbol), 0.5));
-        let words = question.tokens.iter().filter(|token| token.is_word() && !token.capitalised && parsed.shapes.len() == 1);
+        let words =
+            question.tokens.iter().filter(|token| token.is_word() && !token.capitalised && parsed.shapes.len() == 1);
         words.for_each(|token| features.wide_value(key.and("word").and(token.text.as_str()), 0.3));
     }
     features

@@ -1,10 +1,12 @@
 //! Says a reading in English.
 
+use tieout_core::Unit;
 use tieout_core::program::{Aggregate, Order};
-use tieout_core::{Unit, Value};
 
 use crate::period::Period;
-use crate::reading::{Attribute, Axis, ChangeKind, Concept, Filter, Keep, Operation, Quantity, Rank, Reading, Show, Version};
+use crate::reading::{
+    Attribute, Axis, ChangeKind, Concept, Filter, Keep, Operation, Quantity, Rank, Reading, Show, Version,
+};
 use crate::store::Store;
 
 pub fn listed(items: impl IntoIterator<Item = impl ToString>, last: &str) -> String {
@@ -74,17 +76,26 @@ impl Store {
             let measure = reading.measure.clone().unwrap_or(Quantity::Number(1.0));
             let when = match (&reading.axis, reading.over, reading.period()) {
                 (Axis::Periods, ..) => format!(" in each of {}", span(reading.steps())),
-                (_, None, Some(period)) if measure.readings().iter().all(|part| part.periods.is_empty()) => format!(" for {period}"),
+                (_, None, Some(period)) if measure.readings().iter().all(|part| part.periods.is_empty()) => {
+                    format!(" for {period}")
+                }
                 _ => String::new(),
             };
             let what = match &reading.axis {
-                Axis::Options(options) => listed(options.iter().map(|(label, option)| format!("{label} ({})", self.describe_quantity(&reading.timed(option.clone())))), "and"),
+                Axis::Options(options) => listed(
+                    options.iter().map(|(label, option)| {
+                        format!("{label} ({})", self.describe_quantity(&reading.timed(option.clone())))
+                    }),
+                    "and",
+                ),
                 _ => self.describe_quantity(&reading.timed(measure)),
             };
             match reading.pool {
                 _ if reading.is_derived() => format!("{what}{when}"),
                 Some(Aggregate::Count) => format!("the number of {companies}"),
-                Some(pool) if reading.pool_first => format!("{what}{when}, from the {} over {companies}", aggregate(pool)),
+                Some(pool) if reading.pool_first => {
+                    format!("{what}{when}, from the {} over {companies}", aggregate(pool))
+                }
                 Some(pool) => format!("the {} of {what}{when} over {companies}", aggregate(pool)),
                 None => format!("{what}{when} of {companies}"),
             }
@@ -92,20 +103,27 @@ impl Store {
         let rows = match (&reading.axis, &reading.show) {
             (Axis::Companies, Show::Labels | Show::Count | Show::Any | Show::All) => companies.clone(),
             (_, Show::Attribute(shown)) => format!("the {} of {companies}", attribute(*shown)),
-            (_, Show::People(link)) => format!("{} of {companies}", listed(link.conditions.iter().map(|(_, value)| value).chain([&"people".into()]).take(1), "and")),
+            (_, Show::People(link)) => format!(
+                "{} of {companies}",
+                listed(link.conditions.iter().map(|(_, value)| value).chain([&"people".into()]).take(1), "and")
+            ),
             (Axis::Groups(by), _) => format!("{} by {}", measured(), attribute(*by)),
             _ => measured(),
         };
         let kept = match &reading.keep {
             Some(Keep::Top(top)) => format!("{rows}: the {}", rank(*top)),
-            Some(Keep::Test(comparison, other)) => format!("{rows}, where it {} {}", comparison.in_words(), self.describe_quantity(other)),
+            Some(Keep::Test(comparison, other)) => {
+                format!("{rows}, where it {} {}", comparison.in_words(), self.describe_quantity(other))
+            }
             None => rows,
         };
         let text = match &reading.show {
             Show::Count => format!("the number of {kept}"),
             Show::Any => format!("whether there are any {kept}"),
             Show::All => format!("whether all are {kept}"),
-            Show::Whether(comparison, other) => format!("whether {kept} {} {}", comparison.in_words(), self.describe_quantity(other)),
+            Show::Whether(comparison, other) => {
+                format!("whether {kept} {} {}", comparison.in_words(), self.describe_quantity(other))
+            }
             _ => kept,
         };
         match reading.version {
@@ -131,12 +149,18 @@ impl Store {
             Filter::Named(named) => format!("among {}", listed(named.iter().map(|company| self.name(*company)), "and")),
             Filter::Is(by, values) => format!("whose {} is {}", attribute(*by), listed(values, "or")),
             Filter::Among(by, other) => format!("whose {} is ({})", attribute(*by), self.describe(other)),
-            Filter::Linked(link) => format!("that list {}", listed(link.conditions.iter().map(|(_, value)| value), "as")),
-            Filter::Test(comparison, left, right) => format!("whose {} {} {}", of(left), comparison.in_words(), of(right)),
+            Filter::Linked(link) => {
+                format!("that list {}", listed(link.conditions.iter().map(|(_, value)| value), "as"))
+            }
+            Filter::Test(comparison, left, right) => {
+                format!("whose {} {} {}", of(left), comparison.in_words(), of(right))
+            }
             Filter::Reports(quantity) => format!("that report {}", of(quantity)),
             Filter::Top(top, quantity) => format!("with the {} {}", rank(*top), of(quantity)),
             Filter::Not(inner) => format!("other than {}", self.describe_companies(inner)),
-            Filter::Either(options) => format!("among {}", listed(options.iter().map(|o| self.describe_companies(o)), "or")),
+            Filter::Either(options) => {
+                format!("among {}", listed(options.iter().map(|o| self.describe_companies(o)), "or"))
+            }
         }
     }
 
@@ -170,7 +194,9 @@ impl Store {
                 let from = from.map_or("a year before".into(), |from| from.to_string());
                 format!("{kind}{} since {from} in {}", if change.falling { "fall" } else { "change" }, of(inner))
             }
-            Quantity::Over(over, periods, inner) => format!("{} {} over {}", aggregate(*over), of(inner), span(periods)),
+            Quantity::Over(over, periods, inner) => {
+                format!("{} {} over {}", aggregate(*over), of(inner), span(periods))
+            }
             Quantity::Averaged(inner) => format!("the mean of opening and closing {}", of(inner)),
             Quantity::Of(reading) => self.describe(reading),
         }
@@ -179,9 +205,5 @@ impl Store {
     /// Whether a quantity is an amount of money.
     pub fn is_money(&self, quantity: &Quantity) -> bool {
         matches!(crate::task::unit(self, quantity, &Unit::Currency("USD".into())), Unit::Currency(_))
-    }
-
-    pub fn attribute_of(&self, attribute: Attribute, company: u32) -> Value {
-        attribute.of(&self.filings.companies[company as usize])
     }
 }

@@ -72,10 +72,15 @@ impl FilingsPlanner {
         };
         let past: Vec<Past> = history.iter().enumerate().flat_map(steps).collect();
         let mentions = self.linker.link(&self.store, question, &tokens);
-        let parses = choice::explore(|chooser| parse::parse(&self.store, &tokens, &mentions, &past, history.len(), chooser));
+        let parses =
+            choice::explore(|chooser| parse::parse(&self.store, &tokens, &mentions, &past, history.len(), chooser));
         let question = Question { text: question, tokens: &tokens, history: &past };
-        let candidates: Vec<Candidate> = parses.into_iter().map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices)).collect();
-        let scores: Vec<f32> = candidates.iter().map(|c| self.ranker.score(&c.features) + PRIOR_WEIGHT * c.prior).collect();
+        let candidates: Vec<Candidate> = parses
+            .into_iter()
+            .map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices))
+            .collect();
+        let scores: Vec<f32> =
+            candidates.iter().map(|c| self.ranker.score(&c.features) + PRIOR_WEIGHT * c.prior).collect();
         let mut ranked: Vec<_> = candidates.into_iter().zip(softmax(&scores).into_iter().map(f64::from)).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked
@@ -86,7 +91,8 @@ impl FilingsPlanner {
         let (grounded, steps) = (candidate.grounded.as_ref()?, &candidate.parsed.steps);
         let program = task::program(&self.store, grounded, self.store.describe(steps.last()?));
         // A question about something else should not change what "it" and "they" mean.
-        let is_understood = candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
+        let is_understood =
+            candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
         Some(Plan {
             notes: [candidate.parsed.notes.clone(), self.store.notes(&grounded.uses)].concat(),
             if_blank: candidate.refusal.as_ref().map(|refusal| refusal.message.clone()),
@@ -99,7 +105,13 @@ impl FilingsPlanner {
     pub fn proposal(&self, ranked: &[(Candidate, f64)]) -> Proposal {
         let mut ends: Vec<(&Candidate, f64)> = Vec::new();
         for (candidate, probability) in ranked {
-            let trust = if candidate.refusal.is_some() && candidate.parsed.unexplained.iter().any(|item| item.symbol.len() > 1 || item.is("?")) { 1.0 } else { candidate.trust };
+            let trust = if candidate.refusal.is_some()
+                && candidate.parsed.unexplained.iter().any(|item| item.symbol.len() > 1 || item.is("?"))
+            {
+                1.0
+            } else {
+                candidate.trust
+            };
             match ends.iter_mut().find(|(other, _)| other.agrees_with(candidate)) {
                 Some((_, confidence)) => *confidence += probability * trust,
                 None => ends.push((candidate, probability * trust)),
@@ -107,11 +119,15 @@ impl FilingsPlanner {
         }
         ends.retain(|(candidate, _)| candidate.grounded.is_some() || candidate.refusal.is_some());
         ends.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let refusal = ends.first().filter(|(_, confidence)| *confidence >= 0.35).and_then(|(best, confidence)| {
-            Some(Refusal { confidence: confidence.min(0.99), ..best.refusal.clone()? })
+        let refusal = ends
+            .first()
+            .filter(|(_, confidence)| *confidence >= 0.35)
+            .and_then(|(best, confidence)| Some(Refusal { confidence: confidence.min(0.99), ..best.refusal.clone()? }));
+        let plans =
+            ends.iter().enumerate().filter(|(place, (candidate, _))| *place == 0 || candidate.refusal.is_none());
+        let plans = plans.filter_map(|(_, (candidate, confidence))| {
+            self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) })
         });
-        let plans = ends.iter().enumerate().filter(|(place, (candidate, _))| *place == 0 || candidate.refusal.is_none());
-        let plans = plans.filter_map(|(_, (candidate, confidence))| self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) }));
         Proposal { plans: plans.take(MOST_PLANS).collect(), refusal }
     }
 }

@@ -27,12 +27,17 @@ impl Store {
         let foreign = uses.iter().filter(|used| used.is_named).find_map(|used| {
             let has_other = |company: &u32| {
                 let units = self.currency_of(*company).filter(|unit| !used.lookup.units.contains(unit));
-                units.is_some_and(|unit| self.find(&Lookup { units: vec![unit], ..used.lookup.clone() })[*company as usize].is_some())
+                units.is_some_and(|unit| {
+                    self.find(&Lookup { units: vec![unit], ..used.lookup.clone() })[*company as usize].is_some()
+                })
             };
             let company = self.lacking(used).into_iter().find(has_other)?;
             let (own, wanted) = (self.currency_of(company)?, *used.lookup.units.first()?);
             let [own, wanted] = [own, wanted].map(|unit| &self.filings.units[unit as usize]);
-            Some(format!("{} reports in {own}, not {wanted}, and the filings give no exchange rate", self.name(company)))
+            Some(format!(
+                "{} reports in {own}, not {wanted}, and the filings give no exchange rate",
+                self.name(company)
+            ))
         });
         let is_absent = |used: &&Use| !used.companies.is_empty() && self.lacking(used).len() == used.companies.len();
         foreign.or_else(|| uses.iter().find(is_absent).map(|used| self.absence(used)))
@@ -43,10 +48,14 @@ impl Store {
         let name = self.concept_name(used.concept);
         let who = if used.is_named { self.names(&used.companies) } else { "these companies".into() };
         let facts = used.lookup.concepts.iter().flat_map(|tag| self.filings.facts_of(*tag));
-        let ends: BTreeSet<_> = facts.filter(|fact| used.companies.contains(&fact.company)).map(|fact| fact.end).collect();
+        let ends: BTreeSet<_> =
+            facts.filter(|fact| used.companies.contains(&fact.company)).map(|fact| fact.end).collect();
         match ends.first().zip(ends.last()) {
             Some((first, last)) => {
-                format!("The filings have no {name} of {who} for {}. They have it for some periods ending from {first} to {last}", used.period)
+                format!(
+                    "The filings have no {name} of {who} for {}. They have it for some periods ending from {first} to {last}",
+                    used.period
+                )
             }
             None => format!("The filings have no {name} of {who}. The table of concepts lists what they do have"),
         }
@@ -58,7 +67,8 @@ impl Store {
             let (name, lacking) = (self.concept_name(used.concept), self.lacking(used));
             let found = self.find(&used.lookup);
             let facts: Vec<FiledFact> = used.companies.iter().filter_map(|company| found[*company as usize]).collect();
-            let tags: BTreeSet<&str> = facts.iter().map(|fact| &*self.filings.concepts[fact.concept as usize].tag).collect();
+            let tags: BTreeSet<&str> =
+                facts.iter().map(|fact| &*self.filings.concepts[fact.concept as usize].tag).collect();
             if matches!(used.concept, Concept::Standard(_)) && !tags.is_empty() {
                 notes.push(format!("\"{name}\" was read as the tag {}", listed(tags, "or")));
             }
@@ -67,7 +77,11 @@ impl Store {
                 notes.push(format!("{} was left out, with no {name} for {}", self.names(&lacking), used.period));
             } else if !lacking.is_empty() {
                 let unit = used.lookup.units.first().map_or("", |unit| &self.filings.units[*unit as usize]);
-                notes.push(format!("{} companies with no {name} in {unit} for {} were left out", lacking.len(), used.period));
+                notes.push(format!(
+                    "{} companies with no {name} in {unit} for {} were left out",
+                    lacking.len(),
+                    used.period
+                ));
             }
             if facts.len() <= MOST_DESCRIBED && uses.len() <= MOST_DESCRIBED {
                 notes.extend(facts.iter().flat_map(|fact| self.remarks(fact, used, &name)));
@@ -84,13 +98,19 @@ impl Store {
     fn remarks(&self, fact: &FiledFact, used: &Use, name: &str) -> Vec<String> {
         let company = self.name(fact.company);
         let is_offset = self.filings.companies[fact.company as usize].year_end != Some(12);
-        let dated = (is_offset && matches!(used.lookup.end, Ending::Fiscal { .. })).then(|| format!("For {company}, {} ended on {}", used.period, fact.end));
-        let is_other = |other: &&FiledFact| (other.end, other.quarters, other.unit) == (fact.end, fact.quarters, fact.unit) && other.value != fact.value;
+        let dated = (is_offset && matches!(used.lookup.end, Ending::Fiscal { .. }))
+            .then(|| format!("For {company}, {} ended on {}", used.period, fact.end));
+        let is_other = |other: &&FiledFact| {
+            (other.end, other.quarters, other.unit) == (fact.end, fact.quarters, fact.unit) && other.value != fact.value
+        };
         let other = self.filings.company_facts(fact.concept, fact.company).iter().rfind(is_other);
         let restated = other.map(|other| {
             let filed = self.filings.filings[other.filing as usize].filed;
             let verb = if used.lookup.version == Version::Latest { "replaced" } else { "differs from" };
-            format!("The {name} of {company} for {} was restated: {} {verb} the {} filed on {filed}", used.period, fact.value, other.value)
+            format!(
+                "The {name} of {company} for {} was restated: {} {verb} the {} filed on {filed}",
+                used.period, fact.value, other.value
+            )
         });
         dated.into_iter().chain(restated).collect()
     }
@@ -99,15 +119,21 @@ impl Store {
 fn derivation(cell: &Cell, name: &str) -> Option<String> {
     let lookup = |cell: &Cell| match cell {
         Cell::Fact(lookup) => Some(lookup.name.clone()),
-        Cell::Size(inner) => if let Cell::Fact(lookup) = &**inner { Some(lookup.name.clone()) } else { None },
+        Cell::Size(inner) => {
+            if let Cell::Fact(lookup) = &**inner {
+                Some(lookup.name.clone())
+            } else {
+                None
+            }
+        }
         _ => None,
     };
     match cell {
         Cell::Size(_) => Some(format!("{name} is filed as a negative number by some, and was taken as its size")),
         Cell::First(_, other) => derivation(other, name),
-        Cell::Apply(_, left, _) if lookup(left).as_deref() == Some(name) => {
-            Some(format!("Where {name} was not filed for the period, it is the difference between two year-to-date figures"))
-        }
+        Cell::Apply(_, left, _) if lookup(left).as_deref() == Some(name) => Some(format!(
+            "Where {name} was not filed for the period, it is the difference between two year-to-date figures"
+        )),
         Cell::Apply(..) => Some(format!("Where {name} was not filed, it was worked out from its parts")),
         _ => None,
     }

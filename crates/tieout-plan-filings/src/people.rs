@@ -23,7 +23,9 @@ pub struct Link {
 impl Link {
     pub fn rows(&self) -> Query {
         let query = Query::table(&self.table).filter(Expr::column(&self.person).is_present());
-        self.conditions.iter().fold(query, |query, (column, value)| query.filter(Expr::column(column).is(value.clone())))
+        self.conditions
+            .iter()
+            .fold(query, |query, (column, value)| query.filter(Expr::column(column).is(value.clone())))
     }
 }
 
@@ -46,19 +48,28 @@ impl People {
             let keys: Vec<Value> = filings.companies.iter().map(|company| Attribute(attribute).of(company)).collect();
             let is_key = |value: &Value| !value.is_null() && keys.contains(value);
             table.cells.columns[column].iter().take(200).any(is_key).then(|| {
-                let company = |value: &Value| keys.iter().position(|key| key == value && !key.is_null()).map(|at| at as u32);
+                let company =
+                    |value: &Value| keys.iter().position(|key| key == value && !key.is_null()).map(|at| at as u32);
                 (column, attribute, table.cells.columns[column].iter().map(company).collect::<Vec<_>>())
             })
         };
         let headed = |word: &str, skip: Option<usize>| {
-            let is_headed = |at: &usize| Some(*at) != skip && header_words(&table.columns[*at].name).iter().any(|w| w == word);
+            let is_headed =
+                |at: &usize| Some(*at) != skip && header_words(&table.columns[*at].name).iter().any(|w| w == word);
             (0..table.columns.len()).find(is_headed)
         };
         let keys = [("cik", "cik"), ("ticker", "ticker"), ("symbol", "ticker"), ("company", "name")];
-        let (key, company_column, companies) = keys.iter().find_map(|(word, attribute)| matched(headed(word, None)?, attribute))?;
+        let (key, company_column, companies) =
+            keys.iter().find_map(|(word, attribute)| matched(headed(word, None)?, attribute))?;
         let person = PERSON_WORDS.iter().find_map(|word| headed(word, headed("company", None)))?;
         let name = |column: usize| table.columns[column].name.clone();
-        let everyone = Link { table: table.name.clone(), person: name(person), key: name(key), company_column, conditions: Vec::new() };
+        let everyone = Link {
+            table: table.name.clone(),
+            person: name(person),
+            key: name(key),
+            company_column,
+            conditions: Vec::new(),
+        };
         let role = ROLE_WORDS.iter().find_map(|word| headed(word, Some(person))).map(name);
         Some(People { table: table.clone(), everyone, role, companies })
     }
@@ -68,7 +79,8 @@ impl People {
     }
 
     fn rows<'a>(&'a self, link: &'a Link) -> impl Iterator<Item = (&'a Value, u32)> {
-        let meets = |row: &usize| link.conditions.iter().all(|(column, value)| self.values(column).get(*row) == Some(value));
+        let meets =
+            |row: &usize| link.conditions.iter().all(|(column, value)| self.values(column).get(*row) == Some(value));
         let rows = (0..self.companies.len()).filter(meets);
         let rows = rows.filter_map(|row| Some((self.values(&link.person).get(row)?, self.companies[row]?)));
         rows.filter(|(person, _)| !person.is_null())

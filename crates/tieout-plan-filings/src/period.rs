@@ -45,7 +45,8 @@ impl Period {
     }
 
     pub fn shifted(self, months: i32) -> Period {
-        let (year, month) = ((self.months() + months).div_euclid(12), (self.months() + months).rem_euclid(12) as u32 + 1);
+        let (year, month) =
+            ((self.months() + months).div_euclid(12), (self.months() + months).rem_euclid(12) as u32 + 1);
         let end = match self.end {
             End::Fiscal(_) => End::Fiscal(month.div_ceil(3) as u8),
             End::Quarter(_) => End::Quarter(month.div_ceil(3) as u8),

@@ -98,7 +98,10 @@ impl Store {
         let is_most = |count: usize| count * 2 > sample.len();
         let counted: Vec<u16> = sample.iter().map(|fact| fact.unit).filter(|unit| !self.is_currency(*unit)).collect();
         let unit = counted.iter().max_by_key(|unit| counted.iter().filter(|other| other == unit).count());
-        (is_most(sample.iter().filter(|fact| fact.quarters == 0).count()), unit.copied().filter(|_| is_most(counted.len())))
+        (
+            is_most(sample.iter().filter(|fact| fact.quarters == 0).count()),
+            unit.copied().filter(|_| is_most(counted.len())),
+        )
     }
 
     pub fn find(&self, lookup: &Lookup) -> Found {
@@ -117,7 +120,8 @@ impl Store {
     /// The best tag wins, then the best unit, then the latest filing, then the latest date.
     fn search(&self, lookup: &Lookup) -> Vec<Option<FiledFact>> {
         let place = |fact: &FiledFact| {
-            let filing = if lookup.version == Version::First { i64::from(fact.filing) } else { -i64::from(fact.filing) };
+            let filing =
+                if lookup.version == Version::First { i64::from(fact.filing) } else { -i64::from(fact.filing) };
             let tag = lookup.concepts.iter().position(|concept| *concept == fact.concept);
             // What was first reported is in the first filing, under whichever tag.
             let first = if lookup.version == Version::First { filing } else { 0 };

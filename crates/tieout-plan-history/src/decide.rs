@@ -8,9 +8,9 @@ use crate::evaluate::evaluate;
 use crate::link::{Mask, positions};
 use crate::lower::{if_blank, lower};
 use crate::reading::{Reading, When};
-use crate::sketch::{Quantity, Subset};
 use crate::search::{Candidate, Parse};
 use crate::sheet::{Class, Sheet};
+use crate::sketch::{Quantity, Subset};
 
 const MOST_READINGS: usize = 8;
 /// Above this many rows, readings are not run to see whether they agree.
@@ -63,8 +63,14 @@ pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate],
         Some(Agreement { result: Err(refusal), chance, .. }) if *chance >= lacking && chance + lacking >= 0.4 => {
             Some(Refusal { confidence: chance + lacking, ..refusal.clone() })
         }
-        Some(Agreement { result: Ok(plan), outcome: Some(outcome), chance, reading }) if *chance >= 0.5 && outcome.is_blank() && presumes(reading) => {
-            plan.if_blank.clone().map(|message| Refusal { kind: RefusalKind::FalsePremise, message, confidence: *chance })
+        Some(Agreement { result: Ok(plan), outcome: Some(outcome), chance, reading })
+            if *chance >= 0.5 && outcome.is_blank() && presumes(reading) =>
+        {
+            plan.if_blank.clone().map(|message| Refusal {
+                kind: RefusalKind::FalsePremise,
+                message,
+                confidence: *chance,
+            })
         }
         best if lacking >= 0.3 && best.is_none_or(|best| best.chance < 0.5) => {
             refusal(parse, order.first().map(|best| candidates[*best].unexplained), lacking)
@@ -72,8 +78,17 @@ pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate],
         _ => None,
     };
     let best = agreements.first().map(|best| (best.reading, best.chance));
-    let remembered = |plan: Plan, reading: &Reading, chance: f64| Plan { memory: Some(Arc::new(Memory { reading: reading.clone(), chance })), ..plan };
-    let plan = |agreed: Agreement| Some(remembered(Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? }, agreed.reading, agreed.chance));
+    let remembered = |plan: Plan, reading: &Reading, chance: f64| Plan {
+        memory: Some(Arc::new(Memory { reading: reading.clone(), chance })),
+        ..plan
+    };
+    let plan = |agreed: Agreement| {
+        Some(remembered(
+            Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? },
+            agreed.reading,
+            agreed.chance,
+        ))
+    };
     let mut plans: Vec<Plan> = agreements.into_iter().filter_map(plan).collect();
     // A follow-up edits what was asked, also where that had no snapshot.
     if let Some(((reading, chance), refusal)) = best.zip(refusal.as_ref()) {
@@ -97,7 +112,11 @@ fn presumes(reading: &Reading) -> bool {
 fn plan(sheet: &Sheet, parse: &Parse, candidate: &Candidate) -> Result<Plan, Refusal> {
     let mut plan = lower(sheet, &candidate.reading)?;
     let loose = candidate.loose.iter().map(|(words, meaning)| (parse.question.written(*words), meaning));
-    plan.notes.extend(loose.filter(|(said, meaning)| said != meaning).map(|(said, meaning)| format!("\"{said}\" was read as {meaning}")));
+    plan.notes.extend(
+        loose
+            .filter(|(said, meaning)| said != meaning)
+            .map(|(said, meaning)| format!("\"{said}\" was read as {meaning}")),
+    );
     plan.notes.extend(parse.note.clone());
     plan.if_blank = if_blank(sheet, &candidate.reading);
     Ok(plan)
@@ -115,9 +134,12 @@ fn refusal(parse: &Parse, unexplained: Option<Mask>, confidence: f64) -> Option<
         _ if says("command") => (RefusalKind::Other, "Sources are only read, never changed or sent".to_string()),
         _ if says("future") => (RefusalKind::OutOfScope, format!("The snapshots run {span}, and hold no forecast")),
         _ if says("opinion") => (RefusalKind::Subjective, format!("That asks for a judgement. {table} has {columns}")),
-        _ if says("why") => (RefusalKind::OutOfScope, format!("The snapshots show what changed, not why. {table} has {columns}")),
+        _ if says("why") => {
+            (RefusalKind::OutOfScope, format!("The snapshots show what changed, not why. {table} has {columns}"))
+        }
         _ => {
-            let unknown = unexplained.filter(|words| *words != 0).unwrap_or(view.links.content) & !view.links.time.words;
+            let unknown =
+                unexplained.filter(|words| *words != 0).unwrap_or(view.links.content) & !view.links.time.words;
             let words: Vec<&str> = positions(unknown).map(|at| question.written(1 << at)).collect();
             if words.is_empty() {
                 return None;

@@ -21,16 +21,19 @@ pub fn evaluate(program: &Program, table: &Table) -> Option<Outcome> {
             Outcome { rows: rows.collect(), columns: frame.columns.iter().map(|(name, _)| name.to_string()).collect() }
         }
         Node::Constant(number) => cell((*number).into()),
-        Node::Arithmetic(operator, left, right) => {
-            cell(single(left)?.as_number().zip(single(right)?.as_number()).and_then(|(a, b)| operator.apply(a, b)).into())
-        }
+        Node::Arithmetic(operator, left, right) => cell(
+            single(left)?.as_number().zip(single(right)?.as_number()).and_then(|(a, b)| operator.apply(a, b)).into(),
+        ),
         Node::Magnitude(inner) => cell(single(inner)?.as_number().map(f64::abs).into()),
         Node::Compare(comparison, left, right) => cell(compare(*comparison, &single(left)?, &single(right)?)),
         Node::Winner(order, parts) => {
             let values: Vec<Value> = parts.iter().map(|(_, part)| single(part)).collect::<Option<_>>()?;
             let best = values.iter().filter(|value| !value.is_null()).min_by(|a, b| ordering(a, b, *order));
             let winners = parts.iter().zip(&values).filter(|(_, value)| Some(*value) == best);
-            Outcome { columns: vec!["label".into()], rows: winners.map(|((label, _), _)| vec![label.as_str().into()]).collect() }
+            Outcome {
+                columns: vec!["label".into()],
+                rows: winners.map(|((label, _), _)| vec![label.as_str().into()]).collect(),
+            }
         }
         Node::Sql(_) | Node::Labelled(_) => return None,
     })
@@ -68,9 +71,12 @@ fn run<'a>(query: &'a Query, table: &'a Table) -> Option<Frame<'a>> {
     let frame = match &query.from {
         Relation::Nothing => Frame { columns: Vec::new(), rows: 1 },
         Relation::Table { name, .. } if *name != table.name => return None,
-Relation::Table { .. } => {
+        Relation::Table { .. } => {
             let columns = table.columns.iter().zip(&table.cells.columns);
-            Frame { columns: columns.map(|(about, cells)| (about.name.as_str(), cells.into())).collect(), rows: table.cells.rows() }
+            Frame {
+                columns: columns.map(|(about, cells)| (about.name.as_str(), cells.into())).collect(),
+                rows: table.cells.rows(),
+            }
         }
         Relation::Query { query, .. } => run(query, table)?,
         Relation::Set { .. } => return None,
@@ -85,13 +91,16 @@ Relation::Table { .. } => {
     if let Some(rank) = &query.rank {
         scope.filter(&[rank.by.clone().is_present()])?;
         let places = scope.window(&Window::Rank, &rank.within, &[(rank.by.clone(), rank.order)])?;
-        let is_kept = |place: &Value| place.as_number().is_some_and(|place| (rank.first..=rank.last).contains(&(place as u64)));
+        let is_kept =
+            |place: &Value| place.as_number().is_some_and(|place| (rank.first..=rank.last).contains(&(place as u64)));
         scope.units.keep(places.iter().map(is_kept));
     }
-    let columns: Vec<Vec<Value>> = query.columns.iter().map(|(column, _)| scope.values(column)).collect::<Option<_>>()?;
+    let columns: Vec<Vec<Value>> =
+        query.columns.iter().map(|(column, _)| scope.values(column)).collect::<Option<_>>()?;
     // The order of rows is no part of an answer's value, so none is imposed.
     let mut seen = FxHashSet::default();
-    let is_new = |row: &usize| !query.distinct || seen.insert(columns.iter().map(|cells| &cells[*row]).collect::<Vec<_>>());
+    let is_new =
+        |row: &usize| !query.distinct || seen.insert(columns.iter().map(|cells| &cells[*row]).collect::<Vec<_>>());
     let rows: Vec<usize> = (0..scope.units.len()).filter(is_new).collect();
     let name = |(column, alias): &'a (Expr, Option<String>)| match (column, alias) {
         (_, Some(name)) | (Expr::Column(_, name), None) => name.as_str(),
@@ -133,7 +142,8 @@ impl Scope<'_> {
         if by.is_empty() {
             parts.insert(Vec::new(), Vec::new());
         }
-        (0..self.units.len()).for_each(|unit| parts.entry(keys.iter().map(|key| &key[unit]).collect()).or_default().push(unit));
+        (0..self.units.len())
+            .for_each(|unit| parts.entry(keys.iter().map(|key| &key[unit]).collect()).or_default().push(unit));
         Some(parts.into_values().collect())
     }
 
@@ -169,8 +179,12 @@ impl Scope<'_> {
 
     fn over(&self, expr: &Expr, units: &Units) -> Option<Vec<Value>> {
         let count = units.len();
-        let map = |inner: &Expr, change: &dyn Fn(&Value) -> Value| Some(self.over(inner, units)?.iter().map(change).collect());
-        let present = |inner: &Expr, test: &dyn Fn(&Value) -> bool| map(inner, &|value| (!value.is_null()).then(|| test(value)).into());
+        let map = |inner: &Expr, change: &dyn Fn(&Value) -> Value| {
+            Some(self.over(inner, units)?.iter().map(change).collect())
+        };
+        let present = |inner: &Expr, test: &dyn Fn(&Value) -> bool| {
+            map(inner, &|value| (!value.is_null()).then(|| test(value)).into())
+        };
         let zip = |left: Vec<Value>, right: &Expr, join: &dyn Fn(&Value, &Value) -> Value| {
             Some(left.iter().zip(&self.over(right, units)?).map(|(a, b)| join(a, b)).collect::<Vec<_>>())
         };
@@ -179,7 +193,9 @@ impl Scope<'_> {
                 let (_, cells) = self.frame.columns.iter().find(|(known, _)| known == name)?;
                 Some(match units {
                     Units::Rows(rows) => rows.iter().map(|row| cells[*row].clone()).collect(),
-                    Units::Groups(groups) => groups.iter().map(|rows| rows.first().map(|row| cells[*row].clone()).into()).collect(),
+                    Units::Groups(groups) => {
+                        groups.iter().map(|rows| rows.first().map(|row| cells[*row].clone()).into()).collect()
+                    }
                 })
             }
             Expr::Literal(value) => Some(vec![value.clone(); count]),
@@ -188,10 +204,14 @@ impl Scope<'_> {
                 let exact = |number: f64| format!("{number:.11e}").parse().unwrap_or(number);
                 a.as_number().zip(b.as_number()).and_then(|(a, b)| operator.apply(a, b)).map::<f64, _>(exact).into()
             }),
-            Expr::Compare(comparison, left, right) => zip(self.over(left, units)?, right, &|a, b| compare(*comparison, a, b)),
+            Expr::Compare(comparison, left, right) => {
+                zip(self.over(left, units)?, right, &|a, b| compare(*comparison, a, b))
+            }
             Expr::All(parts) | Expr::Any(parts) => {
                 let is_all = matches!(expr, Expr::All(_));
-                let join = |a: &Value, b: &Value| (if is_all { is_true(a) && is_true(b) } else { is_true(a) || is_true(b) }).into();
+                let join = |a: &Value, b: &Value| {
+                    (if is_all { is_true(a) && is_true(b) } else { is_true(a) || is_true(b) }).into()
+                };
                 parts.iter().try_fold(vec![is_all.into(); count], |so_far, part| zip(so_far, part, &join))
             }
             Expr::Not(inner) => present(inner, &|value| !is_true(value)),
@@ -202,9 +222,12 @@ impl Scope<'_> {
                 let found: FxHashSet<&Value> = found.columns.first()?.1.iter().collect();
                 present(inner, &|value| found.contains(value))
             }
-            Expr::Contains(inner, text) => present(inner, &|value| value.to_string().to_lowercase().contains(&text.to_lowercase())),
+            Expr::Contains(inner, text) => {
+                present(inner, &|value| value.to_string().to_lowercase().contains(&text.to_lowercase()))
+            }
             Expr::Case(branches, None) => branches.iter().try_fold(vec![Value::Null; count], |so_far, (when, then)| {
-                let chosen = zip(self.over(when, units)?, then, &|when, then| is_true(when).then(|| then.clone()).into())?;
+                let chosen =
+                    zip(self.over(when, units)?, then, &|when, then| is_true(when).then(|| then.clone()).into())?;
                 Some(so_far.into_iter().zip(chosen).map(|(old, new)| if old.is_null() { new } else { old }).collect())
             }),
             Expr::Call(function, arguments) => match &arguments[..] {
@@ -218,11 +241,14 @@ impl Scope<'_> {
                     return Some(groups.iter().map(|rows| Value::Number(rows.len() as f64)).collect());
                 };
                 let mut values = self.over(inner, &Units::Rows(groups.concat()))?.into_iter();
-                let present = |rows: &Vec<usize>| values.by_ref().take(rows.len()).filter(|value| !value.is_null()).collect();
+                let present =
+                    |rows: &Vec<usize>| values.by_ref().take(rows.len()).filter(|value| !value.is_null()).collect();
                 Some(groups.iter().map(present).map(|values| aggregate(*function, values)).collect())
             }
             Expr::Window { function, within, order } => self.window(function, within, order),
-            Expr::Single(query) => Some(vec![run(query, self.table)?.columns.first()?.1.first().cloned().into(); count]),
+            Expr::Single(query) => {
+                Some(vec![run(query, self.table)?.columns.first()?.1.first().cloned().into(); count])
+            }
             Expr::Case(..) => None,
         }
     }

@@ -57,7 +57,8 @@ impl Planner for HistoryPlanner {
         let Some(parse) = Parse::new(&self.sheets, question, &past) else { return Proposal::default() };
         let beliefs = self.model.sketches.beliefs(&parse, SKETCHES);
         let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
-        let features: Vec<_> = candidates.iter().map(|candidate| candidate.features.clone()).chain(parse.abstentions()).collect();
+        let features: Vec<_> =
+            candidates.iter().map(|candidate| candidate.features.clone()).chain(parse.abstentions()).collect();
         // A follow-up is no surer than what it builds on, though a reading that the user saw answered and let stand is surer.
         let trust = history.last().map_or(1.0, |turn| match (memory(turn), &turn.outcome) {
             (Some(memory), Some(_)) => 0.5 + 0.5 * memory.chance,

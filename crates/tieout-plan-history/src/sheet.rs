@@ -64,7 +64,8 @@ impl Sheet {
             return None;
         }
         let snapshot = |time: &Value| time.as_date().and_then(|date| history.dates.binary_search(&date).ok());
-        let snapshots: Vec<usize> = table.cells.columns[history.time].iter().map(|t| snapshot(t).unwrap_or(0)).collect();
+        let snapshots: Vec<usize> =
+            table.cells.columns[history.time].iter().map(|t| snapshot(t).unwrap_or(0)).collect();
         let filled_in = |cells: &Vec<Value>| {
             let mut filled = vec![false; history.dates.len()];
             cells.iter().zip(&snapshots).for_each(|(cell, snapshot)| filled[*snapshot] |= !cell.is_null());
@@ -77,7 +78,8 @@ impl Sheet {
                 *class = Class::Clock;
             }
         }
-        let is_distinctive = |(class, cells): (&Class, &Vec<Value>)| is_keyed && class.is_text() && tells_apart(cells, &snapshots);
+        let is_distinctive =
+            |(class, cells): (&Class, &Vec<Value>)| is_keyed && class.is_text() && tells_apart(cells, &snapshots);
         let distinctive: Vec<bool> = classes.iter().zip(&table.cells.columns).map(is_distinctive).collect();
         let name = name_column(table, history, &classes, &distinctive);
         if let Some(name) = name {
@@ -96,7 +98,10 @@ impl Sheet {
             label: name.or(history.key),
             filled: table.cells.columns.iter().map(filled_in).collect(),
             headers: Header::all(table, history, &spoken),
-            values: ValueIndex::new(table, history, &spoken, &snapshots), main, order, distinctive,
+            values: ValueIndex::new(table, history, &spoken, &snapshots),
+            main,
+            order,
+            distinctive,
             subject: header_tokens(&history.subject),
             snapshots,
             classes,
@@ -156,7 +161,9 @@ fn class(table: &Table, history: &History, position: usize) -> Class {
         Kind::Date | Kind::Time => Class::Date,
         Kind::Text | Kind::Bool => Class::Category,
         _ if column.role == Role::Identifier => Class::Category,
-        _ if (has_cue("rank") || has_word("position") || column.name == "#") && within(1.0, 1e5) && is_ordinal() => Class::Rank,
+        _ if (has_cue("rank") || has_word("position") || column.name == "#") && within(1.0, 1e5) && is_ordinal() => {
+            Class::Rank
+        }
         Kind::Integer if column.role == Role::Time(Grain::Year) || has_cue("origin") && within(1000.0, 2200.0) => {
             Class::Year
         }
@@ -167,7 +174,8 @@ fn class(table: &Table, history: &History, position: usize) -> Class {
 /// Whether a column only repeats the date of each snapshot.
 fn dates_its_snapshot(cells: &[Value], snapshots: &[usize]) -> bool {
     let pairs: FxHashSet<_> = cells.iter().zip(snapshots).filter(|(cell, _)| !cell.is_null()).collect();
-    pairs.len() == pairs.iter().map(|(_, snapshot)| snapshot).collect::<FxHashSet<_>>().len() && pairs.len() < cells.len()
+    pairs.len() == pairs.iter().map(|(_, snapshot)| snapshot).collect::<FxHashSet<_>>().len()
+        && pairs.len() < cells.len()
 }
 
 fn tells_apart(cells: &[Value], snapshots: &[usize]) -> bool {
@@ -207,8 +215,10 @@ fn leads(table: &Table, classes: &[Class], snapshots: &[usize]) -> (Option<usize
     }
     let falls = |column: &usize| {
         let neighbours = rows.windows(2).filter(|pair| snapshots[pair[0]] == snapshots[pair[1]]);
-        let steps = neighbours.filter_map(|pair| Some(cells[*column][pair[1]].as_number()? - cells[*column][pair[0]].as_number()?));
-        let (down, up) = steps.fold((0, 0), |(down, up), step| (down + usize::from(step < 0.0), up + usize::from(step > 0.0)));
+        let steps = neighbours
+            .filter_map(|pair| Some(cells[*column][pair[1]].as_number()? - cells[*column][pair[0]].as_number()?));
+        let (down, up) =
+            steps.fold((0, 0), |(down, up), step| (down + usize::from(step < 0.0), up + usize::from(step > 0.0)));
         down * 4 > rows.len() && up * 25 <= down
     };
     let measures: Vec<usize> = of_class(Class::Measure).collect();

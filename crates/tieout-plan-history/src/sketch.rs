@@ -289,7 +289,7 @@ impl Sketch {
     pub fn heeds_lean(self) -> bool {
         self.needs_lean()
             || self.pick == Pick::Gap
- || matches!(self.quantity, Quantity::Changes | Quantity::ChangedWhen)
+            || matches!(self.quantity, Quantity::Changes | Quantity::ChangedWhen)
             || matches!(self.course, Course::Change | Course::Growth | Course::Whether)
     }
 
@@ -297,13 +297,15 @@ impl Sketch {
         use Course::*;
         let ranks = matches!(self.pick, Pick::Top | Pick::TopValue | Pick::Which | Pick::Exceeds);
         self.quantity == Quantity::Extreme
-            || matches!(self.course, Peak | WhenPeak | Step | WhenStep | Steadily | Moved) || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
+            || matches!(self.course, Peak | WhenPeak | Step | WhenStep | Steadily | Moved)
+            || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
             || ranks && !matches!(self.course, Change | Growth)
     }
 
     /// Whether a field other than the quantity's decides which rows count.
     pub(crate) fn takes_deciding_field(self) -> bool {
-        matches!(self.course, Course::Changed | Course::Left | Course::Unchanged | Course::Moved) || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
+        matches!(self.course, Course::Changed | Course::Left | Course::Unchanged | Course::Moved)
+            || matches!(self.subset, Subset::Leading | Subset::AtPeak | Subset::Beyond)
     }
 
     /// Whether the parts fit together.
@@ -337,7 +339,9 @@ impl Sketch {
             Subset::Returning => whole && course == Pooled && (is_of_rows || is_of_dates),
             Subset::Without => whole && is_of_dates,
             Subset::OfField => {
-                whole && matches!(course, Added | Dropped | Kept | Always) && matches!(quantity, Quantity::Value | Quantity::Distinct)
+                whole
+                    && matches!(course, Added | Dropped | Kept | Always)
+                    && matches!(quantity, Quantity::Value | Quantity::Distinct)
             }
         };
         let lean_fits = if lean == Lean::Level { !self.needs_lean() } else { self.heeds_lean() };

@@ -201,7 +201,7 @@ impl<'a> Scene<'a> {
         let same_measure = figure.measure.is_some() && figure.measure == earlier.measure;
         match () {
             _ if figure.line == earlier.line => 1.4,
-_ if figure.is_same_thing(earlier) => 1.1,
+            _ if figure.is_same_thing(earlier) => 1.1,
             _ if same_measure || figure.field(Field::Item) == earlier.field(Field::Item) => 0.8,
             _ if figure.is_beside(earlier) => 0.4,
             _ => 0.0,

@@ -64,7 +64,7 @@ impl Default for Plan {
             retriever: Settings { epochs: 3, wide_rate: 0.05, ..settings },
             ranker: settings,
             judge: Settings { epochs: 10, dropout: 0.0, least_examples: 3, ..Settings::default() },
- rankers: 2,
+            rankers: 2,
         }
     }
 }
@@ -222,7 +222,8 @@ pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Traine
     let judges = vec![Ranker::train(&verdicts, &plan.judge)];
     progress("trained the judge");
     let examples = examples.into_iter().map(|(_, example)| example).collect();
-    let mut rankers = if plan.rankers > 0 { Ranker::train_assembled(examples, &plan.ranker, plan.rankers) } else { Vec::new() };
+    let mut rankers =
+        if plan.rankers > 0 { Ranker::train_assembled(examples, &plan.ranker, plan.rankers) } else { Vec::new() };
     if rankers.is_empty() {
         rankers.clone_from(&halves);
     }

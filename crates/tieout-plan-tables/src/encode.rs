@@ -9,7 +9,7 @@ use tieout_core::Value;
 use crate::frame::{Col, DatePart, Field, ScorePart, TableId};
 use crate::schema::{Schema, View};
 
-pub const EPOCH: NaiveDate = DateTime::UNIX_EPOCH.date_naive();
+pub const EPOCH: NaiveDate = DateTime::UNIX_EPOCH.naive_utc().date();
 pub const MISSING: u32 = u32::MAX;
 
 /// One field over the rows of a view.
@@ -66,8 +66,12 @@ fn values(schema: &Schema, view: &View, field: Field) -> Vec<Value> {
         Field::Column(col) => cells(col).collect(),
         Field::Part(col, part) => cells(col).map(|value| date_part(&value, part).unwrap_or_default()).collect(),
         Field::Figure(col) => cells(col).map(|value| value.as_text().and_then(first_figure).into()).collect(),
-        Field::Score(col, part) => cells(col).map(|value| value.as_text().and_then(|text| score(text, part)).into()).collect(),
-        Field::Elapsed(col) => cells(col).map(|value| value.as_date().map(|date| (date - EPOCH).num_days() as f64).into()).collect(),
+        Field::Score(col, part) => {
+            cells(col).map(|value| value.as_text().and_then(|text| score(text, part)).into()).collect()
+        }
+        Field::Elapsed(col) => {
+            cells(col).map(|value| value.as_date().map(|date| (date - EPOCH).num_days() as f64).into()).collect()
+        }
         Field::Computed(operator, a, b) => {
             pairs(a, b, &|a, b| Some(operator.apply(a.as_number()?, b.as_number()?)?.into()))
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tieout_lang::{stem, tokens};
 
 const ABOVE: [&str; 13] = [
-    "more", "higher", "greater", "larger", "bigger", "above", "increase", "better", "improve", "positive", "up", "rise",
-    "grow",
+    "more", "higher", "greater", "larger", "bigger", "above", "increase", "better", "improve", "positive", "up",
+    "rise", "grow",
 ];
 const BELOW: [&str; 13] = [
     "less", "lower", "fewer", "smaller", "below", "decrease", "worse", "worsen", "decline", "negative", "down", "fall",
@@ -57,10 +57,13 @@ pub fn split(text: &str) -> (&str, Form) {
     };
     let Some(at) = (1..words.len()).find(opens_demand) else {
         // "Did it rise or fall?"
-        let offered = words.windows(3).filter(|three| three[1].text == "or").find_map(|three| {
-            Signs::among(&[&text[three[0].bytes.clone()], &text[three[2].bytes.clone()]])
-        });
-        let asks = words.first().is_some_and(|first| ["is", "was", "are", "were", "did", "does", "has"].contains(&first.text.as_str()));
+        let offered = words
+            .windows(3)
+            .filter(|three| three[1].text == "or")
+            .find_map(|three| Signs::among(&[&text[three[0].bytes.clone()], &text[three[2].bytes.clone()]]));
+        let asks = words
+            .first()
+            .is_some_and(|first| ["is", "was", "are", "were", "did", "does", "has"].contains(&first.text.as_str()));
         return (text, offered.filter(|_| asks).map_or(Form::Free, |signs| Form::Sign(Arc::new(signs))));
     };
     let (question, demand) = text.split_at(words[at].bytes.start);

@@ -197,7 +197,11 @@ pub fn fingerprint(value: &impl Hash) -> u64 {
 impl Field {
     pub fn columns(self) -> impl Iterator<Item = Col> {
         let (first, second) = match self {
-            Field::Column(col) | Field::Part(col, _) | Field::Figure(col) | Field::Score(col, _) | Field::Elapsed(col) => (Some(col), None),
+            Field::Column(col)
+            | Field::Part(col, _)
+            | Field::Figure(col)
+            | Field::Score(col, _)
+            | Field::Elapsed(col) => (Some(col), None),
             Field::Computed(_, a, b) | Field::Days(a, b) | Field::FullName(a, b) => (Some(a), Some(b)),
             Field::Position(_) => (None, None),
         };

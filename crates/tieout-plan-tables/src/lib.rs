@@ -121,7 +121,9 @@ impl TablePlanner {
             plans.extend(self.plan(search, answer.leader, history).map(|plan| Plan { confidence, ..plan }));
         }
         let leader = &search.candidates[best.leader];
-        let is_certain = refuse::asks_to_write(&search.context.question) || leader.absent.is_some() || search.contradiction().is_some();
+        let is_certain = refuse::asks_to_write(&search.context.question)
+            || leader.absent.is_some()
+            || search.contradiction().is_some();
         let unanswerable = if is_certain { 1.0 } else { chance(Standing::Unanswerable) };
         let refusal = (unanswerable > right.max(0.35)).then(|| search.refusal(leader, unanswerable));
         if refusal.is_some() && leader.absent.is_none() {

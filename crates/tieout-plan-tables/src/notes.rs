@@ -59,7 +59,9 @@ impl Search<'_> {
             .map(|found| found.tokens)
             .chain(question.cues.iter().map(|cue| cue.tokens));
         let left = question.all() & !candidate.proof.covered & !known.fold(0, |all, tokens| all | tokens);
-        positions(left).filter(|at| question.weight(1 << at) > 0.5 && question.kind(*at).is_none()).fold(0, |all, at| all | 1 << at)
+        positions(left)
+            .filter(|at| question.weight(1 << at) > 0.5 && question.kind(*at).is_none())
+            .fold(0, |all, at| all | 1 << at)
     }
 
     /// Each run of these tokens, in quotes.

@@ -79,7 +79,8 @@ static PHRASES: LazyLock<FxHashMap<&str, Vec<Phrase>>> = LazyLock::new(|| {
 
 /// The first kind in `data/word-classes.txt` of each stem.
 static KINDS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
-    let lines: Vec<_> = data_lines(include_str!("../data/word-classes.txt")).filter_map(|line| line.split_once(": ")).collect();
+    let lines: Vec<_> =
+        data_lines(include_str!("../data/word-classes.txt")).filter_map(|line| line.split_once(": ")).collect();
     lines.into_iter().rev().flat_map(|(kind, words)| words.split(' ').map(move |word| (stem(word), kind))).collect()
 });
 
@@ -182,8 +183,9 @@ impl Question {
         ];
         let opens_clause =
             |at: usize| at == 0 || matches!(self.word(at - 1), "," | "and" | "so" | "-" | ":" | "." | "me");
-        self.form == Form::Truth || (0..self.tokens.len())
-            .any(|at| opens_clause(at) && OPENERS.contains(&self.word(at)) && self.word(at + 1) != "you")
+        self.form == Form::Truth
+            || (0..self.tokens.len())
+                .any(|at| opens_clause(at) && OPENERS.contains(&self.word(at)) && self.word(at + 1) != "you")
     }
 }
 

@@ -61,7 +61,10 @@ impl Search<'_> {
             _ if let Some(facts) = self.contradiction() => (RefusalKind::FalsePremise, facts),
             _ if let Some(col) = self.summed_text() => {
                 let name = &self.context.schema.column(col).name;
-                (RefusalKind::IllPosed, format!("{name} holds labels, which have no sum or average. {}.", self.holdings(col)))
+                (
+                    RefusalKind::IllPosed,
+                    format!("{name} holds labels, which have no sum or average. {}.", self.holdings(col)),
+                )
             }
             _ if unused(Concept::Why) => {
                 (RefusalKind::OutOfScope, format!("The data records what happened, not why. {contents}"))
@@ -81,22 +84,28 @@ impl Search<'_> {
     /// The figures that show a change in the other direction than the question takes for granted.
     pub(crate) fn contradiction(&self) -> Option<String> {
         let (question, schema) = (&self.context.question, self.context.schema);
-        let rises = ["increase", "increased", "rise", "rose", "grow", "grew", "up", "jump", "jumped", "climb", "improve"];
+        let rises =
+            ["increase", "increased", "rise", "rose", "grow", "grew", "up", "jump", "jumped", "climb", "improve"];
         let says_rise = (0..question.tokens.len()).any(|at| rises.contains(&question.word(at)));
         let says_fall = question.has(Concept::Fall);
         let is_change = |candidate: &&Candidate| {
-            let Some(Metric::Combine(Combination::Difference, later, earlier)) = candidate.frame.metric.as_deref() else {
+            let Some(Metric::Combine(Combination::Difference, later, earlier)) = candidate.frame.metric.as_deref()
+            else {
                 return false;
             };
             let periods = |metric: &Metric| -> Vec<Value> {
                 let in_time = |filter: &&Filter| filter.field.col().is_some_and(|col| schema.is_timeline(col));
-                let value = |filter: &Filter| if let Test::OneOf(values) = &filter.test { values.first().cloned() } else { None };
+                let value = |filter: &Filter| {
+                    if let Test::OneOf(values) = &filter.test { values.first().cloned() } else { None }
+                };
                 metric.conditions().into_iter().filter(in_time).filter_map(value).collect()
             };
             candidate.prior > -0.6 && !periods(earlier).is_empty() && periods(later) > periods(earlier)
         };
-        let change = self.candidates.iter().find(is_change).filter(|_| says_rise != says_fall && question.has(Concept::Why))?;
-        let amount = change.trial.single()?.as_number().filter(|amount| (*amount > 0.0) == says_fall && *amount != 0.0)?;
+        let change =
+            self.candidates.iter().find(is_change).filter(|_| says_rise != says_fall && question.has(Concept::Why))?;
+        let amount =
+            change.trial.single()?.as_number().filter(|amount| (*amount > 0.0) == says_fall && *amount != 0.0)?;
         let is_whole = schema.table(schema.views[change.frame.view].base).is_held();
         let (direction, reading) = (if says_fall { "rose" } else { "fell" }, Wording(schema).frame(&change.frame));
         is_whole.then(|| format!("It {direction}: {reading} is {}.", (amount * 100.0).round() / 100.0))
@@ -105,7 +114,8 @@ impl Search<'_> {
     /// A column of labels that the question asks to sum or average, as in "the average country".
     fn summed_text(&self) -> Option<Col> {
         let Context { question, schema, links, .. } = &self.context;
-        let ends_phrase = |tokens| question.tokens.get(extent(tokens).end).is_none_or(|next| next.is_sign() || next.is_stop_word());
+        let ends_phrase =
+            |tokens| question.tokens.get(extent(tokens).end).is_none_or(|next| next.is_sign() || next.is_stop_word());
         let is_summed = |link: &&ColumnLink| {
             let concepts = [Concept::Mean, Concept::Median, Concept::Sum];
             link.found.quality > 0.7
@@ -114,7 +124,12 @@ impl Search<'_> {
                 && concepts.into_iter().any(|concept| question.cue_before(concept, link.found.tokens, 2).is_some())
         };
         let names_measure = links.columns.iter().any(|link| link.found.quality > 0.6 && schema.is_measure(link.col));
-        links.columns.iter().find(is_summed).map(|link| link.col).filter(|_| !names_measure && !question.has(Concept::Each))
+        links
+            .columns
+            .iter()
+            .find(is_summed)
+            .map(|link| link.col)
+            .filter(|_| !names_measure && !question.has(Concept::Each))
     }
 
     fn missing(&self, best: &Candidate, contents: &str) -> String {

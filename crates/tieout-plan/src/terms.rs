@@ -12,7 +12,8 @@ pub fn expand(question: &str, terms: &[Term]) -> (String, Vec<String>) {
     let (mut expanded, mut notes) = (String::new(), Vec::new());
     let (mut at, mut copied) = (0, 0);
     while at < asked.len() {
-        let starts_here = |name: &[Token]| name.iter().map(|t| &t.stem).eq(asked[at..].iter().take(name.len()).map(|t| &t.stem));
+        let starts_here =
+            |name: &[Token]| name.iter().map(|t| &t.stem).eq(asked[at..].iter().take(name.len()).map(|t| &t.stem));
         let Some((name, term)) = named.iter().find(|(name, _)| starts_here(name)) else {
             at += 1;
             continue;

@@ -54,7 +54,9 @@ fn broken(file: &SourceFile, error: &serde_json::Error) -> SourceError {
 }
 
 fn too_deep(file: &SourceFile) -> SourceError {
-    file.error("it is nested too deeply").fix("Export it as a list of flat records").over_limit()
+    file.error("it is nested too deeply")
+        .fix("Export it as a list of flat records, or allow up to 127 levels with --max-json-depth")
+        .over_limit()
 }
 
 fn depth(json: &Json) -> usize {
@@ -151,7 +153,11 @@ impl Flattener<'_> {
         sheet.grid.rows.push(row);
         sheet.places.push(place.as_str().into());
         if self.sheets.iter().map(size).sum::<u64>() > self.options.limits.cells {
-            return Err(self.file.error("it has too many values").fix("Save it as CSV or Parquet").over_limit());
+            return Err(self
+                .file
+                .error("it has too many values")
+                .fix("Save it as CSV or Parquet, or allow more with --max-cells")
+                .over_limit());
         }
         for (key, items) in lists {
             for (index, item) in items.into_iter().enumerate() {

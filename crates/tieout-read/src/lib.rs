@@ -10,16 +10,20 @@ mod delimited;
 mod encoding;
 mod file;
 pub mod grid;
+pub mod history;
 mod json;
 mod large;
-pub mod history;
+mod objects;
 mod options;
 mod parquet;
+mod partitioned;
+mod portable;
 pub mod report;
 mod sec;
 mod sheet_xml;
 pub mod shown;
 mod sqlite;
+mod stacked;
 mod tidy;
 mod workbook;
 
@@ -33,6 +37,7 @@ use crate::tidy::Found;
 
 pub use file::SourceFile;
 pub use options::{DateOrder, DecimalMark, FilesAre, Limits, Progress, ReadOptions};
+pub use portable::revive;
 pub use tidy::table_from_rows;
 
 const TABLE_EXTENSIONS: [&str; 13] =
@@ -45,6 +50,7 @@ const TABLE_EXTENSIONS: [&str; 13] =
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Catalog, SourceError> {
     let mut catalog = Catalog::default();
     let mut files = file::expand(paths, options.uploads.as_deref())?;
+    partitioned::claim(&mut files, options, &mut catalog)?;
     sec::claim(&mut files, options, &mut catalog)?;
 
     // Readers of dated sources take the files that are theirs.

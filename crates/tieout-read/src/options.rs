@@ -1,11 +1,12 @@
 //! What a user can tell the readers.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
 /// How to read `03/04/2024`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
@@ -24,7 +25,7 @@ impl FromStr for DateOrder {
 }
 
 /// What stands between the whole part of a number and its fraction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DecimalMark {
     Point,
     Comma,
@@ -69,6 +70,8 @@ pub struct ReadOptions {
     /// Dates for files whose names have none: the end of a path, and a day, month or year.
     pub snapshots: Vec<(std::path::PathBuf, String)>,
     pub files_are: Option<FilesAre>,
+    /// Where the profiles of large files are kept.
+    pub cache: Option<std::path::PathBuf>,
     pub progress: Option<Progress>,
     pub limits: Limits,
 }
@@ -90,7 +93,7 @@ impl fmt::Debug for ReadOptions {
     }
 }
 
-/// Bounds on the memory that one file can take.
+/// Bounds on the memory and time that one file can take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     /// A delimited file of more bytes than this is scanned from disk, not held.
@@ -102,10 +105,28 @@ pub struct Limits {
     /// The most cells in a workbook or a JSON file.
     pub cells: u64,
     pub json_depth: usize,
+    /// Parsing takes time in the square of the depth.
+    pub html_depth: usize,
+    /// In a PDF.
+    pub pages: usize,
+    /// About how many rows of a scanned table the planner gets to see.
+    pub sample_rows: u64,
+    /// A Parquet file of more rows than this is profiled from its statistics and dictionaries.
+    pub surveyed_rows: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { held_bytes: 16 << 20, held_rows: 200_000, expanded_bytes: 2 << 30, cells: 40_000_000, json_depth: 64 }
+        Limits {
+            held_bytes: 16 << 20,
+            held_rows: 200_000,
+            expanded_bytes: 2 << 30,
+            cells: 40_000_000,
+            json_depth: 64,
+            html_depth: 512,
+            pages: 2000,
+            sample_rows: 2000,
+            surveyed_rows: 1_000_000,
+        }
     }
 }

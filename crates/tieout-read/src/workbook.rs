@@ -78,14 +78,20 @@ fn check_expansion(file: &SourceFile, zip: &mut ZipArchive<impl Read + Seek>, mo
     if file.size()?.saturating_mul(BEST_DEFLATE_RATIO) <= most {
         return Ok(());
     }
+    let too_large = || {
+        let problem = format!("it expands to more than {} MB", most >> 20);
+        file.error(problem).fix("Save its data as CSV or Parquet, or allow more with --max-unpacked").over_limit()
+    };
+    if zip.decompressed_size().is_some_and(|declared| declared > most.into()) {
+        return Err(too_large());
+    }
     let mut expanded = 0;
     for index in 0..zip.len() {
         let part = zip.by_index(index).map_err(|error| broken(file, error))?;
         let mut part = part.take((most - expanded).saturating_add(1));
         expanded += std::io::copy(&mut part, &mut std::io::sink()).map_err(|error| broken(file, error))?;
         if expanded > most {
-            let problem = format!("it expands to more than {} MB", most >> 20);
-            return Err(file.error(problem).fix("Save its data as CSV or Parquet").over_limit());
+            return Err(too_large());
         }
     }
     Ok(())
@@ -139,7 +145,12 @@ impl Filler<'_> {
         let rows = &mut self.grid.rows;
         let added =
             (row + 1).saturating_sub(rows.len()) + (column + 1).saturating_sub(rows.get(row).map_or(0, Vec::len));
-        let too_large = || self.file.error("it has too many cells").fix("Save its data as CSV or Parquet").over_limit();
+        let too_large = || {
+            self.file
+                .error("it has too many cells")
+                .fix("Save its data as CSV or Parquet, or allow more with --max-cells")
+                .over_limit()
+        };
         *self.room = self.room.checked_sub(added as u64).ok_or_else(too_large)?;
         rows.resize_with(rows.len().max(row + 1), Vec::new);
         let cells = &mut rows[row];

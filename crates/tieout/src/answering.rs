@@ -166,7 +166,7 @@ impl Answerer<'_> {
             (RunError::Source(error), _) => error.into(),
             (RunError::Cancelled, _) => ReasonKind::Limit.because(message),
             (RunError::TooSlow(_), _) => ReasonKind::Limit.because(message + ". Allow more with --timeout"),
-            (RunError::TooBig, _) => ReasonKind::Limit.because(message + ". Allow more with --max-memory"),
+            (RunError::TooBig, _) => ReasonKind::Limit.because(message + ". Allow more with --memory-limit"),
             (RunError::TooManyRows(_), _) => {
                 ReasonKind::Limit.because(message + ". Ask for fewer, or allow more with --max-rows")
             }

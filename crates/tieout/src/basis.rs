@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tieout_core::Catalog;
+use tieout_engine::Cluster;
 
 use crate::corrections::Corrections;
 use crate::{Options, Reason};
@@ -16,12 +17,14 @@ pub struct Basis {
     /// Before any correction.
     pub as_read: Arc<Catalog>,
     pub corrections: Arc<Corrections>,
+    pub cluster: Option<Arc<dyn Cluster>>,
 }
 
 impl Basis {
     pub fn new(paths: Vec<PathBuf>, catalog: Catalog, options: &Options) -> Result<Basis, Reason> {
         let corrections = Arc::new(Corrections::load(options.corrections.as_deref())?);
-        Ok(Basis { paths, options: options.clone(), as_read: Arc::new(catalog), corrections })
+        let cluster = options.cluster.as_deref().map(connect).transpose()?;
+        Ok(Basis { paths, options: options.clone(), as_read: Arc::new(catalog), corrections, cluster })
     }
 
     /// The catalog with the user's terms and corrected columns.
@@ -39,4 +42,12 @@ impl Basis {
     pub fn name_of<'a>(&self, path: &'a Path) -> &'a Path {
         self.options.uploads.as_ref().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path)
     }
+}
+
+#[cfg(feature = "cluster")]
+use tieout_cluster::connect;
+
+#[cfg(not(feature = "cluster"))]
+fn connect(url: &str) -> Result<Arc<dyn Cluster>, tieout_core::SourceError> {
+    Err(tieout_core::SourceError::new(url, "this build has no cluster").fix("Install tieout with --features cluster"))
 }

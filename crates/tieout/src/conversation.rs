@@ -95,6 +95,11 @@ impl Conversation {
     /// Answers a question in English, or says why not.
     pub fn ask(&mut self, question: &str) -> Reply {
         self.begin_turn();
+        if question.chars().nth(self.options.max_question).is_some() {
+            let most = self.options.max_question;
+            let problem = format!("The question has more than {most} characters. Allow more with --max-question");
+            return self.end_turn(None, None, Reply::declined(question, ReasonKind::Limit.because(problem)));
+        }
         if let Some(reply) = self.recall(question) {
             return reply;
         }

@@ -39,7 +39,7 @@ impl Sql for Runner {
         let mut run = other.as_ref().unwrap_or(self.sources.engine()).run(self.limits, self.cancel.clone());
         let fault = |error: RunError| match error {
             RunError::TooSlow(_) => Fault::Limit(format!("{error}. Allow more with --timeout")),
-            RunError::TooBig => Fault::Limit(format!("{error}. Allow more with --max-memory")),
+            RunError::TooBig => Fault::Limit(format!("{error}. Allow more with --memory-limit")),
             RunError::Cancelled => Fault::Limit(error.to_string()),
             _ => Fault::Mendable(error.to_string()),
         };

@@ -42,8 +42,24 @@ pub struct Options {
     pub min_confidence: f64,
     /// How long the queries of one turn may run.
     pub timeout: Duration,
-    /// The bytes that the sorts, joins and groups of one query may hold.
-    pub max_memory: usize,
+    /// In bytes. Sorts, joins and groups may hold half of it, and a file that would take much of it is streamed.
+    pub memory_limit: usize,
+    /// The characters that a question may have.
+    pub max_question: usize,
+    /// The bytes that a file which is read whole may have, once unpacked.
+    pub max_unpacked: u64,
+    /// The cells that a workbook, a JSON file or a series of snapshots may have.
+    pub max_cells: u64,
+    /// The pages that a PDF may have.
+    pub max_pages: usize,
+    /// How deep JSON may nest, up to 127.
+    pub max_json_depth: usize,
+    /// How deep HTML may nest.
+    pub max_html_depth: usize,
+    /// The folder in which profiles of large files are kept. It is always safe to delete.
+    pub cache: Option<PathBuf>,
+    /// The Ballista scheduler that runs the queries, as `df://host:port`. It needs the feature `cluster`.
+    pub cluster: Option<String>,
     /// The rows that an answer may have.
     pub max_rows: usize,
     /// Whether `03/04/2024` is in April. Like the next four, it is detected unless set.
@@ -81,14 +97,22 @@ impl fmt::Debug for Progress {
 
 impl Default for Options {
     fn default() -> Options {
-        let (policy, limits) = (Policy::default(), Limits::default());
+        let (policy, limits, files) = (Policy::default(), Limits::default(), tieout_read::Limits::default());
         Options {
             planner: Planner::default(),
             model: crate::Model::default(),
             guess: policy.guess,
             min_confidence: policy.min_confidence,
             timeout: limits.time,
-            max_memory: limits.memory,
+            memory_limit: 2 * limits.memory,
+            max_question: 2000,
+            max_unpacked: files.expanded_bytes,
+            max_cells: files.cells,
+            max_pages: files.pages,
+            max_json_depth: files.json_depth,
+            max_html_depth: files.html_depth,
+            cache: None,
+            cluster: None,
             max_rows: limits.rows,
             day_first: None,
             decimal_comma: None,
@@ -122,7 +146,24 @@ impl Options {
             snapshots: self.snapshot_dates.clone(),
             files_are: self.files_are_snapshots.map(|are| if are { FilesAre::Snapshots } else { FilesAre::Parts }),
             progress: self.progress.0.clone(),
-            ..ReadOptions::default()
+            cache: self.cache.clone(),
+            limits: self.file_limits(),
+        }
+    }
+
+    fn file_limits(&self) -> tieout_read::Limits {
+        let usual = tieout_read::Limits::default();
+        // A held file takes some thirty times its size, and travels with each plan to a cluster.
+        let room = if self.cluster.is_some() { self.memory_limit.min(128 << 20) } else { self.memory_limit } as u64;
+        tieout_read::Limits {
+            held_bytes: usual.held_bytes.min(room / 128),
+            held_rows: usual.held_rows.min(room / 8192),
+            expanded_bytes: self.max_unpacked,
+            cells: self.max_cells,
+            pages: self.max_pages,
+            json_depth: self.max_json_depth,
+            html_depth: self.max_html_depth,
+            ..usual
         }
     }
 
@@ -131,6 +172,6 @@ impl Options {
     }
 
     pub(crate) fn limits(&self) -> Limits {
-        Limits { time: self.timeout, memory: self.max_memory, rows: self.max_rows }
+        Limits { time: self.timeout, memory: self.memory_limit / 2, rows: self.max_rows }
     }
 }

@@ -8,9 +8,9 @@ use tieout_core::Catalog;
 use tieout_engine::Engine;
 use tieout_plan::BuiltinPlanner;
 
-use crate::{Options, Reason, ReasonKind};
 use crate::basis::Basis;
 use crate::corrections::Corrections;
+use crate::{Options, Reason, ReasonKind};
 
 /// Files, folders and databases, read once. Clones are cheap, and share what was read between threads.
 #[derive(Clone)]
@@ -37,13 +37,14 @@ impl Sources {
             let text = source.to_string_lossy();
             let url = text.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '\\']));
             match url {
-                None => paths.push(source.to_path_buf()),
+                None | Some(("s3", _)) => paths.push(source.to_path_buf()),
                 Some(("sqlite" | "file", path)) => paths.push(PathBuf::from(path)),
                 Some(("postgres" | "postgresql", _)) => databases.push(tieout_engine::connect(&text, options.timeout)?),
                 // The rest of it may hold a password.
                 Some((scheme, _)) => {
-                    let problem =
-                        format!("{scheme}:// URLs cannot be read. Give a file, a folder or a postgres:// URL");
+                    let problem = format!(
+                        "{scheme}:// URLs cannot be read. Give a file, a folder, or a postgres:// or s3:// URL"
+                    );
                     return Err(ReasonKind::Source.because(problem));
                 }
             }
@@ -81,7 +82,8 @@ impl Sources {
 
     fn of(basis: Basis) -> Sources {
         let catalog = basis.catalog();
-        Sources(Arc::new(Loaded { basis, engine: Engine::new(catalog.clone()), catalog, planner: OnceLock::new() }))
+        let engine = Engine::new(catalog.clone()).on(basis.cluster.clone());
+        Sources(Arc::new(Loaded { basis, engine, catalog, planner: OnceLock::new() }))
     }
 
     pub(crate) fn basis(&self) -> &Basis {

@@ -41,8 +41,14 @@ impl Ask {
         if self.print_prompt {
             return self.print_prompts();
         }
-        Turns { sources: &self.sources, options: self.planning.options()?, texts: &self.questions, json: self.json, explain: self.explain }
-            .run(&self.files, Conversation::ask)
+        Turns {
+            sources: &self.sources,
+            options: self.planning.options()?,
+            texts: &self.questions,
+            json: self.json,
+            explain: self.explain,
+        }
+        .run(&self.files, Conversation::ask)
     }
 
     /// The built-in planner answers each question, so that the next prompt has its turn.

@@ -48,8 +48,12 @@ impl Diff {
     pub fn run(self) -> Result<Exit, Failure> {
         let options = tieout::internal::read_options(&self.reading.applied_to(Options::default()));
         let diffs = match &self.sources[..] {
-            [first, second] if self.from.is_none() && self.to.is_none() => vec![history::diff_tables(first, second, &self.key, &options)?],
-            _ if !self.key.is_empty() => return Err("--key is for two tables. A dated source has its key found for it".into()),
+            [first, second] if self.from.is_none() && self.to.is_none() => {
+                vec![history::diff_tables(first, second, &self.key, &options)?]
+            }
+            _ if !self.key.is_empty() => {
+                return Err("--key is for two tables. A dated source has its key found for it".into());
+            }
             sources => history::diff_dates(sources, self.from.as_deref(), self.to.as_deref(), &options)?,
         };
         for diff in &diffs {
@@ -63,9 +67,14 @@ impl Diff {
     }
 
     fn print(&self, out: &mut dyn Write, diff: &history::Diff) -> io::Result<()> {
-        let (added, dropped, changed) = (diff.added.len(), diff.dropped.len(), diff.to.rows - diff.added.len() - diff.unchanged);
+        let (added, dropped, changed) =
+            (diff.added.len(), diff.dropped.len(), diff.to.rows - diff.added.len() - diff.unchanged);
         let title = render::harmless(&format!("{} → {}", diff.from.name, diff.to.name));
-        writeln!(out, "{BOLD}{title}{BOLD:#}: {added} added, {dropped} dropped, {changed} changed, {} unchanged", diff.unchanged)?;
+        writeln!(
+            out,
+            "{BOLD}{title}{BOLD:#}: {added} added, {dropped} dropped, {changed} changed, {} unchanged",
+            diff.unchanged
+        )?;
         if !diff.key.is_empty() {
             render::labelled(out, "key", &diff.key.join(", "))?;
         }
@@ -84,7 +93,13 @@ impl Diff {
         self.section(out, "Changed", &["key", "field", "from", "to", "difference"], diff.changed.iter().map(change))
     }
 
-    fn section(&self, out: &mut dyn Write, heading: &str, header: &[&str], rows: impl ExactSizeIterator<Item = Vec<String>>) -> io::Result<()> {
+    fn section(
+        &self,
+        out: &mut dyn Write,
+        heading: &str,
+        header: &[&str],
+        rows: impl ExactSizeIterator<Item = Vec<String>>,
+    ) -> io::Result<()> {
         let count = rows.len();
         if count > 0 {
             writeln!(out, "\n{BOLD}{heading}{BOLD:#}")?;

@@ -2,6 +2,8 @@
 
 pub mod ask;
 pub mod chat;
+#[cfg(feature = "cluster")]
+pub mod cluster;
 pub mod completions;
 pub mod describe;
 pub mod diff;

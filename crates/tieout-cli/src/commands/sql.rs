@@ -35,7 +35,13 @@ pub struct Sql {
 
 impl Sql {
     pub fn run(self) -> Result<Exit, Failure> {
-        Turns { sources: &self.sources, options: self.limits.options(), texts: &self.queries, json: self.json, explain: self.explain }
-            .run(&self.files, Conversation::sql)
+        Turns {
+            sources: &self.sources,
+            options: self.limits.options(),
+            texts: &self.queries,
+            json: self.json,
+            explain: self.explain,
+        }
+        .run(&self.files, Conversation::sql)
     }
 }

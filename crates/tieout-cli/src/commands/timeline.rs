@@ -51,12 +51,17 @@ impl Timeline {
             let json = serde_json::to_string_pretty(&snapshots)? + "\n";
             match &self.out {
                 Some(folder) => write(folder, &title, &json, &mut written)?,
-                None if only.replace(json).is_some() => return Err(format!("{name} has several pages. Give --out DIR or --page TITLE").into()),
+                None if only.replace(json).is_some() => {
+                    return Err(format!("{name} has several pages. Give --out DIR or --page TITLE").into());
+                }
                 None => {}
             }
             let (title, kept) = (render::harmless(&title), snapshots.len());
             let dropped = format!("{reverted} reverted and {implausible} implausible edits dropped");
-            Ok(writeln!(io::stderr(), "{title}: {kept} snapshots of {revisions} revisions; {dropped}; --min-changes {min_changes}")?)
+            Ok(writeln!(
+                io::stderr(),
+                "{title}: {kept} snapshots of {revisions} revisions; {dropped}; --min-changes {min_changes}"
+            )?)
         })?;
         match only {
             Some(json) => io::stdout().write_all(json.as_bytes())?,
@@ -69,7 +74,11 @@ impl Timeline {
 
 /// A title may hold anything, and two may differ only in case: each gets a plain name of its own.
 fn write(folder: &Path, title: &str, json: &str, taken: &mut Vec<String>) -> Result<(), Failure> {
-    let plain = title.chars().take(60).map(|c| if c.is_alphanumeric() || "-(),".contains(c) { c } else { '_' }).collect::<String>();
+    let plain = title
+        .chars()
+        .take(60)
+        .map(|c| if c.is_alphanumeric() || "-(),".contains(c) { c } else { '_' })
+        .collect::<String>();
     let copies = taken.iter().filter(|other| **other == plain.to_lowercase()).count();
     let path = folder.join(if copies == 0 { format!("{plain}.json") } else { format!("{plain} ({copies}).json") });
     taken.push(plain.to_lowercase());

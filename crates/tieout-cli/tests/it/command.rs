@@ -172,7 +172,10 @@ fn a_split_of_the_wrong_benchmark_is_named() {
 fn steps_are_labelled_in_json_and_on_request_in_text() {
     let sql = ["sql", "orders.csv", "-q", "SELECT SUM(amount) FROM orders WHERE region = 'North'"];
     let with = |flag| tieout(&[&sql[..], &[flag]].concat());
-    assert_eq!(with("--json").lines()[0]["reasoning"]["steps"][0], json!({"kind": "filtering", "text": "rows by region"}));
+    assert_eq!(
+        with("--json").lines()[0]["reasoning"]["steps"][0],
+        json!({"kind": "filtering", "text": "rows by region"})
+    );
     assert!(with("--explain").out.contains("aggregating: sum of amount") && !tieout(&sql).out.contains("aggregating"));
 }
 

@@ -1,3 +1,5 @@
+#[cfg(feature = "cluster")]
+mod cluster;
 mod command;
 mod fetch;
 mod models;

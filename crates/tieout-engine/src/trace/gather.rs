@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -22,8 +22,9 @@ use datafusion::logical_expr::{
 };
 
 use super::RowSet;
+use super::runs::Runs;
 
-const FIRST_SET: u64 = 1 << 62;
+const FIRST_SET: u64 = 1 << 60;
 
 /// State that functions of one query share. Plans compare it by identity.
 #[derive(Debug, Default)]
@@ -49,17 +50,15 @@ impl<T> Hash for Shared<T> {
     }
 }
 
-/// Runs of consecutive carriers.
-type Set = Vec<Range<u64>>;
-pub type Arena = Shared<Mutex<Vec<Set>>>;
+pub type Arena = Shared<Mutex<Vec<Runs>>>;
 pub type Counter = Shared<AtomicU64>;
 
 impl Arena {
-    fn sets(&self) -> MutexGuard<'_, Vec<Set>> {
+    fn sets(&self) -> MutexGuard<'_, Vec<Runs>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn store(&self, set: Set) -> u64 {
+    fn store(&self, set: Runs) -> u64 {
         let mut sets = self.sets();
         sets.push(set);
         FIRST_SET + sets.len() as u64 - 1
@@ -68,15 +67,18 @@ impl Arena {
     /// Adds the rows that these carriers stand for.
     pub fn resolve(&self, carriers: impl Iterator<Item = u64>, rows: &mut RowSet) {
         let sets = self.sets();
-        let mut pending: Set = carriers.map(|carrier| carrier..carrier + 1).collect();
-        let mut opened = HashSet::new();
-        while let Some(run) = pending.pop() {
-            if run.start < FIRST_SET {
-                rows.insert(run);
-                continue;
-            }
-            for handle in run.filter(|handle| opened.insert(*handle)) {
-                pending.extend_from_slice(&sets[(handle - FIRST_SET) as usize]);
+        let mut outermost = Runs::default();
+        carriers.for_each(|carrier| outermost.push(carrier));
+        let (mut pending, mut opened) = (vec![&outermost], HashSet::new());
+        while let Some(set) = pending.pop() {
+            for run in set.iter() {
+                if run.start < FIRST_SET {
+                    rows.insert(run);
+                } else {
+                    pending.extend(
+                        run.filter(|handle| opened.insert(*handle)).map(|handle| &sets[(handle - FIRST_SET) as usize]),
+                    );
+                }
             }
         }
     }
@@ -137,7 +139,7 @@ impl AggregateUDFImpl for Gather {
     }
 
     fn accumulator(&self, _args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(Gatherer { arena: self.arena.clone(), peak: self.peak, set: Set::new(), best: None }))
+        Ok(Box::new(Gatherer { arena: self.arena.clone(), peak: self.peak, set: Runs::default(), best: None }))
     }
 }
 
@@ -145,24 +147,22 @@ impl AggregateUDFImpl for Gather {
 struct Gatherer {
     arena: Arena,
     peak: Option<Peak>,
-    set: Set,
+    set: Runs,
     /// The peak so far, encoded so that the better value has the smaller bytes.
     best: Option<Vec<u8>>,
 }
 
 impl Gatherer {
     fn add(&mut self, carrier: Option<u64>) {
-        match (carrier, self.set.last_mut()) {
-            (None, _) => {}
-            (Some(carrier), Some(run)) if run.end == carrier => run.end += 1,
-            (Some(carrier), _) => self.set.push(carrier..carrier + 1),
+        if let Some(carrier) = carrier {
+            self.set.push(carrier);
         }
     }
 
     fn contend(&mut self, carrier: Option<u64>, value: &[u8]) {
         if self.best.as_deref().is_none_or(|best| value < best) {
             self.best = Some(value.to_vec());
-            self.set.clear();
+            self.set = Runs::default();
         }
         if self.best.as_deref() == Some(value) {
             self.add(carrier);
@@ -197,7 +197,8 @@ impl Accumulator for Gatherer {
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        let carrier = match self.set.as_slice() {
+        let first_two: Vec<_> = self.set.iter().take(2).collect();
+        let carrier = match first_two.as_slice() {
             [] => None,
             [run] if run.end - run.start == 1 => Some(run.start),
             _ => {
@@ -215,7 +216,7 @@ impl Accumulator for Gatherer {
     }
 
     fn size(&self) -> usize {
-        size_of_val(self) + self.set.capacity() * size_of::<Range<u64>>()
+        size_of_val(self) + self.set.allocated()
     }
 }
 

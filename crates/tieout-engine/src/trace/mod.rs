@@ -9,6 +9,7 @@ mod gather;
 mod lineage;
 mod probe;
 mod rows;
+mod runs;
 mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -69,15 +69,22 @@ impl Training {
             planners.of(&dialogue.sources)?;
         }
         planners.set_ranker(&Ranker::default());
-        let lessons: Vec<Vec<Example>> = dialogues.iter().map(|dialogue| lesson(&planners.0[&dialogue.sources], dialogue)).collect();
+        let lessons: Vec<Vec<Example>> =
+            dialogues.iter().map(|dialogue| lesson(&planners.0[&dialogue.sources], dialogue)).collect();
         let has_right = lessons.iter().flatten().filter(|example| example.right.contains(&true)).count();
-        println!("a right reading was among the candidates in {has_right} of {} turns", lessons.iter().flatten().count());
+        println!(
+            "a right reading was among the candidates in {has_right} of {} turns",
+            lessons.iter().flatten().count()
+        );
         let generated = self.generated_lessons()?;
         let settings = Settings { epochs: 5, wide_rate: 0.15, decay: 0.01, ..Settings::default() };
         if self.cross_validate {
             println!("untrained: {}", score(&mut planners, &dialogues, false)?);
             for half in 0..2 {
-                planners.set_ranker(&Ranker::train(lessons.iter().skip(1 - half).step_by(2).flatten().chain(&generated), &settings));
+                planners.set_ranker(&Ranker::train(
+                    lessons.iter().skip(1 - half).step_by(2).flatten().chain(&generated),
+                    &settings,
+                ));
                 let held_out: Vec<Dialogue> = dialogues.iter().skip(half).step_by(2).cloned().collect();
                 println!("half {}: {}", half + 1, score(&mut planners, &held_out, false)?);
             }
@@ -89,11 +96,16 @@ impl Training {
     fn generated_lessons(&self) -> Result<Vec<Example>, Box<dyn Error>> {
         let sources = [self.data.join("filings/files/2010q1.zip")];
         let catalog = Arc::new(tieout_read::read(&sources, &Default::default())?);
-        let (mut planner, filings) = FilingsPlanner::new(&catalog).zip(catalog.filings.as_ref()).ok_or("the data set holds no facts")?;
+        let (mut planner, filings) =
+            FilingsPlanner::new(&catalog).zip(catalog.filings.as_ref()).ok_or("the data set holds no facts")?;
         planner.set_ranker(Ranker::default());
         let dialogues = conversations(&planner, filings, &sources, self.generated, 1);
         // They repeat a few patterns, so each counts for less than a written turn.
-        Ok(dialogues.iter().flat_map(|dialogue| lesson(&planner, dialogue)).map(|example| Example { weight: 0.4, ..example }).collect())
+        Ok(dialogues
+            .iter()
+            .flat_map(|dialogue| lesson(&planner, dialogue))
+            .map(|example| Example { weight: 0.4, ..example })
+            .collect())
     }
 
     /// The project's own sets name their sources through `../data`.
@@ -103,21 +115,20 @@ impl Training {
         for source in dialogues.iter_mut().flat_map(|dialogue| &mut dialogue.sources) {
             *source = source.strip_prefix("../data").map_or_else(|_| folder.join(&source), |rest| self.data.join(rest));
         }
-        let is_sec = |source: &PathBuf| source.extension().is_some_and(|kind| kind == "zip") || source.to_string_lossy().ends_with("companyfacts.json");
+        let is_sec = |source: &PathBuf| {
+            source.extension().is_some_and(|kind| kind == "zip")
+                || source.to_string_lossy().ends_with("companyfacts.json")
+        };
         dialogues.retain(|dialogue| dialogue.sources.iter().all(is_sec));
         Ok(dialogues)
     }
 
-    /// The regression sets, and the project's own conversations over filings.
+    /// The regression sets, and those of the project's own that `trained-on.txt` lists.
     fn written(&self) -> Result<Vec<Dialogue>, Box<dyn Error>> {
         let mut sets = vec![self.data.join("filings/questions.jsonl"), self.data.join("desk/questions.jsonl")];
-        for folder in ["questions/training", "questions/blind"] {
-            for entry in std::fs::read_dir(folder)? {
-                let entry = entry?;
-                sets.extend(entry.file_name().to_string_lossy().starts_with("filings-").then(|| entry.path()));
-            }
-        }
-        sets[2..].sort();
+        let listed = std::fs::read_to_string("questions/trained-on.txt")?;
+        let own = tieout_lang::data_lines(&listed).filter(|name| name.contains("filings-"));
+        sets.extend(own.map(|name| Path::new("questions").join(name)));
         Ok(sets.iter().map(|set| self.load(set)).collect::<Result<Vec<_>, _>>()?.concat())
     }
 }
@@ -138,7 +149,11 @@ fn lesson(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
         let followed = ranked.get(right.iter().position(|right| *right).unwrap_or(0));
         let plan = followed.and_then(|(candidate, _)| planner.plan(candidate, 1.0));
         history.push(Turn { question: question.q.clone(), plan, outcome: None });
-        Example { candidates: ranked.into_iter().map(|(candidate, _)| candidate.features).collect(), right, weight: 1.0 }
+        Example {
+            candidates: ranked.into_iter().map(|(candidate, _)| candidate.features).collect(),
+            right,
+            weight: 1.0,
+        }
     };
     dialogue.turns.iter().map(example).collect()
 }
@@ -152,9 +167,14 @@ fn score(planners: &mut Planners, dialogues: &[Dialogue], prints_misses: bool) -
             let ranked = planner.candidates(&question.q, &history);
             let proposal = planner.proposal(&ranked);
             let plan = proposal.plans.first();
-            let is_planned = |candidate: &&Candidate| plan.zip(planner.plan(candidate, 1.0)).is_some_and(|(best, own)| best.program == own.program);
+            let is_planned = |candidate: &&Candidate| {
+                plan.zip(planner.plan(candidate, 1.0)).is_some_and(|(best, own)| best.program == own.program)
+            };
             let chosen = ranked.iter().map(|(candidate, _)| candidate).find(is_planned);
-            let verdict = match (&proposal.refusal, chosen.filter(|_| plan.is_some_and(|plan| plan.confidence >= LEAST_CONFIDENCE))) {
+            let verdict = match (
+                &proposal.refusal,
+                chosen.filter(|_| plan.is_some_and(|plan| plan.confidence >= LEAST_CONFIDENCE)),
+            ) {
                 (Some(_), _) if question.expect.is_null() => Verdict::Right,
                 (None, Some(candidate)) if is_right(candidate, question) => Verdict::Right,
                 (None, Some(_)) => Verdict::Wrong,
@@ -163,12 +183,23 @@ fn score(planners: &mut Planners, dialogues: &[Dialogue], prints_misses: bool) -
             tally.add(verdict);
             if prints_misses && verdict != Verdict::Right {
                 let place = ranked.iter().position(|(candidate, _)| is_right(candidate, question));
-                let got = chosen.and_then(|candidate| candidate.outcome.as_ref()).map(|outcome| outcome.to_json()).unwrap_or_default();
+                let got = chosen
+                    .and_then(|candidate| candidate.outcome.as_ref())
+                    .map(|outcome| outcome.to_json())
+                    .unwrap_or_default();
                 let (want, got) = (question.expect.to_string(), got.to_string());
-                println!("{verdict} {} #{}: {} | want {want:.50} | got {got:.50} | right at {place:?}", dialogue.id, history.len() + 1, question.q);
+                println!(
+                    "{verdict} {} #{}: {} | want {want:.50} | got {got:.50} | right at {place:?}",
+                    dialogue.id,
+                    history.len() + 1,
+                    question.q
+                );
                 let why = proposal.refusal.as_ref().map(|refusal| refusal.message.as_str()).unwrap_or_default();
                 let read = plan.map(|plan| format!("{:.2} {}", plan.confidence, plan.program.text)).unwrap_or_default();
-                println!("    {} | {why:.90} | {read:.330}", ranked.first().map(|(candidate, _)| candidate.trace()).unwrap_or_default());
+                println!(
+                    "    {} | {why:.90} | {read:.330}",
+                    ranked.first().map(|(candidate, _)| candidate.trace()).unwrap_or_default()
+                );
             }
             history.push(Turn { question: question.q.clone(), plan: plan.cloned(), outcome: None });
         }

@@ -9,11 +9,30 @@ use super::worlds::{World, all_fields, invented_name, pick};
 
 const ORDINALS: [&str; 6] = ["second", "third", "2nd", "fifth", "10th", "fourth"];
 const COUNTS: [&str; 8] = ["3", "5", "10", "three", "five", "ten", "20", "two"];
-const COMPARISONS: [&str; 9] = ["above", "over", "more than", "greater than", "at least", "below", "under", "less than", "of at least"];
+const COMPARISONS: [&str; 9] =
+    ["above", "over", "more than", "greater than", "at least", "below", "under", "less than", "of at least"];
 /// Conditions that no invented table has a column for.
 const QUALIFIERS: [&str; 20] = [
-    "female", "unionised", "landlocked", "organic", "remote", "family-owned", "bankrupt", "vegan", "coastal", "private", "rural", "imported",
-    "part-time", "democratic", "married", "injured", "electric", "refurbished", "tropical", "nonprofit",
+    "female",
+    "unionised",
+    "landlocked",
+    "organic",
+    "remote",
+    "family-owned",
+    "bankrupt",
+    "vegan",
+    "coastal",
+    "private",
+    "rural",
+    "imported",
+    "part-time",
+    "democratic",
+    "married",
+    "injured",
+    "electric",
+    "refurbished",
+    "tropical",
+    "nonprofit",
 ];
 
 /// What a pronoun may stand for in this turn.
@@ -42,7 +61,13 @@ pub(super) struct Casting<'a> {
 }
 
 impl<'a> Casting<'a> {
-    pub fn new(world: &'a World, sheet: &'a Sheet, previous: Option<&Reading>, lean: Lean, random: &'a mut Rng) -> Casting<'a> {
+    pub fn new(
+        world: &'a World,
+        sheet: &'a Sheet,
+        previous: Option<&Reading>,
+        lean: Lean,
+        random: &'a mut Rng,
+    ) -> Casting<'a> {
         let mut shuffled = |class| {
             let mut columns: Vec<usize> = sheet.columns_of(class).collect();
             if sheet.history.layout != Layout::Events {
@@ -56,7 +81,9 @@ impl<'a> Casting<'a> {
         }
         // A follow-up names another measure, but another value of the same category.
         measures.sort_by_key(|column| previous.is_some_and(|previous| previous.field == Some(*column)));
-        categories.sort_by_key(|column| previous.is_none_or(|previous| previous.filters.iter().all(|f| f.column() != Some(*column))));
+        categories.sort_by_key(|column| {
+            previous.is_none_or(|previous| previous.filters.iter().all(|f| f.column() != Some(*column)))
+        });
         let dates = &sheet.history.dates;
         let first = random.usize(..dates.len().max(2) - 1);
         let mut ends = [dates[first], dates[random.usize(first + 1..dates.len().max(2)).min(dates.len() - 1)]];
@@ -64,7 +91,20 @@ impl<'a> Casting<'a> {
             ends[0] = ends[0] - Days::new(random.u64(400..3000));
         }
         let (allowed, used) = Default::default();
-        Casting { world, sheet, random, lean, measures, categories, ends, planted: Vec::new(), has_date: false, allowed, used, to_spoil: false }
+        Casting {
+            world,
+            sheet,
+            random,
+            lean,
+            measures,
+            categories,
+            ends,
+            planted: Vec::new(),
+            has_date: false,
+            allowed,
+            used,
+            to_spoil: false,
+        }
     }
 
     /// The column that a slot's name stands for.
@@ -76,7 +116,7 @@ impl<'a> Casting<'a> {
             "D" => self.categories.get(1).copied(),
             "K" => self.sheet.columns_of(Class::Rank).next(),
             "Y" => self.sheet.columns_of(Class::Year).chain(self.sheet.columns_of(Class::Date)).next(),
-"order" => self.sheet.order,
+            "order" => self.sheet.order,
             "main" => self.sheet.main.filter(|main| self.sheet.order == Some(*main)),
             "key" => self.sheet.history.key.filter(|key| Some(*key) != self.sheet.label),
             "P" => self.categories.iter().copied().find(|column| self.world.roles.contains(&self.sheet.name(*column))),
@@ -93,8 +133,16 @@ impl<'a> Casting<'a> {
             (text, rest) = (text + before, after);
             if name == "E" && self.allowed.thing {
                 let is_possessive = after.starts_with("'s");
-                let that = format!("that {}{}", pick(self.random, &self.world.nouns[0]), if is_possessive { "'s" } else { "" });
-                text += if is_possessive { self.one(&["its", "its", "its", "their", "her", &that]) } else { self.one(&["it", "it", "it", "they", "that one", "he", &that]) };
+                let that = format!(
+                    "that {}{}",
+                    pick(self.random, &self.world.nouns[0]),
+                    if is_possessive { "'s" } else { "" }
+                );
+                text += if is_possessive {
+                    self.one(&["its", "its", "its", "their", "her", &that])
+                } else {
+                    self.one(&["it", "it", "it", "they", "that one", "he", &that])
+                };
                 (self.used.thing, rest) = (true, after.trim_start_matches("'s"));
             } else {
                 text += &self.placeholder(name)?;
@@ -109,9 +157,7 @@ impl<'a> Casting<'a> {
 
     fn placeholder(&mut self, name: &str) -> Option<String> {
         Some(match name {
-            "E" | "E2" if self.sheet.label.is_none() => {
-                self.sheet.history.subject.replace('_', " ")
-            }
+            "E" | "E2" if self.sheet.label.is_none() => self.sheet.history.subject.replace('_', " "),
             "E" | "E2" => self.cell(name, self.sheet.label?)?,
             "code" => self.cell(name, self.column("key")?)?,
             "V" | "V2" | "V3" => self.cell(name, self.column("C")?)?,
@@ -119,11 +165,11 @@ impl<'a> Casting<'a> {
             "U" | "U2" => self.cell(name, self.column("P")?)?,
             "M" | "M2" | "C" | "D" | "K" | "P" | "Y" | "key" => self.field(name)?,
             "keys" => plural(&self.field("key")?),
-            
+
             "Fm" => self.foreign("measure")?,
             "Fc" => self.foreign("category")?,
             "Q" => self.one(&QUALIFIERS).into(),
-            
+
             "Cs" | "Ds" => plural(&self.field(&name[..1])?),
             "r" | "R" | "l" => pick(self.random, &self.world.nouns["rRl".find(name)?]).into(),
             "est" => {
@@ -133,7 +179,11 @@ impl<'a> Casting<'a> {
             "N" => self.one(&COUNTS).into(),
             "nth" => self.one(&ORDINALS).into(),
             "n" => self.random.u32(1..9).to_string(),
-            "Bn" => format!("{} {}", self.one(&["more than", "at least", "over", "fewer than", "exactly"]), self.random.u32(1..12)),
+            "Bn" => format!(
+                "{} {}",
+                self.one(&["more than", "at least", "over", "fewer than", "exactly"]),
+                self.random.u32(1..12)
+            ),
             "B" => self.bound()?,
             "y" => format!("{} {}", self.one(&["before", "after", "in", "since"]), self.random.u32(1950..2020)),
             "m" => self.amount()?,
@@ -165,17 +215,27 @@ impl<'a> Casting<'a> {
     fn cell(&mut self, name: &str, column: usize) -> Option<String> {
         if self.spoils() {
             let kind = self.one(&["place", "company", "place"]);
-            return Some(if self.random.bool() { invented_name(kind, self.random) } else { self.one(&["Atlantis", "Mars", "Google", "Greenland", "Space Mining"]).into() });
+            return Some(if self.random.bool() {
+                invented_name(kind, self.random)
+            } else {
+                self.one(&["Atlantis", "Mars", "Google", "Greenland", "Space Mining"]).into()
+            });
         }
         let values = &self.sheet.table().columns[column].profile.values;
-        let fresh: Vec<&Value> = values.iter().map(|(value, _)| value).filter(|value| self.planted.iter().all(|known| known.1 != **value)).collect();
+        let fresh: Vec<&Value> = values
+            .iter()
+            .map(|(value, _)| value)
+            .filter(|value| self.planted.iter().all(|known| known.1 != **value))
+            .collect();
         let value = (!fresh.is_empty()).then(|| pick(self.random, &fresh))?.clone();
         let text = value.to_string();
         self.planted.push((column, value));
         let words: Vec<&str> = text.split([' ', ',']).filter(|word| word.len() > 3).collect();
         Some(match self.random.u8(..10) {
             _ if name.starts_with('E') && self.random.u8(..8) == 0 && words.len() == 1 => text.to_lowercase(),
-            0 | 1 if words.len() > 1 => words[if name.starts_with('E') && words[0].len() > 5 { 0 } else { words.len() - 1 }].into(),
+            0 | 1 if words.len() > 1 => {
+                words[if name.starts_with('E') && words[0].len() > 5 { 0 } else { words.len() - 1 }].into()
+            }
             2 | 3 if !name.starts_with(['E', 'c']) => text.to_lowercase(),
             _ => text,
         })
@@ -213,11 +273,26 @@ impl<'a> Casting<'a> {
     fn dates(&mut self, name: &str) -> Option<String> {
         if name == "T" && self.allowed.point {
             self.used.point = true;
-            return Some(self.one(&["", "", "then", "that year", "at that point", "at the time", "in that snapshot", "back then"]).into());
+            return Some(
+                self.one(&[
+                    "",
+                    "",
+                    "then",
+                    "that year",
+                    "at that point",
+                    "at the time",
+                    "in that snapshot",
+                    "back then",
+                ])
+                .into(),
+            );
         }
         if name == "S" && self.allowed.span {
             self.used.span = true;
-            return Some(self.one(&["", "", "over that period", "in that time", "over the same period", "between those dates"]).into());
+            return Some(
+                self.one(&["", "", "over that period", "in that time", "over the same period", "between those dates"])
+                    .into(),
+            );
         }
         self.has_date = true;
         let [a, b] = self.ends.map(|date| self.date(date));
@@ -229,19 +304,61 @@ impl<'a> Casting<'a> {
             "year" => self.ends[1].year().to_string(),
             "T" => {
                 let ways = [
-                    "in @", "in @", "in @", "in @", "in @", "as of @", "as of @", "for @", "at the end of @", "in the @ snapshot",
-                    "in the @ export", "on the @ list", "according to the @ report", "in the latest snapshot", "now", "back in @",
-                    "in the earliest file", "in the most recent export", "at the start of @", "@", "on @", "in the @ file", "in the first snapshot",
-                    "as at @", "in the @ data", "in the newest file", "currently", "as of the latest export", "in the last file", "per the @ ranking",
+                    "in @",
+                    "in @",
+                    "in @",
+                    "in @",
+                    "in @",
+                    "as of @",
+                    "as of @",
+                    "for @",
+                    "at the end of @",
+                    "in the @ snapshot",
+                    "in the @ export",
+                    "on the @ list",
+                    "according to the @ report",
+                    "in the latest snapshot",
+                    "now",
+                    "back in @",
+                    "in the earliest file",
+                    "in the most recent export",
+                    "at the start of @",
+                    "@",
+                    "on @",
+                    "in the @ file",
+                    "in the first snapshot",
+                    "as at @",
+                    "in the @ data",
+                    "in the newest file",
+                    "currently",
+                    "as of the latest export",
+                    "in the last file",
+                    "per the @ ranking",
                 ];
                 self.one(&ways).replace('@', any)
             }
             "S" => {
                 let ways = [
-                    "between @ and #", "between @ and #", "between @ and #", "from @ to #", "from @ to #", "since @", "@ to #",
-                    "between the @ and # snapshots", "from the @ export to the # one", "between the first and last snapshots",
-                    "from @ to the latest file", "in # compared with @", "between the last two exports", "@ vs #", "from @ through #", "in # vs @",
-                    "from the first file to the latest", "between the @ and # files", "over @-#", "from the earliest snapshot to the most recent one",
+                    "between @ and #",
+                    "between @ and #",
+                    "between @ and #",
+                    "from @ to #",
+                    "from @ to #",
+                    "since @",
+                    "@ to #",
+                    "between the @ and # snapshots",
+                    "from the @ export to the # one",
+                    "between the first and last snapshots",
+                    "from @ to the latest file",
+                    "in # compared with @",
+                    "between the last two exports",
+                    "@ vs #",
+                    "from @ through #",
+                    "in # vs @",
+                    "from the first file to the latest",
+                    "between the @ and # files",
+                    "over @-#",
+                    "from the earliest snapshot to the most recent one",
                 ];
                 self.one(&ways).replace('@', &a).replace('#', &b)
             }

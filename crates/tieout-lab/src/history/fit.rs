@@ -17,7 +17,8 @@ const FEW: usize = 2000;
 /// One sketch model for each of these folds, trained without it. A fold past the last leaves nothing out.
 fn sketch_models(lessons: &[Lesson], folds: Range<usize>, seed: u64) -> Vec<SketchModel> {
     let without = |fold: usize| {
-        let samples: Vec<&Sample> = lessons.iter().filter(|lesson| lesson.fold % FOLDS != fold).map(|lesson| &lesson.sample).collect();
+        let samples: Vec<&Sample> =
+            lessons.iter().filter(|lesson| lesson.fold % FOLDS != fold).map(|lesson| &lesson.sample).collect();
         SketchModel::train(&samples, seed)
     };
     folds.map(without).collect()
@@ -32,7 +33,9 @@ fn example(worlds: &[World], lesson: &Lesson, sketches: &SketchModel) -> Option<
         Target::Reading(right) => reading == right,
         Target::Lacking => false,
         Target::Answer(judge) => {
-            let gives_answer = || outcome(&worlds[lesson.world], reading).is_some_and(|(outcome, is_percent)| judge(&outcome, is_percent));
+            let gives_answer = || {
+                outcome(&worlds[lesson.world], reading).is_some_and(|(outcome, is_percent)| judge(&outcome, is_percent))
+            };
             lesson.sample.right.contains(&reading.sketch) && gives_answer()
         }
     };
@@ -48,16 +51,27 @@ pub(super) fn quickly(worlds: &[World], lessons: &[Lesson], seed: u64) -> Model 
     let without_first = sketch_models(lessons, 0..1, seed).remove(0);
     let unseen = lessons.iter().filter(|lesson| lesson.fold % FOLDS == 0).take(FEW);
     let examples: Vec<Example> = unseen.filter_map(|lesson| example(worlds, lesson, &without_first)).collect();
-    Model { sketches: sketch_models(lessons, FOLDS..FOLDS + 1, seed).remove(0), readings: Model::fit_readings(&examples, seed) }
+    Model {
+        sketches: sketch_models(lessons, FOLDS..FOLDS + 1, seed).remove(0),
+        readings: Model::fit_readings(&examples, seed),
+    }
 }
 
 /// The classifier learns from all the lessons, and the ranker from the last `ranked`.
-pub(super) fn model(worlds: &[World], lessons: &[Lesson], ranked: usize, seed: u64, log: &mut dyn Write) -> Result<Model, Failure> {
+pub(super) fn model(
+    worlds: &[World],
+    lessons: &[Lesson],
+    ranked: usize,
+    seed: u64,
+    log: &mut dyn Write,
+) -> Result<Model, Failure> {
     let mut models = sketch_models(lessons, 0..FOLDS + 1, seed);
     // Users' wording is sometimes new and sometimes not, so the ranker sees both.
-    let sketches_for = |at: usize, lesson: &Lesson| &models[if at.is_multiple_of(3) { FOLDS } else { lesson.fold % FOLDS }];
+    let sketches_for =
+        |at: usize, lesson: &Lesson| &models[if at.is_multiple_of(3) { FOLDS } else { lesson.fold % FOLDS }];
     let last = lessons.iter().rev().take(ranked).enumerate();
-    let examples: Vec<Example> = last.filter_map(|(at, lesson)| example(worlds, lesson, sketches_for(at, lesson))).collect();
+    let examples: Vec<Example> =
+        last.filter_map(|(at, lesson)| example(worlds, lesson, sketches_for(at, lesson))).collect();
     let readings = Model::fit_readings(&examples, seed);
     let is_reached = |example: &&Example| example.right.last() == Some(&false);
     let is_first = |example: &&Example| {
@@ -65,7 +79,8 @@ pub(super) fn model(worlds: &[World], lessons: &[Lesson], ranked: usize, seed: u
         scores.zip(&example.right).max_by(|a, b| a.0.total_cmp(&b.0)).is_some_and(|(_, right)| *right)
     };
     let share = |count: usize| 100.0 * count as f64 / examples.len() as f64;
-    let (reached, first) = (examples.iter().filter(is_reached).count(), examples.iter().filter(is_reached).filter(is_first).count());
+    let (reached, first) =
+        (examples.iter().filter(is_reached).count(), examples.iter().filter(is_reached).filter(is_first).count());
     writeln!(log, "on the training questions: oracle {:.1}%, ranked first {:.1}%", share(reached), share(first))?;
     Ok(Model { sketches: models.remove(FOLDS), readings })
 }

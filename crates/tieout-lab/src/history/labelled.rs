@@ -34,7 +34,8 @@ pub(super) fn of_sets(sets: &[PathBuf], worlds: &mut Vec<World>) -> Result<Vec<C
         }
         let turn = |question: questions::Question| {
             let (text, is_answerable) = (question.q.clone(), !question.expect.is_null());
-            let judge: Judge = Arc::new(move |outcome, is_percent| question.accepts(&outcome.to_json(), 1.0, is_percent));
+            let judge: Judge =
+                Arc::new(move |outcome, is_percent| question.accepts(&outcome.to_json(), 1.0, is_percent));
             (text, is_answerable.then_some(judge))
         };
         let world = first + sources.iter().position(|known| *known == dialogue.sources).unwrap_or(0);
@@ -43,13 +44,22 @@ pub(super) fn of_sets(sets: &[PathBuf], worlds: &mut Vec<World>) -> Result<Vec<C
     Ok(all)
 }
 
-pub(super) fn of_timelines(folder: &Path, left_out: &[String], worlds: &mut Vec<World>) -> Result<Vec<Conversation>, Failure> {
+pub(super) fn of_timelines(
+    folder: &Path,
+    left_out: &[String],
+    worlds: &mut Vec<World>,
+) -> Result<Vec<Conversation>, Failure> {
     let mut all = Vec::new();
     for entity in transient::load(folder)?.into_iter().filter(|entity| !left_out.contains(&entity.category)) {
         worlds.push(World::read(&[entity.timeline])?);
         for case in entity.cases {
-            let judge: Judge = Arc::new(move |outcome, is_percent| transient::is_exact(&outcome.to_json(), is_percent, &case.answer));
-            all.push(Conversation { world: worlds.len() - 1, turns: vec![(case.question, Some(judge))], is_noisy: true });
+            let judge: Judge =
+                Arc::new(move |outcome, is_percent| transient::is_exact(&outcome.to_json(), is_percent, &case.answer));
+            all.push(Conversation {
+                world: worlds.len() - 1,
+                turns: vec![(case.question, Some(judge))],
+                is_noisy: true,
+            });
         }
     }
     Ok(all)
@@ -62,7 +72,12 @@ pub(super) fn outcome(world: &World, reading: &Reading) -> Option<(Outcome, bool
     Some((evaluate(&program, sheet.table()).filter(|outcome| !outcome.is_blank())?, program.unit == Unit::Percent))
 }
 
-pub(super) fn lessons(worlds: &[World], conversations: &[Conversation], model: &Model, misses: &mut Vec<String>) -> Vec<Lesson> {
+pub(super) fn lessons(
+    worlds: &[World],
+    conversations: &[Conversation],
+    model: &Model,
+    misses: &mut Vec<String>,
+) -> Vec<Lesson> {
     let mut lessons = Vec::new();
     for (fold, conversation) in conversations.iter().enumerate() {
         let (world, mut past) = (&worlds[conversation.world], Vec::new());
@@ -70,28 +85,44 @@ pub(super) fn lessons(worlds: &[World], conversations: &[Conversation], model: &
             let Some(parse) = Parse::new(&world.sheets, text, &past) else { continue };
             let beliefs = model.sketches.beliefs(&parse, SKETCHES);
             let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
-            let mut ranked: Vec<_> = candidates.iter().map(|found| (model.readings.score(&found.features), found)).collect();
+            let mut ranked: Vec<_> =
+                candidates.iter().map(|found| (model.readings.score(&found.features), found)).collect();
             ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
             let Some(&(best_score, best)) = ranked.first() else { continue };
             let weight = if conversation.is_noisy { 0.5 } else { SET_WEIGHT };
             let mut learn = |target, right| {
                 let sample = sample(&parse, right, weight);
-                lessons.push(Lesson { world: conversation.world, text: text.clone(), past: past.clone(), target, fold, sample });
+                lessons.push(Lesson {
+                    world: conversation.world,
+                    text: text.clone(),
+                    past: past.clone(),
+                    target,
+                    fold,
+                    sample,
+                });
             };
             let Some(judge) = judge else {
                 // A date or a field that a snapshot lacks is declined by the right reading itself.
                 let is_declined = best.left_over() == 0 && outcome(world, &best.reading).is_none();
                 let reading = best.reading.clone();
-                if is_declined { learn(Target::Reading(reading.clone()), vec![reading.sketch]) } else { learn(Target::Lacking, Vec::new()) }
+                if is_declined {
+                    learn(Target::Reading(reading.clone()), vec![reading.sketch])
+                } else {
+                    learn(Target::Lacking, Vec::new())
+                }
                 past.insert(0, Past::new(reading, None));
                 continue;
             };
             let tried = ranked.iter().take(TRIED);
-            let is_credible = |score: f32, left: u32| (!conversation.is_noisy || left <= best.left_over()) && score > best_score - 8.0;
-            let mut right = tried.filter(|(score, found)| is_credible(*score, found.left_over())).filter_map(|(score, found)| {
-                let (outcome, _) = outcome(world, &found.reading).filter(|(outcome, is_percent)| judge(outcome, *is_percent))?;
-                Some((*score, &found.reading, outcome))
-            });
+            let is_credible = |score: f32, left: u32| {
+                (!conversation.is_noisy || left <= best.left_over()) && score > best_score - 8.0
+            };
+            let mut right =
+                tried.filter(|(score, found)| is_credible(*score, found.left_over())).filter_map(|(score, found)| {
+                    let (outcome, _) =
+                        outcome(world, &found.reading).filter(|(outcome, is_percent)| judge(outcome, *is_percent))?;
+                    Some((*score, &found.reading, outcome))
+                });
             let first = right.next();
             if first.as_ref().is_none_or(|(score, ..)| *score < best_score) {
                 let found = first.as_ref().map(|(_, reading, _)| reading.sketch.names());

@@ -31,7 +31,8 @@ impl Asker {
     fn ask(&self, question: &str, turns: &[Turn], guess: bool) -> (Value, Turn) {
         let proposal = self.planner.propose(question, turns);
         let plan = proposal.plans.into_iter().next();
-        let likely = plan.as_ref().filter(|plan| guess || proposal.refusal.is_none() && plan.confidence >= LEAST_CONFIDENCE);
+        let likely =
+            plan.as_ref().filter(|plan| guess || proposal.refusal.is_none() && plan.confidence >= LEAST_CONFIDENCE);
         let outcome = likely.and_then(|plan| {
             let outcome = self.catalog.tables.iter().find_map(|table| evaluate(&plan.program, table))?;
             (!outcome.is_blank() || plan.if_blank.is_none() && outcome.rows.is_empty()).then_some(outcome)
@@ -57,7 +58,12 @@ fn miss(question: &str, want: &dyn std::fmt::Display, reply: &Value) -> String {
     format!("{question} | want {:.80} | got {:.80} | {}", want.to_string(), got.to_string(), reply["reading"])
 }
 
-pub(super) fn set(path: &Path, model: &Arc<Model>, misses: &mut Vec<String>, log: &mut dyn Write) -> Result<(), Failure> {
+pub(super) fn set(
+    path: &Path,
+    model: &Arc<Model>,
+    misses: &mut Vec<String>,
+    log: &mut dyn Write,
+) -> Result<(), Failure> {
     let (mut tally, mut askers) = (Tally::default(), BTreeMap::new());
     for dialogue in questions::load(path)? {
         if !askers.contains_key(&dialogue.sources) {
@@ -67,7 +73,10 @@ pub(super) fn set(path: &Path, model: &Arc<Model>, misses: &mut Vec<String>, log
         for question in &dialogue.turns {
             let (reply, turn) = askers[&dialogue.sources].ask(&question.q, &turns, false);
             let verdict = question.judge(&reply);
-            misses.extend((verdict != Verdict::Right).then(|| format!("{verdict} {}: {}", dialogue.id, miss(&question.q, &question.expect, &reply))));
+            misses.extend(
+                (verdict != Verdict::Right)
+                    .then(|| format!("{verdict} {}: {}", dialogue.id, miss(&question.q, &question.expect, &reply))),
+            );
             tally.add(verdict);
             turns.push(turn);
         }
@@ -75,7 +84,12 @@ pub(super) fn set(path: &Path, model: &Arc<Model>, misses: &mut Vec<String>, log
     Ok(writeln!(log, "{}: {tally}", path.display())?)
 }
 
-pub(super) fn timelines(folder: &Path, model: &Arc<Model>, misses: &mut Vec<String>, log: &mut dyn Write) -> Result<(), Failure> {
+pub(super) fn timelines(
+    folder: &Path,
+    model: &Arc<Model>,
+    misses: &mut Vec<String>,
+    log: &mut dyn Write,
+) -> Result<(), Failure> {
     let mut categories: BTreeMap<String, Scores> = BTreeMap::new();
     for entity in transient::load(folder)? {
         let asker = Asker::new(std::slice::from_ref(&entity.timeline), model)?;

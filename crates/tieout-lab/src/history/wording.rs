@@ -20,8 +20,10 @@ pub(super) struct Template {
 
 impl Template {
     fn new(header: &'static str) -> Template {
-        let bare = Template { header: header.split(' ').collect(), wordings: Vec::new(), tags: Vec::new(), needs: Vec::new() };
-        let [tags, needs] = ["for", "after"].map(|key| bare.get(key).into_iter().flat_map(|list| list.split(',')).collect());
+        let bare =
+            Template { header: header.split(' ').collect(), wordings: Vec::new(), tags: Vec::new(), needs: Vec::new() };
+        let [tags, needs] =
+            ["for", "after"].map(|key| bare.get(key).into_iter().flat_map(|list| list.split(',')).collect());
         Template { tags, needs, ..bare }
     }
 
@@ -44,8 +46,8 @@ impl Template {
 
 pub(super) struct Wordings {
     pub templates: Vec<Template>,
-/// The positions of fresh questions and of follow-ups, each as often as its weight.
-pub pools: [Vec<usize>; 2],
+    /// The positions of fresh questions and of follow-ups, each as often as its weight.
+    pub pools: [Vec<usize>; 2],
     phrases: FxHashMap<&'static str, &'static str>,
 }
 

@@ -13,14 +13,32 @@ use tieout_plan_history::{Class, Sheet, sheets};
 use super::Failure;
 
 const WORLDS: &str = include_str!("../../data/history-worlds.txt");
-const GIVEN: [&str; 16] =
-    ["Ada", "Ben", "Carla", "Dev", "Elif", "Femi", "Greta", "Hugo", "Ines", "Jon", "Kira", "Liam", "Mei", "Noor", "Omar", "Priya"];
-const SYLLABLES: [&str; 20] =
-    ["al", "bor", "can", "del", "es", "fen", "gar", "hol", "is", "jor", "kel", "lun", "mar", "nov", "or", "pel", "ros", "sta", "tor", "ven"];
+const GIVEN: [&str; 16] = [
+    "Ada", "Ben", "Carla", "Dev", "Elif", "Femi", "Greta", "Hugo", "Ines", "Jon", "Kira", "Liam", "Mei", "Noor",
+    "Omar", "Priya",
+];
+const SYLLABLES: [&str; 20] = [
+    "al", "bor", "can", "del", "es", "fen", "gar", "hol", "is", "jor", "kel", "lun", "mar", "nov", "or", "pel", "ros",
+    "sta", "tor", "ven",
+];
 /// Real names hold everyday words, which questions use in other senses.
 const TRADES: [&str; 16] = [
-    "", "", " Inc.", " Systems", " Group", " Motors", " Corp", " Brands Inc", " & Sons", " Energy", " Health", " Price Club", " Data", " Sales Co",
-    " Market", " Points",
+    "",
+    "",
+    " Inc.",
+    " Systems",
+    " Group",
+    " Motors",
+    " Corp",
+    " Brands Inc",
+    " & Sons",
+    " Energy",
+    " Health",
+    " Price Club",
+    " Data",
+    " Sales Co",
+    " Market",
+    " Points",
 ];
 const GOODS: [&str; 8] = [" Lamp", " Drill", " Kettle", " Hose 20m", " Stapler", " Mini", " Chair", " Pro"];
 const LANDS: [&str; 6] = ["ia", "land", "a", "ia", "stan", " Islands"];
@@ -42,7 +60,14 @@ impl World {
     pub fn read(sources: &[PathBuf]) -> Result<World, Failure> {
         let catalog = Arc::new(tieout_read::read(sources, &Default::default())?);
         let nouns = [vec!["entry", "one"], vec!["entries", "rows", "names", "ones"], vec!["list", "table", "index"]];
-        Ok(World { sheets: sheets(&catalog), tags: Vec::new(), roles: Vec::new(), nouns, spoken: FxHashMap::default(), superlatives: FxHashMap::default() })
+        Ok(World {
+            sheets: sheets(&catalog),
+            tags: Vec::new(),
+            roles: Vec::new(),
+            nouns,
+            spoken: FxHashMap::default(),
+            superlatives: FxHashMap::default(),
+        })
     }
 
     pub fn suits(&self, sheet: &Sheet, tag: &str) -> bool {
@@ -114,7 +139,13 @@ pub(super) fn invented(folder: &Path, copies: usize, random: &mut Rng) -> Result
             let mut columns: Vec<&Line> = spec[1..].iter().collect();
             // Every other copy has no code, and is keyed by name.
             columns.retain(|line| line.0 != "key" || copy % 2 == 0);
-            write_exports(&path, &columns, lists[4][0], pick(random, &[Grain::Year, Grain::Year, Grain::Month, Grain::Day, Grain::Day]), random)?;
+            write_exports(
+                &path,
+                &columns,
+                lists[4][0],
+                pick(random, &[Grain::Year, Grain::Year, Grain::Month, Grain::Day, Grain::Day]),
+                random,
+            )?;
             let superlatives = |line: &Line| {
                 let (up, down) = line.3.rsplit_once(" | ")?.1.split_once(" / ")?;
                 Some((line.1, [up, down].map(|ways| ways.split(", ").collect())))
@@ -149,7 +180,7 @@ fn write_exports(folder: &Path, columns: &[&Line], names: &str, grain: Grain, ra
     };
     let row = |random: &mut Rng| columns.iter().map(|line| cell(line, random)).collect::<Vec<String>>();
     let is_sorted = random.u8(..4) > 0;
-let mut rows: Vec<Vec<String>> = (0..30).map(|_| row(random)).collect();
+    let mut rows: Vec<Vec<String>> = (0..30).map(|_| row(random)).collect();
     let mut date = NaiveDate::from_ymd_opt(random.i32(2012..2019), 1, 1).unwrap_or_default();
     for _ in 0..random.usize(4..9) {
         let mut writer = csv::Writer::from_path(folder.join(format!("{}.csv", grain.label(date))))?;
@@ -157,14 +188,16 @@ let mut rows: Vec<Vec<String>> = (0..30).map(|_| row(random)).collect();
         if let Some(lead) = columns.iter().position(|line| line.0 == "measure").filter(|_| is_sorted) {
             rows.sort_by(|a, b| b[lead].parse().unwrap_or(0.0f64).total_cmp(&a[lead].parse().unwrap_or(0.0)));
             let rank = columns.iter().position(|line| line.0 == "rank");
-            rank.into_iter().for_each(|rank| rows.iter_mut().zip(1..).for_each(|(row, place)| row[rank] = format!("{place}")));
+            rank.into_iter()
+                .for_each(|rank| rows.iter_mut().zip(1..).for_each(|(row, place)| row[rank] = format!("{place}")));
         }
         // A row may miss an export, and then be back.
         rows.iter().filter(|_| random.u8(..25) > 0).try_for_each(|row| writer.write_record(row))?;
         for old in &mut rows {
             let is_replaced = random.u8(..12) == 0;
             for (cell_of_row, line) in old.iter_mut().zip(columns) {
-                let moves = matches!(line.0, "measure" | "rank") || matches!(line.0, "category" | "role") && random.u8(..8) == 0;
+                let moves = matches!(line.0, "measure" | "rank")
+                    || matches!(line.0, "category" | "role") && random.u8(..8) == 0;
                 if is_replaced || moves {
                     *cell_of_row = cell(line, random);
                 }

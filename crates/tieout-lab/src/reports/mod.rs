@@ -6,7 +6,6 @@ mod pages;
 mod scores;
 mod simulate;
 mod steps;
-mod subjects;
 mod training;
 mod trial;
 mod wording;

@@ -54,7 +54,7 @@ impl Scores {
     pub fn add(&mut self, record: &Record, held: &[Held], benchmark: Benchmark) -> Vec<Marked> {
         let place = |at| (benchmark == Benchmark::ConvFinQa).then_some(at);
         let repeated = if record.is_one_turn { record.turns.len() - 1 } else { 0 };
-let turns = record.turns.iter().zip(held).enumerate().skip(repeated);
+        let turns = record.turns.iter().zip(held).enumerate().skip(repeated);
         turns.map(|(at, (turn, held))| self.add_turn(record, place(at), turn, held)).collect()
     }
 
@@ -119,7 +119,9 @@ fn as_printed(held: &Held, table: &[Vec<String>]) -> Option<Steps> {
     let (plan, outcome) = held.plan.as_ref().zip(held.outcome.as_ref())?;
     match (plan.remembered::<Memory>(), outcome.single()) {
         (Some(memory), _) => Steps::from_calc(&memory.calc, &memory.index, table),
-        (None, Some(tieout_core::Value::Bool(truth))) => Some(Steps::parse(&format!("greater({}, 0)", u8::from(*truth)))),
+        (None, Some(tieout_core::Value::Bool(truth))) => {
+            Some(Steps::parse(&format!("greater({}, 0)", u8::from(*truth))))
+        }
         (None, value) => Some(Steps::parse(&(value?.as_number()? / plan.program.scale).to_string())),
     }
 }

@@ -292,7 +292,8 @@ mod tests {
     const NUMBERS: [&str; 6] = ["1250", "980.5", "-42", "310", "17.25", "const_100"];
 
     fn table() -> Vec<Vec<String>> {
-        let rows = [["", "2019", "2018", "2017"], ["sales ( net )", "1250", "980.5", "310"], ["other", "-42", "17.25", "3"]];
+        let rows =
+            [["", "2019", "2018", "2017"], ["sales ( net )", "1250", "980.5", "310"], ["other", "-42", "17.25", "3"]];
         rows.iter().map(|row| row.map(String::from).to_vec()).collect()
     }
 
@@ -311,7 +312,8 @@ mod tests {
     #[test]
     fn a_program_survives_its_text_and_a_calculation() {
         let (table, mut random) = (table(), Rng::with_seed(7));
-        let index = index_of(from_blocks("page", "page".into(), vec![Block::Table { rows: table.clone(), page: None }]));
+        let index =
+            index_of(from_blocks("page", "page".into(), vec![Block::Table { rows: table.clone(), page: None }]));
         for program in (0..300).map(|_| any_program(&mut random)) {
             assert_eq!(Steps::parse(&program.to_string()), program);
             let again = Steps::from_calc(&program.to_calc(&index, &table).unwrap(), &index, &table).unwrap();

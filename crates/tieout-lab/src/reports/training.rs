@@ -130,7 +130,7 @@ impl TrainReports {
         for (_, records) in
             [("convfinqa", dialogues), ("finqa", singles)].into_iter().filter(|(name, _)| self.uses(name))
         {
-courses.extend(records.iter().map(|record| of_record(&pages[&record.page.filename], record)));
+            courses.extend(records.iter().map(|record| of_record(&pages[&record.page.filename], record)));
         }
         let mut by_page: BTreeMap<&str, Vec<&Record>> = BTreeMap::new();
         for record in singles.iter().filter(|_| self.uses("simulated")) {
@@ -157,16 +157,15 @@ courses.extend(records.iter().map(|record| of_record(&pages[&record.page.filenam
     fn report_courses(&self, written: &[Written]) -> Vec<Course> {
         let mut random = Rng::with_seed(2);
         let mut courses = Vec::new();
-for (group, report) in (0..).zip(written) {
+        for (group, report) in (0..).zip(written) {
             if self.uses("generated") {
                 let count = CONVERSATIONS_PER_REPORT.min(report.index.figures.len() / 2);
                 courses.extend(generate(&report.index, count, group, &mut random));
             }
-courses.extend(report.courses(group).filter(|_| self.uses("written")));
+            courses.extend(report.courses(group).filter(|_| self.uses("written")));
         }
         courses
     }
-
 }
 
 fn sets(path: &Path) -> Vec<PathBuf> {
@@ -180,4 +179,3 @@ fn sets(path: &Path) -> Vec<PathBuf> {
 fn write(path: &Path, bytes: &[u8]) -> Result<(), SourceError> {
     std::fs::write(path, bytes).map_err(|error| SourceError::new(path.display().to_string(), error))
 }
-

@@ -105,7 +105,11 @@ impl Trial {
                 let _ = writeln!(lines, "    {verdict} {status} {confidence:.2} {reading}\n    want {wanted}");
             }
             verdicts.push(verdict);
-            history.push(Turn { question: turn.q.clone(), plan, outcome: (status == "answered").then(Outcome::default) });
+            history.push(Turn {
+                question: turn.q.clone(),
+                plan,
+                outcome: (status == "answered").then(Outcome::default),
+            });
         }
         if verdicts.iter().any(|verdict| *verdict != Verdict::Right) {
             self.misses += &lines;

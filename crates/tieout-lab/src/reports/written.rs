@@ -54,9 +54,10 @@ impl Written {
         let turn = &turns[turns.len() - 1];
         // Half of all comparisons give the right truth, so only those of the labeller's figures count.
         let own = figures_in(&self.index, turn.how.as_str().filter(|how| how.len() > 8).unwrap_or(""));
-        let earlier = || turns.iter().flat_map(|turn| figures_in(&self.index, turn.how.as_str().unwrap_or(""))).collect();
+        let earlier =
+            || turns.iter().flat_map(|turn| figures_in(&self.index, turn.how.as_str().unwrap_or(""))).collect();
         let is_loose = turn.tolerance.is_some() && own.len() > 1;
-let figures = (turn.expect.is_boolean() || is_loose).then(|| if own.len() < 2 { earlier() } else { own });
+        let figures = (turn.expect.is_boolean() || is_loose).then(|| if own.len() < 2 { earlier() } else { own });
         Lesson {
             question: turn.q.clone(),
             expected: expected(&turn.expect, turn.tolerance),

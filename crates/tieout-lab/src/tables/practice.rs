@@ -172,7 +172,9 @@ impl Practice<'_> {
         let wanted = match right {
             Some(right) if Some(right) == leader => String::new(),
             Some(right) => format!("\n    want #{right} {}", read(right)),
-            None => format!("\n    no candidate gives {:.80} {:.200}", gold.to_string(), gold.code().unwrap_or_default()),
+            None => {
+                format!("\n    no candidate gives {:.80} {:.200}", gold.to_string(), gold.code().unwrap_or_default())
+            }
         };
         format!("{before}\n    got {}{wanted}", leader.map(read).unwrap_or_default())
     }

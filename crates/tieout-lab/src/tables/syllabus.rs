@@ -31,7 +31,7 @@ pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, 
     let listed = super::read_text(&questions.join("trained-on.txt"))?;
     // A batch may use databases of Spider's dev split, which must stay untrained on.
     let dev_databases = spider::databases(&data.join("spider"), "dev")?;
-    for name in tieout_lang::data_lines(&listed) {
+    for name in tieout_lang::data_lines(&listed).filter(|name| !name.contains("filings-")) {
         courses.push(Course {
             name: name.into(),
             lessons: question_set(&questions.join(name), &dev_databases)?,
@@ -87,7 +87,8 @@ fn question_set(path: &Path, held_out: &BTreeSet<String>) -> Result<Vec<Lesson>,
         let turns = dialogue.turns.into_iter().map(|turn| (turn.q.clone(), Gold::Expected(turn))).collect();
         by_sources.entry(dialogue.sources).or_default().push(turns);
     }
-    let is_held_out = |source: &PathBuf| source.file_stem().is_some_and(|stem| held_out.contains(&*stem.to_string_lossy()));
+    let is_held_out =
+        |source: &PathBuf| source.file_stem().is_some_and(|stem| held_out.contains(&*stem.to_string_lossy()));
     by_sources.retain(|sources, _| !sources.iter().any(is_held_out));
     let lesson = |(sources, dialogues): (Vec<PathBuf>, _)| {
         let name = sources

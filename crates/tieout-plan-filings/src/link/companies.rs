@@ -7,8 +7,30 @@ use tieout_lang::{Token, is_known_word, words};
 use super::words::entries;
 
 const LEGAL_FORMS: [&str; 24] = [
-    "inc", "incorporated", "corp", "corporation", "co", "company", "companies", "ltd", "limited", "plc", "llc", "lp", "l", "p",
-    "nv", "ag", "sa", "se", "kgaa", "the", "and", "com", "group", "holdings",
+    "inc",
+    "incorporated",
+    "corp",
+    "corporation",
+    "co",
+    "company",
+    "companies",
+    "ltd",
+    "limited",
+    "plc",
+    "llc",
+    "lp",
+    "l",
+    "p",
+    "nv",
+    "ag",
+    "sa",
+    "se",
+    "kgaa",
+    "the",
+    "and",
+    "com",
+    "group",
+    "holdings",
 ];
 
 /// How surely a key stands for a company, best first.
@@ -58,7 +80,9 @@ impl Names {
         let mut names = Names { keys: FxHashMap::default(), prominence };
         filings.filings.iter().for_each(|filing| names.prominence[filing.company as usize].0 += 1);
         let aliases: Vec<(String, Vec<String>)> = entries(include_str!("../../data/aliases.txt"))
-            .flat_map(|(alias, starts)| starts.into_iter().map(move |start| (name_words(alias).concat(), name_words(start))))
+            .flat_map(|(alias, starts)| {
+                starts.into_iter().map(move |start| (name_words(alias).concat(), name_words(start)))
+            })
             .collect();
         for (company, described) in (0..).zip(&filings.companies) {
             let words = name_words(&described.name);
@@ -72,11 +96,17 @@ impl Names {
                 add(Fit::Former, [&core[split..], &core[..split]].concat().concat());
                 (split + 1..=core.len()).for_each(|end| add(Fit::Inner, core[split..end].concat()));
             }
-            let initials = core.iter().filter(|word| !["of", "the"].contains(&word.as_str())).filter_map(|word| word.chars().next());
+            let initials = core
+                .iter()
+                .filter(|word| !["of", "the"].contains(&word.as_str()))
+                .filter_map(|word| word.chars().next());
             add(Fit::Initials, initials.collect());
             described.tickers.iter().for_each(|ticker| add(Fit::Ticker, name_words(ticker).concat()));
             described.former_names.iter().for_each(|name| add(Fit::Former, self::core(&name_words(name)).concat()));
-            aliases.iter().filter(|(_, start)| words.starts_with(start)).for_each(|(alias, _)| add(Fit::Alias, alias.clone()));
+            aliases
+                .iter()
+                .filter(|(_, start)| words.starts_with(start))
+                .for_each(|(alias, _)| add(Fit::Alias, alias.clone()));
         }
         names
     }
@@ -95,7 +125,8 @@ impl Names {
         }
         let mut best = best?;
         // "Inc." and the like belong to the name, however the filer spells them.
-        while let Some(next) = (best.end..tokens.len().min(best.end + 2)).find(|at| !matches!(&*tokens[*at].text, "," | "&"))
+        while let Some(next) =
+            (best.end..tokens.len().min(best.end + 2)).find(|at| !matches!(&*tokens[*at].text, "," | "&"))
             && tokens[next].capitalised
             && tokens[next].text.len() > 1
             && LEGAL_FORMS[..19].contains(&&*tokens[next].text)
@@ -111,20 +142,26 @@ impl Names {
         let starts_sentence = start == 0 || matches!(&*tokens[start - 1].text, "." | "?" | "!" | ":");
         let is_possessive = tokens.get(end).is_some_and(|next| next.text == "'");
         let is_capitalised = written.iter().any(|token| token.capitalised);
-        let is_marked = is_capitalised && (!starts_sentence || is_possessive || written.len() > 1 && written[1].capitalised);
-        let is_rare = written.iter().any(|token| token.is_word() && !is_known_word(&token.text) && tieout_lang::Vector::of(&token.text).is_none());
+        let is_marked =
+            is_capitalised && (!starts_sentence || is_possessive || written.len() > 1 && written[1].capitalised);
+        let is_rare = written.iter().any(|token| {
+            token.is_word() && !is_known_word(&token.text) && tieout_lang::Vector::of(&token.text).is_none()
+        });
         let is_plain = written.iter().all(|token| token.is_stop_word() || !token.is_word());
         let suits = |fit: Fit| match fit {
             Fit::Whole | Fit::Core | Fit::Alias => !is_plain || is_upper,
             Fit::Ticker => is_upper && (key.len() > 1 || !is_plain && is_possessive) || is_rare && key.len() > 2,
             Fit::Initials => is_upper && key.len() > 1,
-            Fit::Start => !is_plain && key.len() > 2 && (is_capitalised || is_rare || is_possessive || written.len() > 1),
+            Fit::Start => {
+                !is_plain && key.len() > 2 && (is_capitalised || is_rare || is_possessive || written.len() > 1)
+            }
             Fit::Former => !is_plain && (is_marked || written.len() > 1),
             Fit::Inner => !is_plain && key.len() > 3 && (is_marked || is_rare),
         };
         let fits: Vec<(Fit, u32)> = self.keys.get(key)?.iter().copied().filter(|(fit, _)| suits(*fit)).collect();
         let best = fits.iter().map(|(fit, _)| *fit).min()?;
-        let mut companies: Vec<u32> = fits.iter().filter(|(fit, _)| *fit == best).map(|(_, company)| *company).collect();
+        let mut companies: Vec<u32> =
+            fits.iter().filter(|(fit, _)| *fit == best).map(|(_, company)| *company).collect();
         companies.dedup();
         companies.sort_by_key(|company| std::cmp::Reverse(self.prominence[*company as usize]));
         let most = if best <= Fit::Start { 3 } else { 1 };

@@ -40,7 +40,11 @@ pub enum Sense {
     Place(&'static str, Value),
     Attribute(Attribute),
     /// Companies that share an attribute with these, or with the company under discussion.
-    Peers { attribute: Attribute, of: Option<Vec<u32>>, apart: bool },
+    Peers {
+        attribute: Attribute,
+        of: Option<Vec<u32>>,
+        apart: bool,
+    },
     Term(Term),
     Time(Time),
     Number(NumberMention),
@@ -118,7 +122,14 @@ impl Item {
     }
 
     pub fn constant(value: f64) -> Item {
-        Item::new(Sense::Number(NumberMention { span: 0..0, value, scale: 1.0, percent: false, currency: true, ordinal: false }))
+        Item::new(Sense::Number(NumberMention {
+            span: 0..0,
+            value,
+            scale: 1.0,
+            percent: false,
+            currency: true,
+            ordinal: false,
+        }))
     }
 
     /// The same piece of the question with another sense.
@@ -175,7 +186,9 @@ impl Term {
             is_directed: changer.is_directed,
             aggregate: self.aggregate.or(later.aggregate),
             total: self.total || later.total,
-            aggregate_first: self.aggregate_first || later.aggregate_first || self.aggregate.is_some() && later.change.is_some() && !later.is_verb,
+            aggregate_first: self.aggregate_first
+                || later.aggregate_first
+                || self.aggregate.is_some() && later.change.is_some() && !later.is_verb,
             loss: self.loss || later.loss,
         })
     }

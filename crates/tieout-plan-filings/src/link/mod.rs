@@ -53,7 +53,8 @@ const UNUSUAL: f32 = 2.0;
 
 impl Mention {
     fn new(span: Range<usize>, priority: u8, senses: impl IntoIterator<Item = Item>) -> Mention {
-        let placed = |(place, item): (usize, Item)| (Item { span: span.clone(), ..item }, UNUSUAL * place.min(1) as f32);
+        let placed =
+            |(place, item): (usize, Item)| (Item { span: span.clone(), ..item }, UNUSUAL * place.min(1) as f32);
         Mention { senses: senses.into_iter().enumerate().map(placed).collect(), span, priority }
     }
 
@@ -107,7 +108,8 @@ impl Linker {
         }
         for (end, items) in self.measures.at(tokens, start) {
             // The rules decide whether the "total" of "total revenue" is a sum.
-            let is_totalled = tokens[start].text == "total" && self.measures.get(&tokens[start + 1..end]).first() == items.first();
+            let is_totalled =
+                tokens[start].text == "total" && self.measures.get(&tokens[start + 1..end]).first() == items.first();
             let term = items[0].term().map(|term| Term { total: is_totalled, ..term.clone() });
             found.extend(term.map(|term| Mention::new(start..end, 5, [Item::new(Sense::Term(term))])));
         }
@@ -134,15 +136,21 @@ impl Linker {
             let place = places.find(|place| (place.kind == "country") == is_us);
             let is_possessive = tokens.get(start + 2).is_some_and(|next| next.text == "s");
             let priority = if is_us || is_placed && !is_possessive { 8 } else { 2 };
-            found.extend(place.map(|place| Mention::new(start..start + 1, priority, [place_item(place.kind, place.name)])));
+            found.extend(
+                place.map(|place| Mention::new(start..start + 1, priority, [place_item(place.kind, place.name)])),
+            );
         }
         // A tag as written, with or without its taxonomy.
         let rest = &question[tokens[start].bytes.start..];
-        let prefix = ["us-gaap:", "ifrs-full:", "dei:", "custom:"].iter().find(|prefix| rest.starts_with(**prefix)).map_or(0, |p| p.len());
+        let prefix = ["us-gaap:", "ifrs-full:", "dei:", "custom:"]
+            .iter()
+            .find(|prefix| rest.starts_with(**prefix))
+            .map_or(0, |p| p.len());
         let tag = rest[prefix..].split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
         let is_humped = tag.chars().skip(1).any(char::is_uppercase) && tag.chars().any(char::is_lowercase);
         if let Some(concept) = store.filings.concept(tag).filter(|_| prefix > 0 || is_humped) {
-            let end = tokens.partition_point(|token| token.bytes.start < tokens[start].bytes.start + prefix + tag.len());
+            let end =
+                tokens.partition_point(|token| token.bytes.start < tokens[start].bytes.start + prefix + tag.len());
             found.push(Mention::new(start..end, 6, [Item::measure(Quantity::Concept(Concept::Tag(concept)))]));
         }
         found
@@ -152,17 +160,24 @@ impl Linker {
     fn tag_among(&self, store: &Store, tokens: &[Token], mentions: &[Mention]) -> Option<Mention> {
         let named: Vec<u32> = mentions.iter().flat_map(|mention| mention.senses[0].0.companies().to_vec()).collect();
         let mut best: Vec<(f32, Range<usize>, u32)> = Vec::new();
-        for run in (0..mentions.len()).flat_map(|first| (first + 1..=mentions.len().min(first + 12)).map(move |end| &mentions[first..end])) {
+        for run in (0..mentions.len())
+            .flat_map(|first| (first + 1..=mentions.len().min(first + 12)).map(move |end| &mentions[first..end]))
+        {
             let Some(needed) = needed_coverage(run, tokens) else { continue };
             let span = run[0].span.start..run[run.len() - 1].span.end;
-            let words: Vec<&Token> = tokens[span.clone()].iter().filter(|token| !token.is_sign() && !token.is_stop_word()).collect();
+            let words: Vec<&Token> =
+                tokens[span.clone()].iter().filter(|token| !token.is_sign() && !token.is_stop_word()).collect();
             for (tag, coverage) in self.tags.get_or_init(|| Tags::new(&store.filings)).with_words(&words) {
                 let is_custom = &*store.filings.concepts[tag as usize].taxonomy == "custom";
                 let is_filed = named.iter().any(|company| !store.filings.company_facts(tag, *company).is_empty());
                 let is_enough = coverage >= if is_custom && !is_filed { needed.max(0.85) } else { needed };
                 if is_enough && (!is_custom || needed < 0.85) {
                     let popularity = (store.filings.facts_of(tag).len() as f32).ln_1p() * 0.05;
-                    best.push((words.len() as f32 + coverage + popularity + f32::from(is_filed) * 0.6, span.clone(), tag));
+                    best.push((
+                        words.len() as f32 + coverage + popularity + f32::from(is_filed) * 0.6,
+                        span.clone(),
+                        tag,
+                    ));
                 }
             }
         }
@@ -176,19 +191,28 @@ impl Linker {
 /// How much of a tag's name these mentions must cover to be read as that tag, if they can be.
 fn needed_coverage(run: &[Mention], tokens: &[Token]) -> Option<f32> {
     let (first, last) = (run.first()?, run.last()?);
-    let is_content = |mention: &Mention| tokens[mention.span.clone()].iter().any(|token| token.is_word() && !token.is_stop_word());
+    let is_content =
+        |mention: &Mention| tokens[mention.span.clone()].iter().any(|token| token.is_word() && !token.is_stop_word());
     let count = |symbols: &str| run.iter().filter(|mention| mention.senses[0].0.is(symbols)).count();
-    if !is_content(first) || !is_content(last) || count("C|T|N|O|L|H|which|what|who|how-much|count|minus|plus|over|share-of|ratio|versus") > 0 {
+    if !is_content(first)
+        || !is_content(last)
+        || count("C|T|N|O|L|H|which|what|who|how-much|count|minus|plus|over|share-of|ratio|versus") > 0
+    {
         return None;
     }
-    if run.len() == 1 && first.priority == 9 || run.iter().any(|mention| matches!(&*tokens[mention.span.start].text, "." | "?" | ";")) {
+    if run.len() == 1 && first.priority == 9
+        || run.iter().any(|mention| matches!(&*tokens[mention.span.start].text, "." | "?" | ";"))
+    {
         return None;
     }
-    let is_operation = count("rise|fall|rose|fell|change|growth|mean|sum|total|more|less|high|low|and|comma|to|from|by") > 0;
+    let is_operation =
+        count("rise|fall|rose|fell|change|growth|mean|sum|total|more|less|high|low|and|comma|to|from|by") > 0;
     match (count("?|beyond"), count("Q")) {
         (1.., _) if run.len() == 1 => Some(0.75),
         (1.., _) => Some(0.55),
-        (0, 1..) if run.len() > 1 && !is_operation && count("Q|other|latest|loss|K|a-state|foreign|net") > 1 => Some(0.85),
+        (0, 1..) if run.len() > 1 && !is_operation && count("Q|other|latest|loss|K|a-state|foreign|net") > 1 => {
+            Some(0.85)
+        }
         (0, 0) if run.len() > 1 && !is_operation && count("other|loss|K|foreign|net|share") > 0 => Some(0.9),
         _ => None,
     }
@@ -212,7 +236,13 @@ fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
     for at in (0..tokens.len()).filter(|at| !taken[*at]) {
         let is_initial = at > 0 && tokens[at - 1].text.len() == 1 && tokens[at - 1].is_word() && tokens[at - 1].upper;
         let ends_sentence = matches!(&*tokens[at].text, "?" | ";" | "!") || tokens[at].text == "." && !is_initial;
-        let symbol = if ends_sentence { "." } else if tokens[at].is_sign() { "_" } else { "?" };
+        let symbol = if ends_sentence {
+            "."
+        } else if tokens[at].is_sign() {
+            "_"
+        } else {
+            "?"
+        };
         kept.push(Mention::new(at..at + 1, 0, [Item::cue(symbol)]));
     }
     kept.sort_by_key(|mention| mention.span.start);
@@ -222,7 +252,8 @@ fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
 /// An unknown word may be a known cue in other words, or may change nothing.
 fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
     static KNOWN: LazyLock<Vec<(Vector, &str, &str)>> = LazyLock::new(|| {
-        let mut known: Vec<_> = CUES.words().filter_map(|(word, symbol)| Some((Vector::of(word)?, word, *symbol))).collect();
+        let mut known: Vec<_> =
+            CUES.words().filter_map(|(word, symbol)| Some((Vector::of(word)?, word, *symbol))).collect();
         known.sort_by_key(|(_, word, _)| *word);
         known
     });
@@ -231,9 +262,22 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
     let is_name = token.capitalised && !matches!(before, "." | "?" | ":");
     let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly");
     let sense = |symbol, cost| (Item { span: at..at + 1, ..Item::cue(symbol) }, cost);
-    mention.senses = vec![sense("?", 1.5), sense("ignored", if is_name { 6.0 } else if is_verb { 1.0 } else { 3.0 })];
+    mention.senses = vec![
+        sense("?", 1.5),
+        sense(
+            "ignored",
+            if is_name {
+                6.0
+            } else if is_verb {
+                1.0
+            } else {
+                3.0
+            },
+        ),
+    ];
     let Some(vector) = Vector::of(&token.text).filter(|_| !is_name) else { return };
-    let nearest = KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest =
+        KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));
     if let Some((likeness, symbol)) = nearest.filter(|(likeness, _)| *likeness > 0.6) {
         mention.senses.push(sense(symbol, (0.9 - likeness) * 8.0));
     }
@@ -242,16 +286,23 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
 /// Dates, numbers, and numbers that are SIC codes.
 fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
     let mut found = Vec::new();
-    for time in times(tokens).iter().filter(|time| !time.decade && time.year.is_none_or(|year| (1960..2060).contains(&year))) {
+    for time in
+        times(tokens).iter().filter(|time| !time.decade && time.year.is_none_or(|year| (1960..2060).contains(&year)))
+    {
         found.push(Mention::new(time.span.clone(), 6, [Item::new(Sense::Time(Time::At(point(time))))]));
     }
     for number in numbers(tokens) {
         let span = number.span.clone();
         let is_code = span.len() == 1 && tokens[span.start].text.len() == 4 && number.value.fract() == 0.0;
-        let is_called = |reach: usize| tokens[span.start.saturating_sub(reach)..span.start].iter().any(|t| matches!(&*t.text, "sic" | "code" | "codes"));
+        let is_called = |reach: usize| {
+            tokens[span.start.saturating_sub(reach)..span.start]
+                .iter()
+                .any(|t| matches!(&*t.text, "sic" | "code" | "codes"))
+        };
         let is_used = || store.filings.companies.iter().any(|company| company.sic == Some(number.value as u16));
         let is_year = (1960.0..2060.0).contains(&number.value);
-        let is_said = is_called(1) || is_called(2) && tokens[span.start - 1].text != "in" && tokens[span.start - 1].text != "for" && is_used();
+        let is_said = is_called(1)
+            || is_called(2) && tokens[span.start - 1].text != "in" && tokens[span.start - 1].text != "for" && is_used();
         if is_code && (is_said || !is_year && (is_called(4) || is_used())) {
             let filter = Filter::Is(Attribute("sic"), vec![number.value.into()]);
             found.push(Mention::new(span, 8, [Item::class(number.value.to_string(), filter)]));
@@ -284,11 +335,15 @@ fn kinds(store: &Store) -> Phrases<Item> {
     let mut codes: Vec<u16> = companies.iter().filter_map(|company| company.sic).collect();
     codes.sort_unstable();
     codes.dedup();
-    let industry = |name: &str, codes: Vec<u16>| Item::class(name, Filter::Is(Attribute("sic"), codes.into_iter().map(|code| i32::from(code).into()).collect()));
+    let industry = |name: &str, codes: Vec<u16>| {
+        Item::class(name, Filter::Is(Attribute("sic"), codes.into_iter().map(|code| i32::from(code).into()).collect()))
+    };
     for (ranges, phrases) in entries(include_str!("../../data/industries.txt")) {
-        let bounds = |range: &str| Some(range.get(..4)?.parse::<u16>().ok()?..=range.get(range.len() - 4..)?.parse().ok()?);
+        let bounds =
+            |range: &str| Some(range.get(..4)?.parse::<u16>().ok()?..=range.get(range.len() - 4..)?.parse().ok()?);
         let ranges: Vec<_> = ranges.split(' ').filter_map(bounds).collect();
-        let mut within: Vec<u16> = codes.iter().copied().filter(|code| ranges.iter().any(|range| range.contains(code))).collect();
+        let mut within: Vec<u16> =
+            codes.iter().copied().filter(|code| ranges.iter().any(|range| range.contains(code))).collect();
         if within.is_empty() {
             within.extend(ranges.first().map(|range| *range.start()));
         }
@@ -299,7 +354,9 @@ fn kinds(store: &Store) -> Phrases<Item> {
     }
     for (name, phrases) in entries(include_str!("../../data/places.txt")) {
         let place = store.filings.places.iter().find(|place| place.name == name);
-        phrases.iter().for_each(|phrase| place.iter().for_each(|place| kinds.add(phrase, place_item(place.kind, name))));
+        phrases
+            .iter()
+            .for_each(|phrase| place.iter().for_each(|place| kinds.add(phrase, place_item(place.kind, name))));
     }
     for company in companies {
         if let Some((title, sic)) = company.industry.as_ref().zip(company.sic) {
@@ -310,10 +367,19 @@ fn kinds(store: &Store) -> Phrases<Item> {
             kinds.add(&format!("{city} city"), place_item("city", city));
         }
         if let Some(status) = &company.filer_status {
-            kinds.add(status, Item::class(&**status, Filter::Is(Attribute("filer_status"), vec![Value::Text(status.clone())])));
+            kinds.add(
+                status,
+                Item::class(&**status, Filter::Is(Attribute("filer_status"), vec![Value::Text(status.clone())])),
+            );
         }
     }
-    for phrase in ["calendar-year filers", "calendar-year companies", "december year end", "december fiscal year end", "december filers"] {
+    for phrase in [
+        "calendar-year filers",
+        "calendar-year companies",
+        "december year end",
+        "december fiscal year end",
+        "december filers",
+    ] {
         kinds.add(phrase, Item::class(phrase, Filter::Is(Attribute("year_end_month"), vec![12.into()])));
     }
     if let Some(people) = &store.people {

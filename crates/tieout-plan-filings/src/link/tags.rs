@@ -6,8 +6,8 @@ use tieout_lang::{Token, header_tokens, is_stop_word, stem, words};
 
 /// Words that a tag's name often has and a question seldom repeats.
 const MINOR_WORDS: [&str; 16] = [
-    "loss", "net", "total", "amount", "valu", "benefit", "use", "decreas", "current", "expens", "provid", "activ", "period",
-    "carri", "charg", "entiti",
+    "loss", "net", "total", "amount", "valu", "benefit", "use", "decreas", "current", "expens", "provid", "activ",
+    "period", "carri", "charg", "entiti",
 ];
 
 pub struct Tags {
@@ -23,7 +23,12 @@ fn split_name(tag: &str) -> Vec<String> {
     if !is_simple {
         return header_tokens(tag).into_iter().map(|token| token.text).collect();
     }
-    let starts: Vec<usize> = tag.char_indices().filter(|(at, c)| *at == 0 || c.is_uppercase()).map(|(at, _)| at).chain([tag.len()]).collect();
+    let starts: Vec<usize> = tag
+        .char_indices()
+        .filter(|(at, c)| *at == 0 || c.is_uppercase())
+        .map(|(at, _)| at)
+        .chain([tag.len()])
+        .collect();
     starts.windows(2).map(|pair| tag[pair[0]..pair[1]].to_lowercase()).collect()
 }
 
@@ -33,7 +38,9 @@ impl Tags {
         let mut known: FxHashMap<String, Option<u32>> = FxHashMap::default();
         for (tag, concept) in (0..).zip(&filings.concepts) {
             let stems = [split_name(&concept.tag), words(&concept.label)].map(|words| {
-                let id = |word: String| *known.entry(word).or_insert_with_key(|word| (!is_stop_word(word)).then(|| tags.id(stem(word))));
+                let id = |word: String| {
+                    *known.entry(word).or_insert_with_key(|word| (!is_stop_word(word)).then(|| tags.id(stem(word))))
+                };
                 let mut ids: Vec<u32> = words.into_iter().filter_map(id).collect();
                 ids.sort_unstable();
                 ids.dedup();
@@ -63,8 +70,11 @@ impl Tags {
             return Vec::new();
         };
         let weight = |stems: &mut dyn Iterator<Item = &u32>| stems.map(|id| self.holders[*id as usize].1).sum::<f32>();
-        let coverage = |stems: &Vec<u32>| weight(&mut stems.iter().filter(|id| ids.contains(id))) / weight(&mut stems.iter()).max(0.1);
-        let has_all = |tag: &&u32| ids.iter().all(|id| self.stems[**tag as usize].iter().any(|stems| stems.contains(id)));
+        let coverage = |stems: &Vec<u32>| {
+            weight(&mut stems.iter().filter(|id| ids.contains(id))) / weight(&mut stems.iter()).max(0.1)
+        };
+        let has_all =
+            |tag: &&u32| ids.iter().all(|id| self.stems[**tag as usize].iter().any(|stems| stems.contains(id)));
         let rarest = ids.iter().map(|id| &self.holders[*id as usize].0).min_by_key(|holders| holders.len());
         let best = |tag: &u32| (*tag, self.stems[*tag as usize].iter().map(coverage).fold(0.0, f32::max));
         rarest.into_iter().flatten().filter(has_all).map(best).collect()

@@ -5,7 +5,9 @@ use tieout_lang::{Token, data_lines, tokens};
 
 /// The lines of a data file of the form `head: phrase, phrase`.
 pub fn entries(text: &'static str) -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
-    data_lines(text).filter_map(|line| line.split_once(": ")).map(|(head, phrases)| (head, phrases.split(", ").collect()))
+    data_lines(text)
+        .filter_map(|line| line.split_once(": "))
+        .map(|(head, phrases)| (head, phrases.split(", ").collect()))
 }
 
 fn singular(word: &str) -> String {
@@ -66,7 +68,9 @@ impl<T: PartialEq> Phrases<T> {
 
     /// Every phrase that starts at `start`, as its end and its meanings.
     pub fn at<'a>(&'a self, tokens: &'a [Token], start: usize) -> impl Iterator<Item = (usize, &'a [T])> {
-        let is_whole = move |end: &usize| *end == start + 1 || !self.is_skipped(&tokens[start]) && !self.is_skipped(&tokens[end - 1]);
+        let is_whole = move |end: &usize| {
+            *end == start + 1 || !self.is_skipped(&tokens[start]) && !self.is_skipped(&tokens[end - 1])
+        };
         let ends = (start + 1..=tokens.len().min(start + LONGEST)).filter(is_whole);
         ends.map(move |end| (end, self.get(&tokens[start..end]))).filter(|(_, meanings)| !meanings.is_empty())
     }

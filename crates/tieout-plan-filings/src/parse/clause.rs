@@ -69,11 +69,6 @@ impl<'a> Clause<'a> {
         self.items.get(position).is_some_and(|item| item.is(symbols))
     }
 
-    /// The word before an item, passing over "the".
-    pub fn word_before(&self, item: &Item) -> &'a str {
-        word_before(self.tokens, item)
-    }
-
     /// Replaces each run of items that fits the pattern, such as `ratio of? Q to|and Q`, by what the rule makes of it.
     pub fn rewrite(&mut self, pattern: &str, passed: &str, mut rule: impl FnMut(&Matched) -> Option<Vec<Item>>) {
         let parts: Vec<&str> = pattern.split(' ').collect();
@@ -83,7 +78,9 @@ impl<'a> Clause<'a> {
                 start += 1;
                 continue;
             };
-            let Some(mut made) = rule(&Matched(positions.iter().map(|at| at.map(|at| self.items[at].clone())).collect())) else {
+            let Some(mut made) =
+                rule(&Matched(positions.iter().map(|at| at.map(|at| self.items[at].clone())).collect()))
+            else {
                 start += 1;
                 continue;
             };

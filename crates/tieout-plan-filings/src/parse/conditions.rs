@@ -73,10 +73,20 @@ impl Quantity {
 impl Parser<'_> {
     /// A term as a reading of its own, which takes what it leaves out from `reading`.
     pub fn termed(&mut self, term: &Term, times: &[Time], reading: &Reading, wants: &Wants) -> Option<Reading> {
-        let is_profit = |measure: &Quantity| ["income", "earnings", "profit", "margin", "cash flow"].iter().any(|word| self.store.describe_quantity(measure).contains(word));
+        let is_profit = |measure: &Quantity| {
+            ["income", "earnings", "profit", "margin", "cash flow"]
+                .iter()
+                .any(|word| self.store.describe_quantity(measure).contains(word))
+        };
         let inherited = reading.measure.clone().filter(|measure| !term.loss || is_profit(measure));
         let measure = term.measure.clone().or(inherited).or(Quantity::standard("net income").filter(|_| term.loss))?;
-        let mut own = Reading { measure: Some(measure), companies: reading.companies.clone(), periods: reading.periods.clone(), change: term.change, ..Reading::default() };
+        let mut own = Reading {
+            measure: Some(measure),
+            companies: reading.companies.clone(),
+            periods: reading.periods.clone(),
+            change: term.change,
+            ..Reading::default()
+        };
         if term.measure.is_none() {
             own.change = term.change.or(reading.change);
             own.over = reading.over.filter(|_| term.change.is_none());
@@ -109,9 +119,11 @@ impl Parser<'_> {
         if item.role == Role::Dropped {
             comparison = opposite(comparison);
         }
-        let is_stepwise = clause.has("every-year|any-year|by-year") || left.change.is_none() && (!item.times.is_empty() || wants.names_time);
+        let is_stepwise = clause.has("every-year|any-year|by-year")
+            || left.change.is_none() && (!item.times.is_empty() || wants.names_time);
         if left.periods.len() > 1 && left.over.is_none() && !matches!(wants.target, super::wants::Target::Periods(_)) {
-            let is_any = clause.has("any-year|or") || wants.whether && clause.has("any") && !self.is_several(&reading.companies);
+            let is_any =
+                clause.has("any-year|or") || wants.whether && clause.has("any") && !self.is_several(&reading.companies);
             if is_stepwise && right.as_ref().is_none_or(Quantity::is_scalar) {
                 left.over = Some(if is_floor(comparison) != is_any { Aggregate::Min } else { Aggregate::Max });
             } else if left.change.is_none() {
@@ -136,30 +148,69 @@ impl Parser<'_> {
     }
 
     /// The right side of a comparison that is not a plain number.
-    fn other_side(&mut self, condition: &Condition, clause: &Clause, left: &Reading, reading: &Reading) -> Option<Quantity> {
+    fn other_side(
+        &mut self,
+        condition: &Condition,
+        clause: &Clause,
+        left: &Reading,
+        reading: &Reading,
+    ) -> Option<Quantity> {
         let mut side = clause.part(condition.right.clone());
-        let is_another = side.has("C|K|P|R|they|group|leader|everywhere|rest") || side.has("it") && !side.has("Q|T") && self.is_several(&reading.companies)
-            || side.all("Q").any(|item| item.term().is_some_and(|term| term.aggregate.is_some() || term.total && term.measure.is_none()));
+        let is_another = side.has("C|K|P|R|they|group|leader|everywhere|rest")
+            || side.has("it") && !side.has("Q|T") && self.is_several(&reading.companies)
+            || side.all("Q").any(|item| {
+                item.term().is_some_and(|term| term.aggregate.is_some() || term.total && term.measure.is_none())
+            });
         let other = if side.has("that|B") && !side.has("C|K|T|Q") {
             self.operand(&mut side, &Reading::default()).map(|reading| reading.value()).or_else(|| self.last_value())?
         } else {
-            let base = Reading { companies: contest(&reading.companies).to_vec(), pool: reading.pool.filter(|_| !side.has("C")), ..left.clone() };
+            let base = Reading {
+                companies: contest(&reading.companies).to_vec(),
+                pool: reading.pool.filter(|_| !side.has("C")),
+                ..left.clone()
+            };
             let base = Reading { inherited: base.companies.len(), ..base };
-            let base = if side.has("it") && is_another { Reading { companies: self.singular(reading)?, ..base } } else { base };
-            let base = if side.has("P") || self.is_several(&base.companies) || side.has("C|K") || !is_another { base } else { Reading { companies: self.plural(&base, None).unwrap_or(base.companies.clone()), ..base } };
+            let base = if side.has("it") && is_another {
+                Reading { companies: self.singular(reading)?, ..base }
+            } else {
+                base
+            };
+            let base = if side.has("P") || self.is_several(&base.companies) || side.has("C|K") || !is_another {
+                base
+            } else {
+                Reading { companies: self.plural(&base, None).unwrap_or(base.companies.clone()), ..base }
+            };
             self.history.push(super::Past { reading: left.clone(), turn: self.turn });
             side.items.retain(|item| !item.is("they|group"));
-            let other = self.simple(&mut side, &Reading { change: base.change.filter(|_| condition.right.iter().all(|item| item.term().is_none_or(|term| term.measure.is_none() || term.change.is_some()))), ..base }, Some(true));
+            let other = self.simple(
+                &mut side,
+                &Reading {
+                    change: base.change.filter(|_| {
+                        condition
+                            .right
+                            .iter()
+                            .all(|item| item.term().is_none_or(|term| term.measure.is_none() || term.change.is_some()))
+                    }),
+                    ..base
+                },
+                Some(true),
+            );
             self.history.pop();
             let other = other.filter(|_| side.items.iter().all(|item| item.is(super::HARMLESS)))?;
             let follows = other.periods == left.periods && left.periods.len() == 1;
             match is_another {
                 true => Reading { periods: if follows { Vec::new() } else { other.periods.clone() }, ..other }.value(),
-                false if follows || other.periods == left.periods && other.change.is_none() => other.timed(other.measure.clone()?),
+                false if follows || other.periods == left.periods && other.change.is_none() => {
+                    other.timed(other.measure.clone()?)
+                }
                 false => other.quantity()?,
             }
         };
-        Some(if condition.factor == 1.0 { other } else { Quantity::Number(condition.factor).apply(Operation::Multiply, other) })
+        Some(if condition.factor == 1.0 {
+            other
+        } else {
+            Quantity::Number(condition.factor).apply(Operation::Multiply, other)
+        })
     }
 
     /// Adds a condition, or puts it in the place of one that it revises.
@@ -167,17 +218,37 @@ impl Parser<'_> {
         let narrows = clause.has("they|group|each|rest|add|keep") && !clause.has("again");
         let revised = match &filter {
             Filter::Test(comparison, left, right) => {
-                let tests = || reading.companies.iter().enumerate().rev().filter_map(|(at, old)| match old {
-                    Filter::Test(old_comparison, old_left, old_right) if old_right.is_scalar() == right.is_scalar() => Some((at, *old_comparison, old_left)),
-                    _ => None,
-                });
+                let tests = || {
+                    reading.companies.iter().enumerate().rev().filter_map(|(at, old)| match old {
+                        Filter::Test(old_comparison, old_left, old_right)
+                            if old_right.is_scalar() == right.is_scalar() =>
+                        {
+                            Some((at, *old_comparison, old_left))
+                        }
+                        _ => None,
+                    })
+                };
                 let is_old = |at: usize| at < reading.inherited || wants.is_edit;
-                let same = tests().find(|(at, old, old_left)| is_old(*at) && is_floor(*old) == is_floor(*comparison) && (*old_left == left || !narrows && old_left.timeless() == left.timeless() && std::mem::discriminant(old_left.parts()[0]) == std::mem::discriminant(left.parts()[0])));
-                let flipped = tests().find(|(at, _, old_left)| is_old(*at) && *old_left == left && !narrows && clause.all("F").count() < 2);
+                let same = tests().find(|(at, old, old_left)| {
+                    is_old(*at)
+                        && is_floor(*old) == is_floor(*comparison)
+                        && (*old_left == left
+                            || !narrows
+                                && old_left.timeless() == left.timeless()
+                                && std::mem::discriminant(old_left.parts()[0])
+                                    == std::mem::discriminant(left.parts()[0]))
+                });
+                let flipped = tests().find(|(at, _, old_left)| {
+                    is_old(*at) && *old_left == left && !narrows && clause.all("F").count() < 2
+                });
                 let last = tests().next().filter(|(at, ..)| is_old(*at) && clause.has("again") && !narrows);
                 match (same, flipped.or(last)) {
-                    (Some((at, ..)), _) => Some(at).filter(|_| narrows || self.chooser.whether("revise the condition", true, 2.0)),
-                    (None, Some((at, ..))) => Some(at).filter(|_| self.chooser.whether("replace the condition", true, 1.2)),
+                    (Some((at, ..)), _) => {
+                        Some(at).filter(|_| narrows || self.chooser.whether("revise the condition", true, 2.0))
+                    }
+                    (None, Some((at, ..))) => {
+                        Some(at).filter(|_| self.chooser.whether("replace the condition", true, 1.2))
+                    }
                     _ => None,
                 }
             }
@@ -185,15 +256,22 @@ impl Parser<'_> {
         };
         match revised {
             Some(at) => reading.companies[at] = filter,
-            None if wants.is_edit && !narrows || wants.is_edit && contest(&reading.companies).len() < reading.companies.len() => reading.narrow(filter),
+            None if wants.is_edit && !narrows
+                || wants.is_edit && contest(&reading.companies).len() < reading.companies.len() =>
+            {
+                reading.narrow(filter)
+            }
             None => reading.companies.push(filter),
         }
     }
 
     /// "Make it $5 billion", "drop the revenue condition".
     pub fn thresholds(&mut self, clause: &mut Clause, reading: &mut Reading) -> Option<()> {
-        let is_dropped = clause.has("drop") || clause.items.iter().any(|item| item.is("Q") && item.role == Role::Dropped);
-        let removes = is_dropped && !clause.has("N") && (clause.has("threshold") || clause.has("Q") && reading.companies.iter().any(|f| f.quantity().is_some()));
+        let is_dropped =
+            clause.has("drop") || clause.items.iter().any(|item| item.is("Q") && item.role == Role::Dropped);
+        let removes = is_dropped
+            && !clause.has("N")
+            && (clause.has("threshold") || clause.has("Q") && reading.companies.iter().any(|f| f.quantity().is_some()));
         if !removes && !clause.has("N") {
             return Some(());
         }
@@ -201,7 +279,10 @@ impl Parser<'_> {
         if removes {
             let kind = clause.all("A").find_map(Item::attribute).map(|attribute| attribute.family());
             let is_meant = |filter: &Filter| match (&subject, kind) {
-                (Some(subject), _) => filter.quantity().is_some_and(|tested| tested.timeless() == subject) && !matches!(filter, Filter::Top(..)),
+                (Some(subject), _) => {
+                    filter.quantity().is_some_and(|tested| tested.timeless() == subject)
+                        && !matches!(filter, Filter::Top(..))
+                }
                 (None, Some(kind)) => filter.attribute().is_some_and(|attribute| attribute.family() == kind),
                 (None, None) => matches!(filter, Filter::Test(..)),
             };
@@ -218,9 +299,19 @@ impl Parser<'_> {
         let new = numbers.iter().rfind(|item| item.role != Role::Replaced)?.number()?.clone();
         let old = numbers.iter().filter_map(Item::number).find(|number| **number != new);
         let mut found: Vec<(Quantity, f64)> = Vec::new();
-        let mut collect = |reading: &mut Reading| reading.visit(&mut |part| if let Part::Filters(filters) = part {
-            found.extend(filters.iter().filter_map(|filter| if let Filter::Test(_, left, Quantity::Number(number)) = filter { Some((left.clone(), *number)) } else { None }));
-        });
+        let mut collect = |reading: &mut Reading| {
+            reading.visit(&mut |part| {
+                if let Part::Filters(filters) = part {
+                    found.extend(filters.iter().filter_map(|filter| {
+                        if let Filter::Test(_, left, Quantity::Number(number)) = filter {
+                            Some((left.clone(), *number))
+                        } else {
+                            None
+                        }
+                    }));
+                }
+            })
+        };
         collect(reading);
         if let Show::Whether(_, Quantity::Number(number)) = &mut reading.show {
             *number = if new.percent { new.value / 100.0 } else { new.value };
@@ -231,28 +322,39 @@ impl Parser<'_> {
             return Some(());
         }
         let rescaled = |(left, number): &(Quantity, f64)| {
-            let context = Reading { companies: vec![Filter::Test(Comparison::Greater, left.clone(), Quantity::Number(*number))], ..Reading::default() };
+            let context = Reading {
+                companies: vec![Filter::Test(Comparison::Greater, left.clone(), Quantity::Number(*number))],
+                ..Reading::default()
+            };
             let value = self.threshold(&new, left, &context);
             if *number < 0.0 && value > 0.0 { -value } else { value }
         };
         let distance = |test: &(Quantity, f64)| {
-            let is_other = subject.as_ref().is_some_and(|subject| test.0.timeless() != subject) || old.is_some_and(|old| old.value != test.1 && old.value / 100.0 != test.1);
-            let is_unlike = (new.currency || new.scale > 1.0) && !self.store.is_money(&test.0) || new.percent && self.store.is_money(&test.0);
+            let is_other = subject.as_ref().is_some_and(|subject| test.0.timeless() != subject)
+                || old.is_some_and(|old| old.value != test.1 && old.value / 100.0 != test.1);
+            let is_unlike = (new.currency || new.scale > 1.0) && !self.store.is_money(&test.0)
+                || new.percent && self.store.is_money(&test.0);
             let apart = ((rescaled(test).abs() + 1e-3) / (test.1.abs() + 1e-3)).ln().abs();
             if is_other || is_unlike { 100.0 } else { (apart / 2.5).floor().min(9.0) }
         };
-        let Some(test) = found.iter().rev().min_by(|a, b| distance(a).total_cmp(&distance(b))).filter(|test| distance(test) < 100.0) else {
+        let Some(test) =
+            found.iter().rev().min_by(|a, b| distance(a).total_cmp(&distance(b))).filter(|test| distance(test) < 100.0)
+        else {
             return self.resize(&numbers, reading);
         };
         let value = rescaled(test);
         reading.edit_filters(|filters| {
             for filter in filters {
-                if let Filter::Test(_, left, Quantity::Number(number)) = filter && (&*left, *number) == (&test.0, test.1) {
+                if let Filter::Test(_, left, Quantity::Number(number)) = filter
+                    && (&*left, *number) == (&test.0, test.1)
+                {
                     *number = value;
                 }
             }
         });
-        clause.take_where(|item| item.is("Q|drop|less") || item.is("R") && super::wants::term_of(item).is_none() && clause_is_lowering(item));
+        clause.take_where(|item| {
+            item.is("Q|drop|less") || item.is("R") && super::wants::term_of(item).is_none() && clause_is_lowering(item)
+        });
         Some(())
     }
 

@@ -40,7 +40,11 @@ impl Reading {
             let mut all = Vec::new();
             lists.concat().into_iter().for_each(|company| all.extend((!all.contains(&company)).then_some(company)));
             reading.companies = vec![Filter::Named(all)];
-        } else if let Some(whole) = sets.iter().skip(1).find(|set| !set.is_empty() && reading.companies.starts_with(set) || named(&reading.companies).is_some()) {
+        } else if let Some(whole) = sets
+            .iter()
+            .skip(1)
+            .find(|set| !set.is_empty() && reading.companies.starts_with(set) || named(&reading.companies).is_some())
+        {
             reading.companies.clone_from(whole);
         }
         Reading { pool: None, ..reading }
@@ -54,7 +58,8 @@ impl Parser<'_> {
     }
 
     pub fn is_several(&self, filters: &[Filter]) -> bool {
-        let is_one_by_form = contest(filters).len() < filters.len() || matches!(filters.first(), Some(Filter::Named(named)) if named.len() == 1);
+        let is_one_by_form = contest(filters).len() < filters.len()
+            || matches!(filters.first(), Some(Filter::Named(named)) if named.len() == 1);
         !is_one_by_form && self.store.company_count() > 1
     }
 
@@ -136,39 +141,76 @@ impl Parser<'_> {
         if is_one && base.periods.len() > 1 && base.change.is_none() && self.named_lately(base, None).len() < 2 {
             return Some(Reading { axis: Axis::Periods, over: None, ..spread });
         }
-        let earlier: Vec<&Reading> = self.history.iter().rev().map(|past| &past.reading).filter(|reading| *reading != base && self.is_value(reading)).collect();
-        let before = earlier.first().filter(|_| self.is_value(base) && contest(&base.companies).len() == base.companies.len());
+        let earlier: Vec<&Reading> = self
+            .history
+            .iter()
+            .rev()
+            .map(|past| &past.reading)
+            .filter(|reading| *reading != base && self.is_value(reading))
+            .collect();
+        let before =
+            earlier.first().filter(|_| self.is_value(base) && contest(&base.companies).len() == base.companies.len());
         let by_company = || {
             let unpacked = base.unpacked();
-            Some(Reading { companies: self.plural(base, size)?, pool: None, keep: None, show: Show::Values, ..unpacked })
+            Some(Reading {
+                companies: self.plural(base, size)?,
+                pool: None,
+                keep: None,
+                show: Show::Values,
+                ..unpacked
+            })
         };
         let Some(before) = before else { return by_company() };
-        let is_alike = |other: &Reading| other.measure == base.measure && other.change == base.change && other.pool == base.pool && other.version == base.version;
-        if is_alike(before) && before.companies == base.companies && base.periods.len() == 1 && base.show != Show::Count {
-            let run = earlier.iter().take_while(|other| is_alike(other) && other.companies == base.companies && other.periods.len() == 1);
-            let mut periods: Vec<Period> = [base].into_iter().chain(run.copied()).take(size.unwrap_or(9) as usize).filter_map(Reading::period).collect();
+        let is_alike = |other: &Reading| {
+            other.measure == base.measure
+                && other.change == base.change
+                && other.pool == base.pool
+                && other.version == base.version
+        };
+        if is_alike(before) && before.companies == base.companies && base.periods.len() == 1 && base.show != Show::Count
+        {
+            let run = earlier
+                .iter()
+                .take_while(|other| is_alike(other) && other.companies == base.companies && other.periods.len() == 1);
+            let mut periods: Vec<Period> = [base]
+                .into_iter()
+                .chain(run.copied())
+                .take(size.unwrap_or(9) as usize)
+                .filter_map(Reading::period)
+                .collect();
             periods.sort_by_key(|period| (period.months(), period.quarters));
             periods.dedup();
             return Some(Reading { axis: Axis::Periods, periods, ..spread });
         }
-        if is_one && is_alike(before) && before.periods == base.periods || is_one && before.companies != base.companies && named(&before.companies).is_some() && !is_alike(before) {
+        if is_one && is_alike(before) && before.periods == base.periods
+            || is_one && before.companies != base.companies && named(&before.companies).is_some() && !is_alike(before)
+        {
             return by_company();
         }
         if !is_one && before.companies == base.companies && !is_alike(before) && size.is_none() {
             return by_company();
         }
-        let option = |reading: &Reading| (self.label(reading, if reading == base { before } else { base }), reading.value());
-        Some(Reading { axis: Axis::Options(vec![option(before), option(base)]), periods: base.periods.clone(), ..Reading::default() })
+        let option =
+            |reading: &Reading| (self.label(reading, if reading == base { before } else { base }), reading.value());
+        Some(Reading {
+            axis: Axis::Options(vec![option(before), option(base)]),
+            periods: base.periods.clone(),
+            ..Reading::default()
+        })
     }
 
     /// What tells a reading from another.
     fn label(&self, reading: &Reading, other: &Reading) -> String {
         match (reading.unpacked(), other.unpacked()) {
-            (own, other) if own.companies != other.companies => match own.companies.iter().find(|filter| !other.companies.contains(filter)) {
-                Some(Filter::Is(_, values)) => crate::describe::listed(values, "and"),
-                _ => self.store.describe_companies(&own.companies),
-            },
-            (Reading { measure: Some(measure), .. }, other) if Some(&measure) != other.measure.as_ref() => self.store.describe_quantity(&measure),
+            (own, other) if own.companies != other.companies => {
+                match own.companies.iter().find(|filter| !other.companies.contains(filter)) {
+                    Some(Filter::Is(_, values)) => crate::describe::listed(values, "and"),
+                    _ => self.store.describe_companies(&own.companies),
+                }
+            }
+            (Reading { measure: Some(measure), .. }, other) if Some(&measure) != other.measure.as_ref() => {
+                self.store.describe_quantity(&measure)
+            }
             _ => self.store.describe(reading),
         }
     }
@@ -178,7 +220,10 @@ impl Parser<'_> {
         match (&reading.show, &reading.axis) {
             (Show::Count, _) => true,
             (Show::Attribute(_) | Show::People(_) | Show::Any | Show::All, _) => false,
-            (_, Axis::Companies) => reading.measure.is_some() && (reading.is_derived() || reading.pool.is_some() || self.members(&reading.companies).len() == 1),
+            (_, Axis::Companies) => {
+                reading.measure.is_some()
+                    && (reading.is_derived() || reading.pool.is_some() || self.members(&reading.companies).len() == 1)
+            }
             _ => matches!(reading.keep, Some(Keep::Top(rank)) if rank.first == rank.last),
         }
     }
@@ -186,24 +231,54 @@ impl Parser<'_> {
     /// The reading that the sentence's own parts are put into.
     pub fn start(&mut self, clause: &mut Clause, base: &Reading, wants: &Wants) -> Reading {
         let size = self.group_size(clause);
-        let is_vague = !wants.names_subject && !wants.names_measure && !wants.names_time && wants.target == Target::Unsaid && !clause.has("A|companies|company|it|each|group");
-        let changes = clause.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some())) || clause.has("percent");
-        if is_vague && changes && !wants.needs_several() && base.change.is_none() && base.periods.len() == 1
+        let is_vague = !wants.names_subject
+            && !wants.names_measure
+            && !wants.names_time
+            && wants.target == Target::Unsaid
+            && !clause.has("A|companies|company|it|each|group");
+        let changes =
+            clause.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some())) || clause.has("percent");
+        if is_vague
+            && changes
+            && !wants.needs_several()
+            && base.change.is_none()
+            && base.periods.len() == 1
             && let Some(periods) = self.several(base, Some(2)).filter(|several| several.axis == Axis::Periods)
         {
             return Reading { axis: Axis::Companies, ..periods };
         }
-        let is_revised = wants.is_edit && (base.pool.is_some() && wants.pools && size.is_none() && !clause.has("they") || clause.has("again") && size.is_none() || base.over.is_some() && wants.pools && !self.is_several(&base.companies) && size.is_none() && !clause.has("they"));
+        let is_revised = wants.is_edit
+            && (base.pool.is_some() && wants.pools && size.is_none() && !clause.has("they")
+                || clause.has("again") && size.is_none()
+                || base.over.is_some()
+                    && wants.pools
+                    && !self.is_several(&base.companies)
+                    && size.is_none()
+                    && !clause.has("they"));
         let compares = wants.ranks || wants.pools || size.is_some() && !wants.filters;
-        if is_vague && compares && !is_revised && !wants.counts && let Some(several) = self.several(base, size) {
+        if is_vague
+            && compares
+            && !is_revised
+            && !wants.counts
+            && let Some(several) = self.several(base, size)
+        {
             return Reading { inherited: several.companies.len().min(base.inherited.max(1)), ..several };
         }
         let mut reading = if wants.is_edit { base.clone() } else { self.focus(base, wants, clause) };
         let refers = clause.has("they|each|group|all") || size.is_some();
-        if !wants.names_subject && !matches!(wants.target, Target::Periods(_)) && (refers && !wants.is_edit || size.is_some() || wants.needs_several() && !wants.is_edit) {
+        if !wants.names_subject
+            && !matches!(wants.target, Target::Periods(_))
+            && (refers && !wants.is_edit || size.is_some() || wants.needs_several() && !wants.is_edit)
+        {
             let keeps_threshold = clause.has("adjust|threshold|N");
-            let is_about_one = !wants.needs_several() && size.is_none() && !clause.has("each|group|all") && named(&reading.companies).is_some();
-            if let Some(group) = self.plural(&reading, size).filter(|_| !is_about_one && !(keeps_threshold && self.is_several(&reading.companies))) {
+            let is_about_one = !wants.needs_several()
+                && size.is_none()
+                && !clause.has("each|group|all")
+                && named(&reading.companies).is_some();
+            if let Some(group) = self
+                .plural(&reading, size)
+                .filter(|_| !is_about_one && !(keeps_threshold && self.is_several(&reading.companies)))
+            {
                 (reading.inherited, reading.companies) = (group.len(), group);
             }
         }
@@ -213,16 +288,32 @@ impl Parser<'_> {
     /// The number in "the three" or "both".
     fn group_size(&self, clause: &mut Clause) -> Option<u64> {
         let tokens = clause.tokens;
-        let is_size = |item: &Item| item.count().is_some_and(|count| count > 1) && item.span.start > 0 && matches!(&*tokens[item.span.start - 1].text, "the" | "those" | "these" | "all") && tokens[item.span.start].is_word();
-        let is_comparative = clause.all("R").any(|item| tokens[item.span.start].text.ends_with("er") || matches!(&*tokens[item.span.start].text, "more" | "less" | "worse"));
+        let is_size = |item: &Item| {
+            item.count().is_some_and(|count| count > 1)
+                && item.span.start > 0
+                && matches!(&*tokens[item.span.start - 1].text, "the" | "those" | "these" | "all")
+                && tokens[item.span.start].is_word()
+        };
+        let is_comparative = clause.all("R").any(|item| {
+            tokens[item.span.start].text.ends_with("er")
+                || matches!(&*tokens[item.span.start].text, "more" | "less" | "worse")
+        });
         let stated = clause.take_where(is_size).first().and_then(Item::count).or(clause.has("both").then_some(2));
-        let is_pair = || self.history.last().is_some_and(|past| self.is_value(&past.reading) && contest(&past.reading.companies).len() == past.reading.companies.len());
+        let is_pair = || {
+            self.history.last().is_some_and(|past| {
+                self.is_value(&past.reading) && contest(&past.reading.companies).len() == past.reading.companies.len()
+            })
+        };
         stated.or((is_comparative && is_pair()).then_some(2))
     }
 
     /// What an earlier reading was about, without what it asked.
     fn focus(&mut self, base: &Reading, wants: &Wants, clause: &Clause) -> Reading {
-        let is_new = wants.names_measure || wants.names_subject || wants.needs_several() || wants.target != Target::Unsaid || clause.has("A");
+        let is_new = wants.names_measure
+            || wants.names_subject
+            || wants.needs_several()
+            || wants.target != Target::Unsaid
+            || clause.has("A");
         let mut reading = if is_new { base.unpacked() } else { base.clone() };
         let is_picked = matches!(reading.keep, Some(Keep::Top(_)));
         match (reading.axis.clone(), wants.target) {
@@ -243,19 +334,30 @@ impl Parser<'_> {
             (reading.pool, reading.pool_first) = (None, false);
         }
         if wants.names_measure {
-            let keeps_span = wants.series.is_some() || matches!(wants.target, Target::Periods(_)) || clause.has("span|every-year|any-year")
-                || clause.items.iter().filter_map(term_of).any(|term| term.change.is_some() || term.aggregate.is_some() && !self.is_several(contest(&reading.companies)));
+            let keeps_span = wants.series.is_some()
+                || matches!(wants.target, Target::Periods(_))
+                || clause.has("span|every-year|any-year")
+                || clause.items.iter().filter_map(term_of).any(|term| {
+                    term.change.is_some() || term.aggregate.is_some() && !self.is_several(contest(&reading.companies))
+                });
             if !keeps_span {
                 reading.periods = reading.period().into_iter().collect();
             }
             (reading.change, reading.over) = (None, None);
         }
-        Reading { inherited: reading.companies.len(), keep: None, show: Show::Values, version: Version::Latest, ..reading }
+        Reading {
+            inherited: reading.companies.len(),
+            keep: None,
+            show: Show::Values,
+            version: Version::Latest,
+            ..reading
+        }
     }
 
     fn winning_periods(&self, reading: &Reading) -> Vec<Period> {
         let labels = Reading { show: Show::Labels, ..reading.clone() };
-        let rows = Grounder::new(self.store, &labels).ground(&labels).map(|grounded| self.store.evaluate(&grounded.task).rows);
+        let rows =
+            Grounder::new(self.store, &labels).ground(&labels).map(|grounded| self.store.evaluate(&grounded.task).rows);
         let steps = reading.steps();
         let is_winner = |period: &&Period| rows.iter().flatten().any(|row| row.last() == Some(&period.label(steps)));
         let winners: Vec<Period> = steps.iter().filter(is_winner).copied().collect();

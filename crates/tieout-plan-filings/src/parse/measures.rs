@@ -26,7 +26,9 @@ fn is_balance(quantity: &Quantity) -> bool {
 /// A glossary measure as its formula, so that a part of it can be replaced.
 fn expanded(measure: &Quantity) -> Quantity {
     match measure {
-        Quantity::Concept(concept @ Concept::Standard(standard)) if standard.tags.is_empty() => concept.formula().unwrap_or(measure.clone()),
+        Quantity::Concept(concept @ Concept::Standard(standard)) if standard.tags.is_empty() => {
+            concept.formula().unwrap_or(measure.clone())
+        }
         other => other.clone(),
     }
 }
@@ -56,7 +58,9 @@ impl Parser<'_> {
         let is_day = |time: &Time| matches!(time, Time::At(point) if point.year.is_some() && matches!(point.end, Some(End::Day(..) | End::Month(_))) && point.quarters.is_none());
         let count: usize = clause.items.iter().map(|item| item.times.len() + usize::from(item.is("T"))).sum();
         // "Revenue for 2020 as of March 2021": the second date is the day of asking.
-        let is_as_of = tokens.windows(2).any(|pair| pair[0].text == "as" && pair[1].text == "of") && count > 1 && !clause.has("and|versus|F|between");
+        let is_as_of = tokens.windows(2).any(|pair| pair[0].text == "as" && pair[1].text == "of")
+            && count > 1
+            && !clause.has("and|versus|F|between");
         if !clause.has("known") && !is_as_of {
             return;
         }
@@ -67,7 +71,10 @@ impl Parser<'_> {
         if let Some(Time::At(point)) = last {
             let date = match point.end {
                 Some(End::Day(month, day)) => chrono::NaiveDate::from_ymd_opt(point.year.unwrap_or(0), month, day),
-                _ => point.resolve(crate::period::Period::year(0), false).window().map(|(_, last)| last - chrono::Days::new(7)),
+                _ => point
+                    .resolve(crate::period::Period::year(0), false)
+                    .window()
+                    .map(|(_, last)| last - chrono::Days::new(7)),
             };
             reading.version = date.map_or(reading.version, Version::AsOf);
             clause.take("known");
@@ -89,12 +96,23 @@ impl Parser<'_> {
                 }
             }
         }
-        let items = clause.take_where(|item| item.is("Q") && item.role == Role::Plain && !(is_threshold && item.term().is_some_and(|term| term.measure.is_some())));
+        let items = clause.take_where(|item| {
+            item.is("Q")
+                && item.role == Role::Plain
+                && !(is_threshold && item.term().is_some_and(|term| term.measure.is_some()))
+        });
         let (mut main, measures) = self.gathered(&items, clause)?;
         let old = replaced.first().and_then(Item::term);
         match measures.as_slice() {
             [] => {}
-            [measure] => self.put_measure(measure.clone(), &mut main.term, old.and_then(|old| old.measure.as_ref()), reading, clause, wants)?,
+            [measure] => self.put_measure(
+                measure.clone(),
+                &mut main.term,
+                old.and_then(|old| old.measure.as_ref()),
+                reading,
+                clause,
+                wants,
+            )?,
             several => {
                 let options = several.iter().map(|measure| (self.store.describe_quantity(measure), measure.clone()));
                 (reading.axis, reading.measure) = (Axis::Options(options.collect()), several.first().cloned());
@@ -114,7 +132,10 @@ impl Parser<'_> {
     /// "How much did it fall" is a size, but a rate of change keeps its sign unless the ranker says otherwise.
     fn signed(&mut self, change: Change, clause: &Clause, wants: &Wants) -> Change {
         let is_filtered = wants.ranks || clause.has("F");
-        Change { falling: change.falling && (is_filtered || self.chooser.whether("a fall is positive", true, 1.0)), ..change }
+        Change {
+            falling: change.falling && (is_filtered || self.chooser.whether("a fall is positive", true, 1.0)),
+            ..change
+        }
     }
 
     /// Merges the loose parts of a measure, and lists the measures named.
@@ -127,15 +148,22 @@ impl Parser<'_> {
             main.times.extend(item.times.iter().filter(|time| !main.times.contains(time)).collect::<Vec<_>>());
         }
         // "Free cash flow (operating cash flow less capex)" defines its own term.
-        if let [Quantity::Concept(_), definition @ Quantity::Apply(..)] | [definition @ Quantity::Apply(..), Quantity::Concept(_)] = measures.as_slice() && !clause.has("and|or|versus") {
+        if let [Quantity::Concept(_), definition @ Quantity::Apply(..)]
+        | [definition @ Quantity::Apply(..), Quantity::Concept(_)] = measures.as_slice()
+            && !clause.has("and|or|versus")
+        {
             measures = vec![definition.clone()];
         }
         if measures.len() > 1 && (main.term.aggregate == Some(Aggregate::Sum) || clause.has("add")) {
-            measures = measures.into_iter().reduce(|sum, measure| sum.apply(Operation::Add, measure)).into_iter().collect();
+            measures =
+                measures.into_iter().reduce(|sum, measure| sum.apply(Operation::Add, measure)).into_iter().collect();
             main.term.aggregate = None;
         }
         // A rank with no measure of its own takes this one.
-        if let Some(Sense::Rank(_, by)) = clause.items.iter_mut().map(|item| &mut item.sense).find(|sense| matches!(sense, Sense::Rank(..))) && measures.len() < 2 {
+        if let Some(Sense::Rank(_, by)) =
+            clause.items.iter_mut().map(|item| &mut item.sense).find(|sense| matches!(sense, Sense::Rank(..)))
+            && measures.len() < 2
+        {
             let own = by.clone().unwrap_or_default();
             if own.measure.is_none() {
                 main.term = main.term.merged(&Term { aggregate: None, ..own.clone() })?;
@@ -149,7 +177,15 @@ impl Parser<'_> {
         Some((main, measures))
     }
 
-    fn put_measure(&mut self, measure: Quantity, term: &mut Term, old: Option<&Quantity>, reading: &mut Reading, clause: &Clause, wants: &Wants) -> Option<()> {
+    fn put_measure(
+        &mut self,
+        measure: Quantity,
+        term: &mut Term,
+        old: Option<&Quantity>,
+        reading: &mut Reading,
+        clause: &Clause,
+        wants: &Wants,
+    ) -> Option<()> {
         let current = reading.unpacked().measure.filter(|_| wants.is_edit);
         let Some(current) = current else {
             (reading.measure, reading.implied) = (Some(measure), false);
@@ -161,33 +197,62 @@ impl Parser<'_> {
             reading.replace_quantity(old, new).then_some(())
         };
         if let Some(old) = old {
-            return if reading.replace_quantity(old, &measure) { Some(()) } else { replace_part(reading, old, &measure) };
+            return if reading.replace_quantity(old, &measure) {
+                Some(())
+            } else {
+                replace_part(reading, old, &measure)
+            };
         }
-        if term.aggregate == Some(Aggregate::Mean) && is_balance(&measure) && is_quotient(&current) && parts.parts().contains(&&measure) {
+        if term.aggregate == Some(Aggregate::Mean)
+            && is_balance(&measure)
+            && is_quotient(&current)
+            && parts.parts().contains(&&measure)
+        {
             term.aggregate = None;
             return replace_part(reading, &measure, &Quantity::Averaged(Box::new(measure.clone())));
         }
         if clause.has("add") && !clause.has("C") && self.store.is_money(&measure) {
-            let top = if let Quantity::Apply(Operation::Share | Operation::Divide, top, _) = &parts { top } else { &parts };
+            let top =
+                if let Quantity::Apply(Operation::Share | Operation::Divide, top, _) = &parts { top } else { &parts };
             return replace_part(reading, top, &top.clone().apply(Operation::Add, measure));
         }
         // "And goodwill?" after "inventory as a share of assets" keeps the share.
-        if let (Quantity::Apply(Operation::Share | Operation::Divide, top, bottom), Quantity::Concept(_), false) = (&current, &measure, is_quotient(&measure)) {
-            let is_terse = !wants.names_subject && !wants.names_time && !wants.pools && !wants.ranks && measure != **top && measure != **bottom;
+        if let (Quantity::Apply(Operation::Share | Operation::Divide, top, bottom), Quantity::Concept(_), false) =
+            (&current, &measure, is_quotient(&measure))
+        {
+            let is_terse = !wants.names_subject
+                && !wants.names_time
+                && !wants.pools
+                && !wants.ranks
+                && measure != **top
+                && measure != **bottom;
             let costs = if is_terse { [1.0, 0.0, 1.5] } else { [0.0, 2.5, 3.5] };
-            match self.chooser.choose("part of a ratio", None, &[("all", costs[0]), ("top", costs[1]), ("bottom", costs[2])]) {
+            match self.chooser.choose(
+                "part of a ratio",
+                None,
+                &[("all", costs[0]), ("top", costs[1]), ("bottom", costs[2])],
+            ) {
                 0 => {}
                 part => return replace_part(reading, if part == 1 { top } else { bottom }, &measure),
             }
         }
-        let is_implied = reading.implied && !wants.pools && !wants.ranks && self.chooser.whether("replace the criterion", !clause.has("they|each|it|amounts"), 1.5);
+        let is_implied = reading.implied
+            && !wants.pools
+            && !wants.ranks
+            && self.chooser.whether("replace the criterion", !clause.has("they|each|it|amounts"), 1.5);
         if reading.is_derived() {
             reading.measure.as_mut()?.replace_quantity(&current, &measure);
             return Some(());
         } else if is_implied {
-            let from = if reading.companies.iter().skip(reading.inherited).any(|filter| filter.quantity().is_some()) { reading.inherited } else { 0 };
+            let from = if reading.companies.iter().skip(reading.inherited).any(|filter| filter.quantity().is_some()) {
+                reading.inherited
+            } else {
+                0
+            };
             reading.companies.iter_mut().skip(from).for_each(|filter| _ = filter.replace_quantity(&current, &measure));
-        } else if matches!(reading.show, Show::Labels | Show::Count | Show::Attribute(_)) && reading.axis == Axis::Companies {
+        } else if matches!(reading.show, Show::Labels | Show::Count | Show::Attribute(_))
+            && reading.axis == Axis::Companies
+        {
             reading.show = Show::Values;
         }
         if let Axis::Options(_) = reading.axis {
@@ -206,9 +271,16 @@ impl Parser<'_> {
         let kind = if is_percent { ChangeKind::Percent } else { ChangeKind::Amount };
         let mut restated = true;
         let own = reading.inherited.min(reading.companies.len().saturating_sub(1));
-        for filter in reading.companies.iter_mut().skip(own).filter(|filter| wants.is_edit && matches!(filter, crate::reading::Filter::Top(..))) {
+        for filter in reading
+            .companies
+            .iter_mut()
+            .skip(own)
+            .filter(|filter| wants.is_edit && matches!(filter, crate::reading::Filter::Top(..)))
+        {
             filter.visit(&mut |part| {
-                if let crate::edit::Part::Quantity(Quantity::Change(change, ..)) = part && reading.show != Show::Values {
+                if let crate::edit::Part::Quantity(Quantity::Change(change, ..)) = part
+                    && reading.show != Show::Values
+                {
                     change.kind = kind;
                 }
             });
@@ -219,9 +291,15 @@ impl Parser<'_> {
             (None, Some(measure)) if is_percent && !clause.all("R|F").any(|item| term_of(item).is_some()) => {
                 let signed = if let Quantity::Size(inner) = &measure { inner } else { &measure };
                 match signed {
-                    Quantity::Apply(Operation::Subtract, _, base) if !is_since && !wants.names_measure => reading.measure = Some(measure.clone().apply(Operation::Share, (**base).clone())),
-                    Quantity::Apply(Operation::Divide, top, bottom) if !is_since => reading.measure = Some(top.clone().apply(Operation::Share, (**bottom).clone())),
-                    _ if is_since || reading.periods.len() > 1 => reading.change = Some(Change { kind, falling: false }),
+                    Quantity::Apply(Operation::Subtract, _, base) if !is_since && !wants.names_measure => {
+                        reading.measure = Some(measure.clone().apply(Operation::Share, (**base).clone()))
+                    }
+                    Quantity::Apply(Operation::Divide, top, bottom) if !is_since => {
+                        reading.measure = Some(top.clone().apply(Operation::Share, (**bottom).clone()))
+                    }
+                    _ if is_since || reading.periods.len() > 1 => {
+                        reading.change = Some(Change { kind, falling: false })
+                    }
                     _ => restated = is_quotient(&measure),
                 }
             }

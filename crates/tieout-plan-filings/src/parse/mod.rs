@@ -53,7 +53,14 @@ struct Parser<'a> {
     notes: Vec<String>,
 }
 
-pub fn parse(store: &Store, tokens: &[Token], mentions: &[Mention], history: &[Past], turn: usize, chooser: &mut Chooser) -> Parsed {
+pub fn parse(
+    store: &Store,
+    tokens: &[Token],
+    mentions: &[Mention],
+    history: &[Past],
+    turn: usize,
+    chooser: &mut Chooser,
+) -> Parsed {
     let mut parser = Parser { store, chooser, history: history.to_vec(), turn, notes: Vec::new() };
     let (mut parsed, mut is_whole, mut carried) = (Parsed::default(), true, Vec::new());
     let sentences = senses::sentences(mentions, tokens);
@@ -93,7 +100,9 @@ fn is_answer(reading: &Reading) -> bool {
         }
     }
     let moves = reading.change.is_some() || reading.over.is_some() || reading.axis == Axis::Periods;
-    let only_names = reading.axis == Axis::Companies && reading.show == Show::Labels && matches!(reading.companies.as_slice(), [Filter::Named(_)]);
+    let only_names = reading.axis == Axis::Companies
+        && reading.show == Show::Labels
+        && matches!(reading.companies.as_slice(), [Filter::Named(_)]);
     !(only_names || moves && reading.measure.as_ref().is_some_and(is_pinned))
 }
 
@@ -132,10 +141,11 @@ impl Parser<'_> {
     /// A step with no arithmetic between readings. It edits `base`, or asks anew with what `base` was about.
     fn simple(&mut self, clause: &mut Clause, base: &Reading, as_edit: Option<bool>) -> Option<Reading> {
         let mut wants = Wants::of(clause);
-        wants.is_edit = *base != Reading::default() && as_edit.unwrap_or_else(|| {
-            let (usual, cost) = wants.looks_like_edit(clause);
-            self.chooser.whether("edit", usual, cost)
-        });
+        wants.is_edit = *base != Reading::default()
+            && as_edit.unwrap_or_else(|| {
+                let (usual, cost) = wants.looks_like_edit(clause);
+                self.chooser.whether("edit", usual, cost)
+            });
         let mut reading = self.start(clause, base, &wants);
         self.version(clause, &mut reading);
         self.subjects(clause, &mut reading, &wants)?;
@@ -162,7 +172,11 @@ impl Reading {
             _ if self.pool.is_some() => "pooled",
             _ if matches!(self.companies.last(), Some(Filter::Top(..))) => "ranked",
             (Show::Labels, _) => "list",
-            _ if matches!(self.companies.as_slice(), [Filter::Named(named)] if named.len() == 1) || self.companies.is_empty() => "value",
+            _ if matches!(self.companies.as_slice(), [Filter::Named(named)] if named.len() == 1)
+                || self.companies.is_empty() =>
+            {
+                "value"
+            }
             _ => "values",
         }
     }

@@ -22,16 +22,32 @@ impl Parser<'_> {
         times.extend(clause.take("T").iter().filter_map(Item::time));
         let criteria: Vec<&Item> = clause.all("F|R").collect();
         let probe = Reading {
-            measure: main.term.measure.clone().or(criteria.iter().find_map(|item| term_of(item)?.measure.clone())).or(reading.measure.clone()),
+            measure: main
+                .term
+                .measure
+                .clone()
+                .or(criteria.iter().find_map(|item| term_of(item)?.measure.clone()))
+                .or(reading.measure.clone()),
             ..reading.unpacked()
         };
         // A period said of a condition also serves the rest of the sentence.
-        let is_borrowed = times.is_empty() && (reading.periods.is_empty() || reading.implied || reading.measure.is_none() || wants.names_measure);
+        let is_borrowed = times.is_empty()
+            && (reading.periods.is_empty() || reading.implied || reading.measure.is_none() || wants.names_measure);
         if is_borrowed && let Some(item) = criteria.iter().rfind(|item| !item.times.is_empty()) {
             let periods = self.resolve(&item.times, &probe, wants.is_edit)?;
-            let spans = term_of(item).is_some_and(|term| term.measure.is_none()) || matches!(wants.target, Target::Periods(_)) || main.term.change.is_some() || reading.change.is_some() && item.is("R");
+            let spans = term_of(item).is_some_and(|term| term.measure.is_none())
+                || matches!(wants.target, Target::Periods(_))
+                || main.term.change.is_some()
+                || reading.change.is_some() && item.is("R");
             // The condition keeps its own periods, now that the reading's have moved.
-            let at = |period: &Period| Time::At(Point { year: Some(period.year), end: Some(period.end), quarters: Some(period.quarters), ..Point::default() });
+            let at = |period: &Period| {
+                Time::At(Point {
+                    year: Some(period.year),
+                    end: Some(period.end),
+                    quarters: Some(period.quarters),
+                    ..Point::default()
+                })
+            };
             let position = clause.items.iter().position(|other| other == *item)?;
             clause.items[position].times = periods.iter().map(at).collect();
             reading.periods = if spans { periods } else { periods.last().copied().into_iter().collect() };
@@ -52,14 +68,21 @@ impl Parser<'_> {
             (Target::Periods(quarters), _) | (_, Some(quarters)) => Some(quarters),
             _ => clause.has("every-year|any-year|span").then_some(4),
         };
-        let is_whole_span = reading.change.is_some_and(|change| change.kind == crate::reading::ChangeKind::Compound) && times.is_empty();
+        let is_whole_span = reading.change.is_some_and(|change| change.kind == crate::reading::ChangeKind::Compound)
+            && times.is_empty();
         match (steps.or(is_whole_span.then_some(4)), reading.periods.as_slice()) {
             (Some(1), [first, .., last] | [first @ last]) if first.quarters != 1 && wants.names_time => {
                 let quarter = |year: i32, quarter: u8| Period { year, end: End::Fiscal(quarter), quarters: 1 };
                 reading.periods = range(quarter(first.year, 1), quarter(last.year, 4));
             }
-            (Some(quarters), [] | [_]) if !wants.names_time || quarters == 4 && !clause.has("span") && wants.series.is_none() && times.is_empty() => {
-                reading.periods = self.recent_span().filter(|span| (span[0].quarters == 1) == (quarters == 1)).unwrap_or_else(|| self.available(&probe, quarters));
+            (Some(quarters), [] | [_])
+                if !wants.names_time
+                    || quarters == 4 && !clause.has("span") && wants.series.is_none() && times.is_empty() =>
+            {
+                reading.periods = self
+                    .recent_span()
+                    .filter(|span| (span[0].quarters == 1) == (quarters == 1))
+                    .unwrap_or_else(|| self.available(&probe, quarters));
             }
             _ => {}
         }
@@ -74,10 +97,21 @@ impl Parser<'_> {
     /// The latest run of periods that the conversation had.
     fn recent_span(&self) -> Option<Vec<Period>> {
         let readings = self.history.iter().rev().map(|past| &past.reading);
-        readings.take(4).find(|reading| reading.periods.len() > 1 && (reading.change.is_none() || reading.periods.len() > 2)).map(|reading| reading.periods.clone())
+        readings
+            .take(4)
+            .find(|reading| reading.periods.len() > 1 && (reading.change.is_none() || reading.periods.len() > 2))
+            .map(|reading| reading.periods.clone())
     }
 
-    fn put_periods(&mut self, periods: Vec<Period>, replaced: Option<Period>, reading: &mut Reading, clause: &Clause, wants: &Wants, times: &[Time]) {
+    fn put_periods(
+        &mut self,
+        periods: Vec<Period>,
+        replaced: Option<Period>,
+        reading: &mut Reading,
+        clause: &Clause,
+        wants: &Wants,
+        times: &[Time],
+    ) {
         let (Some(old), Some(&new)) = (reading.period(), periods.last()) else {
             reading.periods = periods;
             return;
@@ -86,14 +120,19 @@ impl Parser<'_> {
             return reading.map_periods(|period| if period == replaced { new } else { period });
         }
         if clause.has("add") && wants.is_edit && !wants.names_subject {
-            reading.periods.extend(periods.iter().filter(|period| !reading.periods.contains(period)).collect::<Vec<_>>());
+            reading
+                .periods
+                .extend(periods.iter().filter(|period| !reading.periods.contains(period)).collect::<Vec<_>>());
             return reading.periods.sort_by_key(|period| period.months());
         }
         let has_own = reading.companies.iter().skip(reading.inherited).any(|filter| filter.quantity().is_some());
-        let is_listing = matches!(reading.show, Show::Labels | Show::Count) || wants.counts && !clause.has("they|F") && !wants.names_measure;
+        let is_listing = matches!(reading.show, Show::Labels | Show::Count)
+            || wants.counts && !clause.has("they|F") && !wants.names_measure;
         let has_inherited = reading.companies.iter().take(reading.inherited).any(|filter| filter.quantity().is_some());
         let is_bare = wants.is_edit || wants.counts && !wants.filters && !wants.names_measure;
-        let moves_all = has_inherited && is_bare && self.chooser.whether("move earlier conditions", is_listing && !has_own || clause.has("back"), 1.5);
+        let moves_all = has_inherited
+            && is_bare
+            && self.chooser.whether("move earlier conditions", is_listing && !has_own || clause.has("back"), 1.5);
         let from = if moves_all { 0 } else { reading.inherited };
         let is_since = matches!(times, [Time::Since(_)]);
         let start = reading.periods.first().copied().filter(|_| reading.periods.len() > 1).unwrap_or(old.shifted(-12));
@@ -114,7 +153,11 @@ impl Parser<'_> {
                 (reading.axis, reading.keep, reading.show) = (Axis::Companies, None, Show::Values);
             }
             let is_shift = matches!(times, [Time::At(point)] if point.shift != 0);
-            if is_shift && reading.periods.len() > 1 && reading.axis == Axis::Companies && (reading.change.is_some() || reading.over.is_some()) {
+            if is_shift
+                && reading.periods.len() > 1
+                && reading.axis == Axis::Companies
+                && (reading.change.is_some() || reading.over.is_some())
+            {
                 return reading.periods.iter_mut().for_each(|period| *period = moved(old, new)(*period));
             }
             reading.over = None;
@@ -134,21 +177,43 @@ impl Parser<'_> {
         }
         let stated = points.iter().rfind(|point| point.year.is_some() && point.shift == 0).copied();
         let is_bare = points.iter().all(|point| point.end.is_none() && point.quarters.is_none()) && stated.is_some();
-        let needs_current = points.iter().any(|point| point.year.is_none()) && stated.is_none() || times.iter().any(|time| matches!(time, Time::Since(_)));
-        let current = about.period().unwrap_or_else(|| if needs_current { self.latest(about, points.first().and_then(|point| point.quarters)) } else { Period::year(0) });
+        let needs_current = points.iter().any(|point| point.year.is_none()) && stated.is_none()
+            || times.iter().any(|time| matches!(time, Time::Since(_)));
+        let current = about.period().unwrap_or_else(|| {
+            if needs_current {
+                self.latest(about, points.first().and_then(|point| point.quarters))
+            } else {
+                Period::year(0)
+            }
+        });
         let is_partial = current != Period::year(current.year) && current.year != 0;
-        let is_year_end = matches!(current.end, End::Month(12) | End::Day(12, _) | End::Quarter(4)) || current.quarters == 4;
-        let keeps_part = is_partial && (!is_bare || self.chooser.whether("same part of the year", is_edit || is_year_end, 1.2));
+        let is_year_end =
+            matches!(current.end, End::Month(12) | End::Day(12, _) | End::Quarter(4)) || current.quarters == 4;
+        let keeps_part =
+            is_partial && (!is_bare || self.chooser.whether("same part of the year", is_edit || is_year_end, 1.2));
         let resolve = |point: Point| {
             if point.latest {
-                return Point { latest: false, quarters: None, ..point }.resolve(self.latest(about, point.quarters), true);
+                return Point { latest: false, quarters: None, ..point }
+                    .resolve(self.latest(about, point.quarters), true);
             }
             // "June 30 and December 31, 2009" share a year; "the end of 2008 and 2009" share an end.
             let year = point.year.or(stated.and_then(|stated| stated.year).filter(|_| point.shift == 0));
-            let like = points.first().filter(|first| first.end.is_some() && point.end.is_none() && point.quarters.is_none() && point.shift == 0 && points.len() > 1);
-            let like = like.filter(|first| first.quarters == Some(4) || times.len() > 1 && first.year.is_some() || matches!(times, [Time::Range(..)]));
+            let like = points.first().filter(|first| {
+                first.end.is_some()
+                    && point.end.is_none()
+                    && point.quarters.is_none()
+                    && point.shift == 0
+                    && points.len() > 1
+            });
+            let like = like.filter(|first| {
+                first.quarters == Some(4)
+                    || times.len() > 1 && first.year.is_some()
+                    || matches!(times, [Time::Range(..)])
+            });
             let point = Point { year, ..like.map_or(point, |first| point.with(Point { year: None, ..*first })) };
-            let from = stated.filter(|_| point.shift != 0 && point.year.is_none()).map_or(current, |stated| stated.resolve(current, keeps_part));
+            let from = stated
+                .filter(|_| point.shift != 0 && point.year.is_none())
+                .map_or(current, |stated| stated.resolve(current, keeps_part));
             point.resolve(from, keeps_part)
         };
         let (mut periods, mut starts) = (Vec::new(), Vec::new());
@@ -174,7 +239,12 @@ impl Parser<'_> {
                 start = Period { year: start.year, ..end };
             }
             if start.months() >= end.months() && times.len() == 1 {
-                end = self.history.iter().filter_map(|past| past.reading.period()).rfind(|period| period.months() > start.months()).unwrap_or_else(|| self.latest(about, Some(start.quarters)));
+                end = self
+                    .history
+                    .iter()
+                    .filter_map(|past| past.reading.period())
+                    .rfind(|period| period.months() > start.months())
+                    .unwrap_or_else(|| self.latest(about, Some(start.quarters)));
             }
             periods.extend(range(start, end));
         }
@@ -188,7 +258,12 @@ impl Parser<'_> {
         let filed = |filing: Option<&tieout_core::filings::Filing>| filing.map_or(0, |filing| filing.filed.year());
         let years = filed(self.store.filings.filings.first()) - 5..=filed(self.store.filings.filings.last()) + 1;
         let of_year = |year: i32| match quarters {
-            4 => vec![about.period().filter(|period| period.quarters == 4).map_or(Period::year(year), |period| Period { year, ..period })],
+            4 => vec![
+                about
+                    .period()
+                    .filter(|period| period.quarters == 4)
+                    .map_or(Period::year(year), |period| Period { year, ..period }),
+            ],
             _ => (1..=4).map(|quarter| Period { year, end: End::Quarter(quarter), quarters }).collect(),
         };
         let periods: Vec<Period> = years.flat_map(of_year).collect();
@@ -208,12 +283,18 @@ impl Parser<'_> {
         let last = |quarters: u8| self.available(about, quarters).last().copied();
         let most = |quarters: u8| self.covered(about, quarters).iter().map(|(_, count)| *count).max().unwrap_or(0);
         let is_balance = |concept: &Concept| match concept {
-            Concept::Standard(measure) => measure.kind == MeasureKind::Balance || measure.name == "shares outstanding" || measure.name.ends_with(" ratio") && measure.kind == MeasureKind::Ratio,
+            Concept::Standard(measure) => {
+                measure.kind == MeasureKind::Balance
+                    || measure.name == "shares outstanding"
+                    || measure.name.ends_with(" ratio") && measure.kind == MeasureKind::Ratio
+            }
             Concept::Tag(tag) => self.store.nature(*tag).0,
         };
         let found = match quarters.filter(|quarters| *quarters > 0) {
             Some(quarters) => last(quarters),
-            None if about.measure.iter().flat_map(Quantity::concepts).all(|concept| is_balance(&concept)) || most(4) * 2 < most(1) => {
+            None if about.measure.iter().flat_map(Quantity::concepts).all(|concept| is_balance(&concept))
+                || most(4) * 2 < most(1) =>
+            {
                 last(1).map(|period| last(4).filter(|year| year.months() == period.months()).unwrap_or(period))
             }
             None => last(4),
@@ -225,7 +306,9 @@ impl Parser<'_> {
 /// Makes a change start at another period.
 fn rebase(filter: &mut Filter, old: Period, new: Period) {
     filter.visit(&mut |part| {
-        if let crate::edit::Part::Quantity(Quantity::Change(_, from, _)) = part && from.is_none_or(|from| from == old) {
+        if let crate::edit::Part::Quantity(Quantity::Change(_, from, _)) = part
+            && from.is_none_or(|from| from == old)
+        {
             *from = Some(new);
         }
     });

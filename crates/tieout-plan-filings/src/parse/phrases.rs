@@ -23,7 +23,15 @@ const YEAR_END: Point = Point { year: None, end: Some(End::Quarter(4)), quarters
 
 impl Clause<'_> {
     pub fn join_times(&mut self) {
-        let months = |unit: &Item| if unit.is("years") { 12 } else if unit.is("quarters") { 3 } else { 1 };
+        let months = |unit: &Item| {
+            if unit.is("years") {
+                12
+            } else if unit.is("quarters") {
+                3
+            } else {
+                1
+            }
+        };
         let tokens = self.tokens;
         self.merge("N years|quarters|months ago|previous|later", "", |m| {
             let shift = m[0].count()? as i32 * months(&m[1]);
@@ -36,13 +44,20 @@ impl Clause<'_> {
         self.merge("O|latest? N dash? months", "", |m| {
             let quarters = m[1].count().filter(|months| months % 3 == 0 && *months <= 12)? as u8 / 3;
             let end = m.get(0).filter(|first| first.is("O")).map(|_| End::Quarter(quarters));
-            Some(at(Point { end, quarters: Some(quarters), latest: m.get(0).is_some_and(|word| word.is("latest")), ..Point::default() }))
+            Some(at(Point {
+                end,
+                quarters: Some(quarters),
+                latest: m.get(0).is_some_and(|word| word.is("latest")),
+                ..Point::default()
+            }))
         });
         self.merge("O N quarters", "", |m| {
             let quarters = m[1].count().filter(|count| *count <= 4)? as u8;
             Some(at(Point { end: Some(End::Quarter(quarters)), quarters: Some(quarters), ..Point::default() }))
         });
-        self.merge("latest|above N years|quarters", "", |m| Some(Item::new(Sense::Time(Time::Last(m[1].count()? as usize, months(&m[2]) as u8 / 3)))));
+        self.merge("latest|above N years|quarters", "", |m| {
+            Some(Item::new(Sense::Time(Time::Last(m[1].count()? as usize, months(&m[2]) as u8 / 3))))
+        });
         self.merge("all|they? N dash? years|quarters", "", |m| m[1].count().map(|_| Item::cue("span")));
         self.merge("calendar T", "", |m| {
             let point = point(&m[1])?;
@@ -52,14 +67,20 @@ impl Clause<'_> {
             };
             Some(at(Point { end: Some(end), quarters: point.quarters.or(point.end.is_none().then_some(4)), ..point }))
         });
-        let ended = |item: &Item| point(item).map(|point| at(if is_bare_year(point) { point.with(YEAR_END) } else { point }));
+        let ended =
+            |item: &Item| point(item).map(|point| at(if is_bare_year(point) { point.with(YEAR_END) } else { point }));
         self.merge("end T", JOINERS, |m| ended(&m[1]));
         self.merge("T end", "dash", |m| ended(&m[0]));
-        self.merge("start T", JOINERS, |m| point(&m[1]).map(|point| at(Point { shift: point.shift - 12, ..point.with(YEAR_END) })));
-        self.merge("since|from|versus|than end", "", |m| (m[0].is("since|from")).then(|| Item::new(Sense::Time(Time::Since(YEAR_END)))));
+        self.merge("start T", JOINERS, |m| {
+            point(&m[1]).map(|point| at(Point { shift: point.shift - 12, ..point.with(YEAR_END) }))
+        });
+        self.merge("since|from|versus|than end", "", |m| {
+            (m[0].is("since|from")).then(|| Item::new(Sense::Time(Time::Since(YEAR_END))))
+        });
         self.merge("T to? T", "of|comma|dash", |m| {
             let (first, second) = (point(&m[0])?, point(&m[2])?);
-            let clashes = first.year.and(second.year).is_some() || first.end.and(second.end).is_some() && second.quarters != Some(4);
+            let clashes = first.year.and(second.year).is_some()
+                || first.end.and(second.end).is_some() && second.quarters != Some(4);
             let is_length = first.year.is_none() && first.end.is_none() && first.shift == 0;
             let is_relative = first.shift != 0 && second.year.is_some() || second.shift != 0 && first.year.is_some();
             // "The quarter ended June 2009" is one period, and so is "the first half of fiscal 2009".
@@ -67,16 +88,19 @@ impl Clause<'_> {
                 (Some(End::Quarter(quarter)), Some(End::Fiscal(_))) => Some(End::Fiscal(quarter)),
                 _ => first.end.or(second.end),
             };
-            (!clashes && !is_relative && (m.get(1).is_none() || is_length)).then(|| at(Point { end, ..first.with(second) }))
+            (!clashes && !is_relative && (m.get(1).is_none() || is_length))
+                .then(|| at(Point { end, ..first.with(second) }))
         });
         let range = |first: &Item, last: &Item| Some(Item::new(Sense::Time(Time::Range(point(first)?, point(last)?))));
         self.merge("from? T to|dash T", "", |m| range(&m[1], &m[3]));
         self.merge("between T and T", "", |m| range(&m[1], &m[3]));
-        let is_change = self.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some())) || self.has("percent|amount");
+        let is_change = self.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some()))
+            || self.has("percent|amount");
         let is_subtraction = self.has("subtract|swap");
         self.merge("since|from|versus|after T", "", |m| {
             let start = Point { shift: point(&m[1])?.shift + if m[0].is("after") { 12 } else { 0 }, ..point(&m[1])? };
-            (m[0].is("since|after") || m[0].is("from") && !is_subtraction || is_change).then(|| Item::new(Sense::Time(Time::Since(start))))
+            (m[0].is("since|after") || m[0].is("from") && !is_subtraction || is_change)
+                .then(|| Item::new(Sense::Time(Time::Since(start))))
         });
         for item in self.items.iter_mut().filter(|item| item.is("T") && is_change) {
             if let Some(point) = point(item).filter(|point| point.shift < 0 || word_before(tokens, item) == "on") {
@@ -95,23 +119,40 @@ impl Clause<'_> {
                 None if m[1].is("original") => 0,
                 None => -1,
             };
-            (m[2].is("question|group") || m.get(0).is_some() || m[1].is("original") && m[2].is("they")).then(|| Item::new(Sense::Turn(turn)))
+            (m[2].is("question|group") || m.get(0).is_some() || m[1].is("original") && m[2].is("they"))
+                .then(|| Item::new(Sense::Turn(turn)))
         });
         self.merge("question N", "", |m| Some(Item::new(Sense::Turn(m[1].count()? as isize - 1))));
-        self.merge("back O|original", "", |m| Some(Item::new(Sense::Turn(m[1].number().map_or(0, |number| number.value as isize - 1)))));
+        self.merge("back O|original", "", |m| {
+            Some(Item::new(Sense::Turn(m[1].number().map_or(0, |number| number.value as isize - 1))))
+        });
     }
 
     /// Binds places to an address, and joins lists of companies and of classes.
     pub fn join_subjects(&mut self) {
         let tokens = self.tokens;
         self.merge("A of L", "", |m| m[0].attribute().filter(|kind| kind.family() == "business").map(|_| m[2].clone()));
-        self.merge("L comma L", "", |m| matches!((&m[0].sense, &m[2].sense), (Sense::Place("city", _), Sense::Place("state", _))).then(|| m[0].clone()));
-        self.rewrite("foreign", "", |m| Some(vec![Item::cue("not"), m[0].with(Sense::Place("country", "United States".into()))]));
+        self.merge("L comma L", "", |m| {
+            matches!((&m[0].sense, &m[2].sense), (Sense::Place("city", _), Sense::Place("state", _)))
+                .then(|| m[0].clone())
+        });
+        self.rewrite("foreign", "", |m| {
+            Some(vec![Item::cue("not"), m[0].with(Sense::Place("country", "United States".into()))])
+        });
         for position in 0..self.items.len() {
             let address = self.address_near(position);
             let item = &mut self.items[position];
             let column = |level: &str| {
-                let columns = ["mail_city", "mail_state", "mail_country", "incorporation_state", "incorporation_country", "city", "state", "country"];
+                let columns = [
+                    "mail_city",
+                    "mail_state",
+                    "mail_country",
+                    "incorporation_state",
+                    "incorporation_country",
+                    "city",
+                    "state",
+                    "country",
+                ];
                 columns.into_iter().find(|column| column.strip_suffix(level) == Some(address)).map(Attribute)
             };
             match item.sense.clone() {
@@ -124,24 +165,38 @@ impl Clause<'_> {
             }
         }
         if !self.has("A") && self.has("where") {
-            let state = if self.has("incorporated") { "incorporation_state" } else if self.has("mailing") { "mail_state" } else { "state" };
+            let state = if self.has("incorporated") {
+                "incorporation_state"
+            } else if self.has("mailing") {
+                "mail_state"
+            } else {
+                "state"
+            };
             self.merge("where", "", |_| Some(Item::new(Sense::Attribute(Attribute(state)))));
         }
         if !self.has("K|A|there|again") && self.has("incorporated|mailing") {
-            self.merge("incorporated|mailing", "", |m| Some(Item::cue(if m[0].is("mailing") { "by-mail" } else { "by-incorporation" })));
+            self.merge("incorporated|mailing", "", |m| {
+                Some(Item::cue(if m[0].is("mailing") { "by-mail" } else { "by-incorporation" }))
+            });
         }
         if self.has("K|A|there") {
             self.take("based|incorporated|mailing");
         }
-        let is_of_kind = |attribute: &Item, class: &Item| class.classes()[0].1.attribute().map(Attribute::family) == attribute.attribute().map(Attribute::family);
-        self.merge("A K", "of|comma", |m| (is_of_kind(&m[0], &m[1]) && !matches!(word_before(tokens, &m[0]), "which" | "what" | "by" | "each")).then(|| m[1].clone()));
+        let is_of_kind = |attribute: &Item, class: &Item| {
+            class.classes()[0].1.attribute().map(Attribute::family) == attribute.attribute().map(Attribute::family)
+        };
+        self.merge("A K", "of|comma", |m| {
+            (is_of_kind(&m[0], &m[1]) && !matches!(word_before(tokens, &m[0]), "which" | "what" | "by" | "each"))
+                .then(|| m[1].clone())
+        });
         self.merge("K A", "", |m| is_of_kind(&m[1], &m[0]).then(|| m[0].clone()));
         // "Railroads (SIC 4011)" names one class twice, and the code is the exact one.
         self.rewrite("K companies? K", "comma|with", |m| {
             let is_code = |item: &Item| item.classes()[0].0.parse::<u16>().is_ok();
             let is_industry = |item: &Item| item.classes()[0].1.attribute() == Some(Attribute("sic"));
             let is_twice = is_industry(&m[0]) && is_industry(&m[2]) && is_code(&m[0]) != is_code(&m[2]);
-            is_twice.then(|| [m[if is_code(&m[0]) { 0 } else { 2 }].clone()].into_iter().chain(m.get(1).cloned()).collect())
+            is_twice
+                .then(|| [m[if is_code(&m[0]) { 0 } else { 2 }].clone()].into_iter().chain(m.get(1).cloned()).collect())
         });
         self.merge("K comma? and|or|comma? K", "", |m| {
             let is_alike = m[0].classes()[0].1.attribute() == m[3].classes()[0].1.attribute();
@@ -161,8 +216,16 @@ impl Clause<'_> {
     fn address_near(&self, position: usize) -> &'static str {
         let cues = "based|incorporated|mailing";
         let span = &self.items[position].span;
-        let is_suffix = self.items.get(position + 1).filter(|next| next.is(cues) && next.span.start <= span.end + 1 && self.tokens.get(next.span.end).is_none_or(|t| t.text != "in"));
-        let before = self.items[position.saturating_sub(5)..position].iter().rev().take_while(|item| !item.is("Q|companies")).find(|item| item.is(cues));
+        let is_suffix = self.items.get(position + 1).filter(|next| {
+            next.is(cues)
+                && next.span.start <= span.end + 1
+                && self.tokens.get(next.span.end).is_none_or(|t| t.text != "in")
+        });
+        let before = self.items[position.saturating_sub(5)..position]
+            .iter()
+            .rev()
+            .take_while(|item| !item.is("Q|companies"))
+            .find(|item| item.is(cues));
         let only = || self.all(cues).next().filter(|_| self.all("L|K").count() <= 1);
         match is_suffix.or(before).or_else(only).map(|cue| cue.symbol) {
             Some("incorporated") => "incorporation_",
@@ -174,36 +237,56 @@ impl Clause<'_> {
     fn join_peers(&mut self) {
         let tokens = self.tokens;
         let peers = |attribute: Option<&Item>, anchor: Option<&Item>, apart: bool| {
-            let attribute = attribute.and_then(Item::attribute).map_or(Attribute("sic"), |a| if a.0 == "industry" { Attribute("sic") } else { a });
+            let attribute = attribute
+                .and_then(Item::attribute)
+                .map_or(Attribute("sic"), |a| if a.0 == "industry" { Attribute("sic") } else { a });
             let of = anchor.filter(|anchor| anchor.is("C")).map(|anchor| anchor.companies().to_vec());
             Some(Item::new(Sense::Peers { attribute, of, apart }))
         };
-        let is_asked = |item: &Item| matches!(word_before(tokens, item), "is" | "was" | "s" | "what" | "" | "me" | "are" | "and" | "up" | "find" | "get");
+        let is_asked = |item: &Item| {
+            matches!(
+                word_before(tokens, item),
+                "is" | "was" | "s" | "what" | "" | "me" | "are" | "and" | "up" | "find" | "get"
+            )
+        };
         let selects = self.has("which|who|count|list|companies|other|high|low|top") || self.all("Q").count() > 0;
         self.merge("shares-with? again A as|with C|it|they|that", "companies", |m| peers(m.get(2), m.get(4), true));
         self.merge("shares-with A as|with C|it|they|that", "", |m| peers(m.get(1), m.get(3), true));
         self.merge("shares-with C|it A", "", |m| peers(m.get(2), m.get(1), true));
         self.merge("C|it? A? peers", "", |m| peers(m.get(1), m.get(0), true));
-        self.merge("C|it? neighbours", "", |m| peers(Some(&Item::new(Sense::Attribute(Attribute("state")))), m.get(0), true));
+        self.merge("C|it? neighbours", "", |m| {
+            peers(Some(&Item::new(Sense::Attribute(Attribute("state")))), m.get(0), true)
+        });
         self.merge("P of C|it", "", |m| match &m[0].sense {
-            Sense::Peers { attribute, of: None, .. } => peers(Some(&Item::new(Sense::Attribute(*attribute))), m.get(2), true),
+            Sense::Peers { attribute, of: None, .. } => {
+                peers(Some(&Item::new(Sense::Attribute(*attribute))), m.get(2), true)
+            }
             _ => None,
         });
         self.merge("C|it own? A", "", |m| {
-            let is_possessive = m[2].span.start <= m[0].span.end + 4 && (m[0].is("it") || tokens.get(m[0].span.end).is_some_and(|t| t.text == "'"));
+            let is_possessive = m[2].span.start <= m[0].span.end + 4
+                && (m[0].is("it") || tokens.get(m[0].span.end).is_some_and(|t| t.text == "'"));
             peers(m.get(2), m.get(0), false).filter(|_| selects && is_possessive && !is_asked(&m[0]))
         });
-        self.merge("shares-with|again|that|whole A", "", |m| peers(m.get(1), None, m[0].is("shares-with")).filter(|_| selects || m[0].is("whole")));
+        self.merge("shares-with|again|that|whole A", "", |m| {
+            peers(m.get(1), None, m[0].is("shares-with")).filter(|_| selects || m[0].is("whole"))
+        });
         self.merge("A where|with C", "", |m| peers(m.get(0), m.get(2), false));
         self.merge("there", "", |m| {
             let level = ["city", "country"].into_iter().find(|level| tokens[m[0].span.end - 1].text == *level);
-            peers(Some(&Item::new(Sense::Attribute(Attribute(level.unwrap_or("state"))))), None, false).filter(|_| m[0].span.len() > 1 || word_before(tokens, &m[0]) != "are")
+            peers(Some(&Item::new(Sense::Attribute(Attribute(level.unwrap_or("state"))))), None, false)
+                .filter(|_| m[0].span.len() > 1 || word_before(tokens, &m[0]) != "are")
         });
         // "The industry average" is that of the company's peers.
         self.rewrite("A Q", "", |m| {
-            let is_pooled = m[1].term().is_some_and(|term| term.measure.is_none() && (term.aggregate.is_some() || term.total));
+            let is_pooled =
+                m[1].term().is_some_and(|term| term.measure.is_none() && (term.aggregate.is_some() || term.total));
             let is_bare = !matches!(word_before(tokens, &m[0]), "which" | "what" | "by" | "each" | "per");
-            Some(vec![peers(m.get(0), None, false).filter(|_| is_pooled && is_bare && m[1].span.start <= m[0].span.end + 2)?, m[1].clone()])
+            Some(vec![
+                peers(m.get(0), None, false)
+                    .filter(|_| is_pooled && is_bare && m[1].span.start <= m[0].span.end + 2)?,
+                m[1].clone(),
+            ])
         });
     }
 
@@ -215,19 +298,30 @@ impl Clause<'_> {
             let cue = self.items[position].clone();
             let role = if cue.is("drop|not") { Role::Dropped } else { Role::Replaced };
             let target = (position + 1..self.items.len()).find(|at| !self.items[*at].is(passed));
-            let is_later = |at: usize| self.items[at].is("Q") && self.items[at..].iter().any(|item| item.is("more|less|above|below|at-least|at-most|negative|threshold|high|low"));
+            let is_later = |at: usize| {
+                self.items[at].is("Q")
+                    && self.items[at..]
+                        .iter()
+                        .any(|item| item.is("more|less|above|below|at-least|at-most|negative|threshold|high|low"))
+            };
             let is_substitute = cue.is("swap") && self.tokens[cue.span.start].text == "substitute";
-            match target.filter(|at| cue.is("drop|not|instead-of|swap") && self.items[*at].is("C|K|P|F|R|T|Q|N|A") && !is_later(*at)) {
+            match target.filter(|at| {
+                cue.is("drop|not|instead-of|swap") && self.items[*at].is("C|K|P|F|R|T|Q|N|A") && !is_later(*at)
+            }) {
                 Some(mut target) => {
                     if is_substitute && self.is_at(target + 1, self.items[target].symbol) {
                         target += 1;
                     }
                     self.items[target].role = role;
-                    while self.is_at(target + 1, "and|or") && self.is_at(target + 2, self.items[target].symbol) && !self.items[target].is("Q") {
+                    while self.is_at(target + 1, "and|or")
+                        && self.is_at(target + 2, self.items[target].symbol)
+                        && !self.items[target].is("Q")
+                    {
                         target += 2;
                         self.items[target].role = role;
                     }
-                    self.items[position] = Item { span: cue.span, ..Item::cue(if role == Role::Replaced { "again" } else { "keep" }) };
+                    self.items[position] =
+                        Item { span: cue.span, ..Item::cue(if role == Role::Replaced { "again" } else { "keep" }) };
                 }
                 None => position += 1,
             }
@@ -243,12 +337,26 @@ impl Clause<'_> {
                 position += 1;
                 continue;
             };
-            let abuts = self.items.get(position + 1).is_some_and(|next| next.is(hosts) && next.span.start <= item.span.end + 2 && self.tokens[item.span.end..next.span.start.max(item.span.end)].iter().all(|t| matches!(&*t.text, "'" | "s")));
-            let is_apart = |before: &Item| !before.is("of|comma|C|K|P|it|they|companies|company|each|and|both|end|percent|amount") ;
+            let abuts = self.items.get(position + 1).is_some_and(|next| {
+                next.is(hosts)
+                    && next.span.start <= item.span.end + 2
+                    && self.tokens[item.span.end..next.span.start.max(item.span.end)]
+                        .iter()
+                        .all(|t| matches!(&*t.text, "'" | "s"))
+            });
+            let is_apart =
+                |before: &Item| !before.is("of|comma|C|K|P|it|they|companies|company|each|and|both|end|percent|amount");
             let before = self.items[..position].iter().rposition(is_apart).filter(|at| self.items[*at].is(hosts));
-            let is_listed = |at: &usize| !self.items[*at..position].iter().any(|item| item.is("and")) || !self.items[*at].times.is_empty();
-            let host = if abuts && !matches!(time, Time::Since(_)) { Some(position + 1) } else { before.filter(is_listed) };
-            let is_own = |host: &usize| *host > position || self.items[*host].times.is_empty() || !self.items[*host..position].iter().any(|item| item.is("C|K|P"));
+            let is_listed = |at: &usize| {
+                !self.items[*at..position].iter().any(|item| item.is("and")) || !self.items[*at].times.is_empty()
+            };
+            let host =
+                if abuts && !matches!(time, Time::Since(_)) { Some(position + 1) } else { before.filter(is_listed) };
+            let is_own = |host: &usize| {
+                *host > position
+                    || self.items[*host].times.is_empty()
+                    || !self.items[*host..position].iter().any(|item| item.is("C|K|P"))
+            };
             match host.filter(is_own) {
                 Some(host) => {
                     self.items[host].times.push(time);
@@ -266,6 +374,8 @@ impl Clause<'_> {
 
 /// One filter for a list of classes of one kind.
 pub fn either(classes: &[(String, Filter)]) -> Option<Filter> {
-    let values = |(_, filter): &(String, Filter)| if let Filter::Is(_, values) = filter { values.clone() } else { Vec::<Value>::new() };
+    let values = |(_, filter): &(String, Filter)| {
+        if let Filter::Is(_, values) = filter { values.clone() } else { Vec::<Value>::new() }
+    };
     Some(Filter::Is(classes.first()?.1.attribute()?, classes.iter().flat_map(values).collect()))
 }

@@ -9,22 +9,72 @@ use crate::link::{Condition, Item, Mention, Sense, Term};
 use crate::reading::{Attribute, Change, ChangeKind, Quantity};
 
 const AUXILIARIES: [&str; 11] = ["is", "are", "was", "were", "did", "does", "do", "has", "have", "had", "would"];
-const ATTRIBUTES: [&str; 12] =
-    ["state", "city", "country", "sic", "industry", "sector", "ticker", "cik", "former_name", "filer_status", "currency", "year_end_month"];
+const ATTRIBUTES: [&str; 12] = [
+    "state",
+    "city",
+    "country",
+    "sic",
+    "industry",
+    "sector",
+    "ticker",
+    "cik",
+    "former_name",
+    "filer_status",
+    "currency",
+    "year_end_month",
+];
 
 /// The mentions of each sentence. "Then" also starts one, and so does a new order after "and" or a comma.
 pub fn sentences<'a>(mentions: &'a [Mention], tokens: &[Token]) -> Vec<&'a [Mention]> {
     let symbol = |at: usize| mentions.get(at).map_or("", |mention| mention.senses[0].0.symbol);
     let word = |at: usize| mentions.get(at).map_or("", |mention| tokens[mention.span.start].text.as_str());
-    let orders = ["tell", "give", "report", "return", "show", "compute", "calculate", "list", "name", "count", "keep", "divide", "subtract", "take", "find", "rank", "sort", "pick", "sum", "total", "multiply", "drop", "remove", "exclude", "work"];
+    let orders = [
+        "tell",
+        "give",
+        "report",
+        "return",
+        "show",
+        "compute",
+        "calculate",
+        "list",
+        "name",
+        "count",
+        "keep",
+        "divide",
+        "subtract",
+        "take",
+        "find",
+        "rank",
+        "sort",
+        "pick",
+        "sum",
+        "total",
+        "multiply",
+        "drop",
+        "remove",
+        "exclude",
+        "work",
+    ];
     let (mut sentences, mut start) = (Vec::new(), 0);
     for at in 0..mentions.len() {
-        let is_abbreviated = at > 0 && symbol(at) == "." && word(at) == "." && matches!(&*tokens[mentions[at].span.start - 1].text, "inc" | "corp" | "co" | "ltd" | "vs")
-            && tokens.get(mentions[at].span.end).is_some_and(|next| !orders.contains(&&*next.text) && !AUXILIARIES.contains(&&*next.text) && !matches!(&*next.text, "then" | "what" | "which" | "how" | "for" if next.capitalised));
+        let is_abbreviated = at > 0
+            && symbol(at) == "."
+            && word(at) == "."
+            && matches!(&*tokens[mentions[at].span.start - 1].text, "inc" | "corp" | "co" | "ltd" | "vs")
+            && tokens.get(mentions[at].span.end).is_some_and(|next| {
+                !orders.contains(&&*next.text)
+                    && !AUXILIARIES.contains(&&*next.text)
+                    && !matches!(&*next.text, "then" | "what" | "which" | "how" | "for" if next.capitalised)
+            });
         let is_then = symbol(at) == "then" && !matches!(symbol(at + 1), "." | "");
         let has_subject = mentions[start..at].iter().any(|mention| mention.senses[0].0.is("Q|C|K|L|N|drop|high|low"));
-        let is_noun = word(at + 1) == "total" && !matches!(word(at + 2), "it" | "them" | "their" | "those") || word(at + 1) == "drop" && word(at + 2) == "in";
-        let is_order = matches!(symbol(at), "and" | "comma") && orders.contains(&word(at + 1)) && has_subject && !is_noun && !mentions[start..at].iter().any(|m| m.senses[0].0.is("back|again|swap"));
+        let is_noun = word(at + 1) == "total" && !matches!(word(at + 2), "it" | "them" | "their" | "those")
+            || word(at + 1) == "drop" && word(at + 2) == "in";
+        let is_order = matches!(symbol(at), "and" | "comma")
+            && orders.contains(&word(at + 1))
+            && has_subject
+            && !is_noun
+            && !mentions[start..at].iter().any(|m| m.senses[0].0.is("back|again|swap"));
         let starts_with_order = orders.contains(&word(start)) || mentions[start].senses[0].0.is("take|keep|drop|sort");
         if symbol(at) == "." && !is_abbreviated || is_then || is_order && starts_with_order {
             sentences.push(&mentions[start..at]);
@@ -42,8 +92,12 @@ pub fn clause<'a>(mentions: &[Mention], tokens: &'a [Token], chooser: &mut Choos
         let content = |mention: &&Mention| !mention.senses[0].0.is("_");
         let symbol = |mention: Option<&Mention>| mention.map_or("", |mention| mention.senses[0].0.symbol);
         let around = (symbol(mentions[..at].iter().rfind(content)), symbol(mentions[at + 1..].iter().find(content)));
-        let is_first = mentions[..at].iter().all(|before| before.senses[0].0.is("and|comma") || matches!(&*tokens[before.span.start].text, "so" | "but" | "now" | "ok" | "also" | "then" | "please"));
-        let is_asked = mentions[..at].iter().any(|before| before.senses[0].0.is("which|who|what|how-much|count|what-share|list"));
+        let is_first = mentions[..at].iter().all(|before| {
+            before.senses[0].0.is("and|comma")
+                || matches!(&*tokens[before.span.start].text, "so" | "but" | "now" | "ok" | "also" | "then" | "please")
+        });
+        let is_asked =
+            mentions[..at].iter().any(|before| before.senses[0].0.is("which|who|what|how-much|count|what-share|list"));
         let is_first = is_first || around.0 == "comma" && !is_asked;
         let usual = in_context(&mention.senses[0].0, tokens, around, is_first);
         let mut senses = mention.senses.clone();
@@ -65,37 +119,138 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
     let word = tokens[item.span.start].text.as_str();
     let (previous, next) = (word_before(tokens, item), word_after(tokens, item));
     let is_single = item.span.len() == 1;
-    let is_noun = |symbol: &str| matches!(symbol, "companies" | "company" | "K" | "L" | "they" | "a-state" | "a-industry" | "a-sic");
+    let is_noun = |symbol: &str| {
+        matches!(symbol, "companies" | "company" | "K" | "L" | "they" | "a-state" | "a-industry" | "a-sic")
+    };
     Some(match word {
-        _ if is_first && item.is("_") && is_single && AUXILIARIES.contains(&word) && !(word == "do" && after != "they" && after != "C" && after != "any" && after != "all" && after != "both") => "whether",
+        _ if is_first
+            && item.is("_")
+            && is_single
+            && AUXILIARIES.contains(&word)
+            && !(word == "do"
+                && after != "they"
+                && after != "C"
+                && after != "any"
+                && after != "all"
+                && after != "both") =>
+        {
+            "whether"
+        }
         "whether" | "if" if is_single && matches!(previous, "me" | "check" | "see" | "say" | "determine") => "whether",
-        "drop" | "cut" if is_single && (is_first || matches!(previous, "and" | "," | "but" | "we" | "you" | "i")) && next != "in" && !matches!(after, "" | "from" | "percent" | "amount" | "since" | "between") => "drop",
-        "over" if is_single && (after == "N" || after == "half" || after == "twice") && !matches!(before, "Q" if tokens.get(item.span.end + 1).is_some_and(|t| t.text.starts_with("year"))) && next != "the" => "above",
-        "over" if is_single && matches!(after, "Q" | "total" | "mean" | "end" | "sum" | "it") && !matches!(before, "growth" | "change" | "rise" | "mean" | "sum" | "total") => "over",
-        "over" if is_single && after == "T" && matches!(before, "growth" | "change" | "rise" | "grew" | "rose" | "fell" | "fall") => "versus",
-        "that" if is_single && (is_noun(before) || matches!(before, "Q" | "T") && !matches!(previous, "is" | "was" | "does" | "of" | "in" | "for") || next == "of") => "_",
-        "which" | "who" | "where" if is_single && is_noun(before) && previous != "," && !matches!(after, "") && !matches!(previous, "them" | "those" | "these") || word == "where" && matches!(after, "Q" | "total") && !is_first => "with",
+        "drop" | "cut"
+            if is_single
+                && (is_first || matches!(previous, "and" | "," | "but" | "we" | "you" | "i"))
+                && next != "in"
+                && !matches!(after, "" | "from" | "percent" | "amount" | "since" | "between") =>
+        {
+            "drop"
+        }
+        "over"
+            if is_single
+                && (after == "N" || after == "half" || after == "twice")
+                && !matches!(before, "Q" if tokens.get(item.span.end + 1).is_some_and(|t| t.text.starts_with("year")))
+                && next != "the" =>
+        {
+            "above"
+        }
+        "over"
+            if is_single
+                && matches!(after, "Q" | "total" | "mean" | "end" | "sum" | "it")
+                && !matches!(before, "growth" | "change" | "rise" | "mean" | "sum" | "total") =>
+        {
+            "over"
+        }
+        "over"
+            if is_single
+                && after == "T"
+                && matches!(before, "growth" | "change" | "rise" | "grew" | "rose" | "fell" | "fall") =>
+        {
+            "versus"
+        }
+        "that"
+            if is_single
+                && (is_noun(before)
+                    || matches!(before, "Q" | "T")
+                        && !matches!(previous, "is" | "was" | "does" | "of" | "in" | "for")
+                    || next == "of") =>
+        {
+            "_"
+        }
+        "which" | "who" | "where"
+            if is_single
+                && is_noun(before)
+                && previous != ","
+                && !matches!(after, "")
+                && !matches!(previous, "them" | "those" | "these")
+                || word == "where" && matches!(after, "Q" | "total") && !is_first =>
+        {
+            "with"
+        }
         "what" if is_single && is_noun(next_symbol(after, next)) => "which",
         "share" if is_single && matches!(previous, "a" | "per") && matches!(before, "N" | "per") => "_",
-        "share" | "shares" if is_single && matches!(after, "C" | "it" | "a-sic" | "a-industry" | "a-state" | "a-city") && !is_first => "shares-with",
-        "less" if is_single && matches!(before, "Q" | "C" | "that" | "T") && next != "than" && next != "in" && matches!(after, "Q" | "C" | "total" | "T" | "that" | "it") && !tokens[item.span.end..].iter().take(7).any(|t| t.text == "than") => "minus",
+        "share" | "shares"
+            if is_single
+                && matches!(after, "C" | "it" | "a-sic" | "a-industry" | "a-state" | "a-city")
+                && !is_first =>
+        {
+            "shares-with"
+        }
+        "less"
+            if is_single
+                && matches!(before, "Q" | "C" | "that" | "T")
+                && next != "than"
+                && next != "in"
+                && matches!(after, "Q" | "C" | "total" | "T" | "that" | "it")
+                && !tokens[item.span.end..].iter().take(7).any(|t| t.text == "than") =>
+        {
+            "minus"
+        }
         "-" if !tokens[item.span.start].attached && before == "Q" && after == "Q" => "minus",
         "current" | "last" | "final" | "recent" if is_single && matches!(after, "ratio" | "question") => "previous",
-        "top" | "tops" if is_single && matches!(after, "N") && tokens.get(item.span.end).is_some_and(|t| t.text == "$") => "above",
-        "there" if is_single && (AUXILIARIES.contains(&previous) && previous != "are" || AUXILIARIES.contains(&next)) => "_",
+        "top" | "tops"
+            if is_single && matches!(after, "N") && tokens.get(item.span.end).is_some_and(|t| t.text == "$") =>
+        {
+            "above"
+        }
+        "there"
+            if is_single && (AUXILIARIES.contains(&previous) && previous != "are" || AUXILIARIES.contains(&next)) =>
+        {
+            "_"
+        }
         "are" | "were" | "is" | "was" if item.is("any") && !is_first => "_",
         "are" | "were" | "is" | "was" if item.is("any") => "whether",
         "net" if is_single && (matches!(after, "Q" | "change" | "rise" | "fall") || matches!(before, "Q" | "T")) => "_",
-        "first" if is_single && (next == "," || is_first && matches!(after, "take" | "list" | "count" | "Q" | "sort" | "keep")) => "_",
+        "first"
+            if is_single
+                && (next == "," || is_first && matches!(after, "take" | "list" | "count" | "Q" | "sort" | "keep")) =>
+        {
+            "_"
+        }
         "next" if is_single && (next == "," || is_first && after != "" && after != "company") => "_",
-        "list" | "screen" | "step" | "figure" | "number" | "result" | "answer" if is_single && matches!(before, "O" | "original" | "previous" | "latest") => "question",
-        "figure" | "number" | "result" | "answer" | "step" | "turn" | "calculation" | "search" if item.is("question") => "_",
+        "list" | "screen" | "step" | "figure" | "number" | "result" | "answer"
+            if is_single && matches!(before, "O" | "original" | "previous" | "latest") =>
+        {
+            "question"
+        }
+        "figure" | "number" | "result" | "answer" | "step" | "turn" | "calculation" | "search"
+            if item.is("question") =>
+        {
+            "_"
+        }
         "screen" if is_single => "take",
         "cut" if is_single => "fell",
         "shares" | "share" if is_single && before == "how-much" => "_",
         "one" if is_single && matches!(before, "high" | "low" | "top" | "bottom" | "O" | "best" | "worst") => "_",
-        "increase" | "rise" | "gain" | "jump" if is_single && tokens[..item.span.start].iter().any(|t| matches!(&*t.text, "did" | "does")) => "rose",
-        "decrease" | "decline" | "drop" | "fall" if is_single && tokens[..item.span.start].iter().any(|t| matches!(&*t.text, "did" | "does")) => "fell",
+        "increase" | "rise" | "gain" | "jump"
+            if is_single && tokens[..item.span.start].iter().any(|t| matches!(&*t.text, "did" | "does")) =>
+        {
+            "rose"
+        }
+        "decrease" | "decline" | "drop" | "fall"
+            if is_single && tokens[..item.span.start].iter().any(|t| matches!(&*t.text, "did" | "does")) =>
+        {
+            "fell"
+        }
         "up" | "down" if is_single && matches!(before, "adjust" | "threshold" | "take" | "keep") => "_",
         _ => return None,
     })
@@ -109,10 +264,19 @@ fn next_symbol<'a>(symbol: &'a str, word: &str) -> &'a str {
 /// Gives the cues that are parts of phrases their typed sense.
 fn typed(item: Item) -> Item {
     let term = |term: Term| item.with(Sense::Term(term));
-    let change = |kind, falling, is_verb, is_directed| term(Term { change: Some(Change { kind, falling }), is_verb, is_directed, ..Term::default() });
+    let change = |kind, falling, is_verb, is_directed| {
+        term(Term { change: Some(Change { kind, falling }), is_verb, is_directed, ..Term::default() })
+    };
     let aggregate = |aggregate| term(Term { aggregate: Some(aggregate), ..Term::default() });
     let loss = |name: &str| term(Term { measure: Quantity::standard(name), loss: true, ..Term::default() });
-    let sign = |comparison, left: Term| item.with(Sense::Condition(Box::new(Condition { left, comparison, right: vec![Item::constant(0.0)], factor: 1.0 })));
+    let sign = |comparison, left: Term| {
+        item.with(Sense::Condition(Box::new(Condition {
+            left,
+            comparison,
+            right: vec![Item::constant(0.0)],
+            factor: 1.0,
+        })))
+    };
     let profit = Term { measure: Quantity::standard("net income"), ..Term::default() };
     match item.symbol {
         "growth" => change(ChangeKind::Percent, false, false, false),

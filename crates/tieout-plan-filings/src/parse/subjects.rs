@@ -31,10 +31,16 @@ fn family(filter: &Filter) -> Option<&'static str> {
 fn replace_class(filters: &mut Vec<Filter>, class: &Filter, kind: Option<&str>) {
     let is_country = |filter: &Filter| filter.attribute() == Some(Attribute("country"));
     let same = filters.iter().position(|filter| filter.attribute() == class.attribute() && kind == family(class));
-    let Some(at) = same.or(filters.iter().position(|filter| family(filter) == kind && (kind != family(class) || is_country(filter) == is_country(class)))) else { return };
+    let Some(at) = same.or(filters.iter().position(|filter| {
+        family(filter) == kind && (kind != family(class) || is_country(filter) == is_country(class))
+    })) else {
+        return;
+    };
     let was_peers = matches!(filters[at], Filter::Among(..));
     filters[at] = class.clone();
-    if was_peers && matches!(filters.get(at + 1), Some(Filter::Not(inner)) if inner.iter().all(|f| f.attribute().is_none())) {
+    if was_peers
+        && matches!(filters.get(at + 1), Some(Filter::Not(inner)) if inner.iter().all(|f| f.attribute().is_none()))
+    {
         filters.remove(at + 1);
     }
 }
@@ -54,7 +60,8 @@ impl Parser<'_> {
     /// Reads people and their roles as a class of companies, or as what is asked.
     pub fn join_people(&mut self, clause: &mut Clause) {
         let Some(people) = &self.store.people else { return };
-        let is_person = |item: &Item| matches!(&item.sense, Sense::Person(column, _) if *column == people.everyone.person);
+        let is_person =
+            |item: &Item| matches!(&item.sense, Sense::Person(column, _) if *column == people.everyone.person);
         let Some(at) = clause.items.iter().position(is_person) else { return };
         let span = clause.items[at].span.clone();
         let mut link = people.everyone.clone();
@@ -69,8 +76,10 @@ impl Parser<'_> {
         let adds = clause.has("add") && clause.has("C|K");
         let replaced = clause.take_as("C|K", Role::Replaced);
         let classes = self.classes(clause, &before)?;
-        let named: Vec<u32> = clause.take_as("C", Role::Plain).iter().flat_map(|item| item.companies().to_vec()).collect();
-        let is_fresh = !wants.is_edit && !clause.has("they|group|each|both|rest|any|all") && before.companies == reading.companies;
+        let named: Vec<u32> =
+            clause.take_as("C", Role::Plain).iter().flat_map(|item| item.companies().to_vec()).collect();
+        let is_fresh =
+            !wants.is_edit && !clause.has("they|group|each|both|rest|any|all") && before.companies == reading.companies;
         if !classes.is_empty() {
             self.put_classes(classes, reading, clause, (is_fresh, adds), wants)?;
         } else if is_fresh && named.is_empty() && self.starts_over(clause, reading, wants) {
@@ -90,24 +99,41 @@ impl Parser<'_> {
 
     /// "It", "the leader", "the rest", "the whole industry".
     fn referred(&mut self, clause: &mut Clause, reading: &mut Reading, wants: &Wants) -> Option<()> {
-        let removes = clause.has("drop") && clause.has("they|it|leader|both") && !clause.has("threshold|F|Q|T|R") || clause.has("rest") && clause.has("drop");
+        let removes = clause.has("drop") && clause.has("they|it|leader|both") && !clause.has("threshold|F|Q|T|R")
+            || clause.has("rest") && clause.has("drop");
         if clause.took("leader") && self.is_several(&reading.companies) {
             let top = Filter::Top(Rank::best(tieout_core::program::Order::Descending), reading.quantity()?);
             reading.companies.push(top);
             reading.pool = None;
-        } else if clause.has("it") && !wants.names_subject && !wants.needs_several() && !wants.is_edit && self.is_several(&reading.companies) && (wants.names_measure || clause.has("A")) {
-            let is_company = clause.all("it").any(|item| clause.tokens[item.span.start].text != "it") || wants.names_measure;
-            if let Some(one) = self.singular(reading).filter(|_| self.chooser.whether("it is a company", is_company, 1.5)) {
+        } else if clause.has("it")
+            && !wants.names_subject
+            && !wants.needs_several()
+            && !wants.is_edit
+            && self.is_several(&reading.companies)
+            && (wants.names_measure || clause.has("A"))
+        {
+            let is_company =
+                clause.all("it").any(|item| clause.tokens[item.span.start].text != "it") || wants.names_measure;
+            if let Some(one) =
+                self.singular(reading).filter(|_| self.chooser.whether("it is a company", is_company, 1.5))
+            {
                 (reading.inherited, reading.companies) = (one.len(), one);
             }
         }
         let last = self.history.last().map(|past| past.reading.unpacked().companies).unwrap_or_default();
-        let is_taken = matches!(last.last(), Some(Filter::Not(_))) || clause.items.iter().any(|item| item.role == Role::Dropped);
+        let is_taken =
+            matches!(last.last(), Some(Filter::Not(_))) || clause.items.iter().any(|item| item.role == Role::Dropped);
         if (removes || clause.has("rest") && !wants.names_subject) && !(is_taken && !removes) {
             let (final_filter, rest) = last.split_last()?;
-            let group = if rest.is_empty() { self.plural(&Reading::default(), None).filter(|group| *group != last)? } else { rest.to_vec() };
+            let group = if rest.is_empty() {
+                self.plural(&Reading::default(), None).filter(|group| *group != last)?
+            } else {
+                rest.to_vec()
+            };
             let outside = match final_filter {
-                Filter::Test(comparison, left, right) => Filter::Test(super::conditions::opposite(*comparison), left.clone(), right.clone()),
+                Filter::Test(comparison, left, right) => {
+                    Filter::Test(super::conditions::opposite(*comparison), left.clone(), right.clone())
+                }
                 other => Filter::Not(vec![other.clone()]),
             };
             reading.companies = [group, vec![outside]].concat();
@@ -115,16 +141,26 @@ impl Parser<'_> {
             clause.take_where(|item| removes && item.is("drop"));
         }
         clause.take_where(|item| item.is("rest") && !wants.names_subject);
-        if clause.has("everywhere") && !wants.names_subject && !clause.has("they|group") && (wants.needs_several() || wants.is_edit) {
-            let is_loose = clause.all("everywhere").all(|item| item.span.len() == 1) && matches!(reading.companies.first(), Some(Filter::Named(_)));
+        if clause.has("everywhere")
+            && !wants.names_subject
+            && !clause.has("they|group")
+            && (wants.needs_several() || wants.is_edit)
+        {
+            let is_loose = clause.all("everywhere").all(|item| item.span.len() == 1)
+                && matches!(reading.companies.first(), Some(Filter::Named(_)));
             if self.chooser.whether("all companies", !is_loose, 2.0) {
-                let kept = reading.companies.iter().skip(reading.inherited).filter(|filter| wants.is_edit && !wants.ranks && filter.quantity().is_some());
+                let kept = reading
+                    .companies
+                    .iter()
+                    .skip(reading.inherited)
+                    .filter(|filter| wants.is_edit && !wants.ranks && filter.quantity().is_some());
                 let kept = kept.cloned().collect();
                 reading.start_over(kept);
             }
         }
         if clause.has("whole|original") && clause.has("group|they") || clause.has("back") && clause.has("all") {
-            let length = reading.companies.iter().position(|filter| filter.quantity().is_some()).filter(|length| *length > 0);
+            let length =
+                reading.companies.iter().position(|filter| filter.quantity().is_some()).filter(|length| *length > 0);
             reading.companies.truncate(length.unwrap_or(reading.companies.len()));
         }
         Some(())
@@ -135,12 +171,20 @@ impl Parser<'_> {
         if reading.companies.is_empty() || !wants.needs_several() || self.store.company_count() == 1 {
             return false;
         }
-        let has_noun = clause.all("companies").any(|item| !matches!(&*clause.tokens[item.span.start].text, "ones" | "anyone" | "anything"));
+        let has_noun = clause
+            .all("companies")
+            .any(|item| !matches!(&*clause.tokens[item.span.start].text, "ones" | "anyone" | "anything"));
         let is_one = !self.is_several(contest(&reading.companies));
         let is_grouped = matches!(wants.target, Target::Groups(_));
         let is_about_one = is_one && wants.target != Target::Companies && !is_grouped && !wants.counts;
-        let is_listing = has_noun && (wants.filters || wants.counts || wants.pools) && !clause.has("adjust|threshold|N");
-        let usual = is_listing || is_one && !is_about_one || is_grouped && reading.axis == Axis::Companies && matches!(reading.companies[0], Filter::Named(_) | Filter::Is(..) | Filter::Among(..)) && clause.has("companies");
+        let is_listing =
+            has_noun && (wants.filters || wants.counts || wants.pools) && !clause.has("adjust|threshold|N");
+        let usual = is_listing
+            || is_one && !is_about_one
+            || is_grouped
+                && reading.axis == Axis::Companies
+                && matches!(reading.companies[0], Filter::Named(_) | Filter::Is(..) | Filter::Among(..))
+                && clause.has("companies");
         self.chooser.whether("start over", usual, if is_about_one { 5.0 } else { 1.5 })
     }
 
@@ -149,8 +193,14 @@ impl Parser<'_> {
         let mut classes = Vec::new();
         let others = clause.has("other|rest");
         // "Who else has it?" asks for the peers by the attribute just shown.
-        let shown = self.history.last().and_then(|past| if let Show::Attribute(attribute) = past.reading.show { Some(attribute) } else { None });
-        if let Some(attribute) = shown.filter(|_| !clause.has("P|K|C|A") && (others || clause.has("shares-with") || clause.has("companies") && clause.has("it|that|again"))) {
+        let shown = self
+            .history
+            .last()
+            .and_then(|past| if let Show::Attribute(attribute) = past.reading.show { Some(attribute) } else { None });
+        if let Some(attribute) = shown.filter(|_| {
+            !clause.has("P|K|C|A")
+                && (others || clause.has("shares-with") || clause.has("companies") && clause.has("it|that|again"))
+        }) {
             clause.take("shares-with");
             clause.items.push(Item::new(Sense::Peers { attribute, of: None, apart: others }));
         }
@@ -160,16 +210,33 @@ impl Parser<'_> {
                 _ => vec![either(item.classes()).or(item.classes().first().map(|(_, filter)| filter.clone()))?],
             });
         }
-        if let ([class], true) = (classes.as_mut_slice(), others && !clause.has("drop")) && class.len() == 1 && !matches!(class[0], Filter::Among(..)) {
+        if let ([class], true) = (classes.as_mut_slice(), others && !clause.has("drop"))
+            && class.len() == 1
+            && !matches!(class[0], Filter::Among(..))
+        {
             class.extend(self.singular(before).map(Filter::Not));
         }
         Some(classes)
     }
 
-    fn peers(&mut self, attribute: Attribute, of: Option<Vec<u32>>, (apart, others): (bool, bool), clause: &mut Clause, before: &Reading) -> Option<Vec<Filter>> {
+    fn peers(
+        &mut self,
+        attribute: Attribute,
+        of: Option<Vec<u32>>,
+        (apart, others): (bool, bool),
+        clause: &mut Clause,
+        before: &Reading,
+    ) -> Option<Vec<Filter>> {
         let is_kind = |filter: &&Filter| family(filter) == Some(attribute.family());
-        let of = of.or_else(|| (clause.all("C").count() == 1 && !clause.has("whether|add") && apart).then(|| clause.take("C")[0].companies().to_vec()));
-        let current = before.companies.iter().find(is_kind).filter(|_| of.is_none() && !others && self.is_several(&before.companies));
+        let of = of.or_else(|| {
+            (clause.all("C").count() == 1 && !clause.has("whether|add") && apart)
+                .then(|| clause.take("C")[0].companies().to_vec())
+        });
+        let current = before
+            .companies
+            .iter()
+            .find(is_kind)
+            .filter(|_| of.is_none() && !others && self.is_several(&before.companies));
         if let Some(class) = current {
             return Some(vec![class.clone()]);
         }
@@ -180,14 +247,31 @@ impl Parser<'_> {
                 None => self.singular(before).or(anchors(&before.companies).map(|named| vec![Filter::Named(named)]))?,
             },
         };
-        let among = Filter::Among(attribute, Box::new(Reading { companies: anchor.clone(), show: Show::Attribute(attribute), ..Reading::default() }));
+        let among = Filter::Among(
+            attribute,
+            Box::new(Reading { companies: anchor.clone(), show: Show::Attribute(attribute), ..Reading::default() }),
+        );
         let is_included = clause.has("add") && !clause.has("C") || clause.has("whether");
-        let usual = (apart && !clause.has("R|all|Q|take") || others || clause.all("P").count() == 0 && apart && clause.tokens.iter().any(|t| t.text.starts_with("peer") || t.text.starts_with("rival") || t.text.starts_with("competitor"))) && !is_included;
+        let usual = (apart && !clause.has("R|all|Q|take")
+            || others
+            || clause.all("P").count() == 0
+                && apart
+                && clause.tokens.iter().any(|t| {
+                    t.text.starts_with("peer") || t.text.starts_with("rival") || t.text.starts_with("competitor")
+                }))
+            && !is_included;
         let is_apart = self.chooser.whether("peers without the company", usual, if others { 4.0 } else { 1.5 });
         Some([among].into_iter().chain(is_apart.then_some(Filter::Not(anchor))).collect())
     }
 
-    fn put_classes(&mut self, classes: Vec<Vec<Filter>>, reading: &mut Reading, clause: &Clause, (is_fresh, adds): (bool, bool), wants: &Wants) -> Option<()> {
+    fn put_classes(
+        &mut self,
+        classes: Vec<Vec<Filter>>,
+        reading: &mut Reading,
+        clause: &Clause,
+        (is_fresh, adds): (bool, bool),
+        wants: &Wants,
+    ) -> Option<()> {
         let refers = clause.has("they|group|keep|any|both");
         if adds && !reading.companies.is_empty() {
             let class = classes.concat();
@@ -200,18 +284,43 @@ impl Parser<'_> {
         let is_named = matches!(reading.companies.first(), Some(Filter::Named(named)) if !refers && (named.len() == 1 || !wants.labels && !wants.counts));
         let is_peers = matches!(classes[0][0], Filter::Among(..)) || reading.companies.contains(&classes[0][0]);
         let has_kind = reading.companies.iter().any(|filter| family(filter) == family(&classes[0][0]));
-        let is_whole = clause.has("companies|company|all|take|whole") || is_peers || wants.filters && wants.names_time || classes.len() > 1;
-        if !reading.is_derived() && (is_named || is_fresh && !reading.companies.is_empty() && self.chooser.whether("new group", is_whole || has_kind && !self.has_tests(reading), 1.5) || clause.has("whole") && is_peers) {
-            let own = reading.companies.iter().skip(reading.inherited.max(1)).filter(|filter| wants.is_edit && !is_peers && matches!(filter, Filter::Top(..)));
+        let is_whole = clause.has("companies|company|all|take|whole")
+            || is_peers
+            || wants.filters && wants.names_time
+            || classes.len() > 1;
+        if !reading.is_derived()
+            && (is_named
+                || is_fresh
+                    && !reading.companies.is_empty()
+                    && self.chooser.whether("new group", is_whole || has_kind && !self.has_tests(reading), 1.5)
+                || clause.has("whole") && is_peers)
+        {
+            let own = reading
+                .companies
+                .iter()
+                .skip(reading.inherited.max(1))
+                .filter(|filter| wants.is_edit && !is_peers && matches!(filter, Filter::Top(..)));
             let companies = classes.concat().into_iter().chain(own.cloned()).collect();
             reading.start_over(companies);
             return Some(());
         }
         for class in classes {
-            let is_nested = refers && class[0].attribute().is_none_or(|new| reading.companies.iter().all(|filter| filter.attribute() != Some(new)));
-            let mut replaced = !is_nested && reading.edit_filters(|filters| replace_class(filters, &class[0], family(&class[0])));
-            let other = reading.unpacked().companies.iter().rev().find_map(family).filter(|_| !replaced && !refers && wants.is_edit);
-            if let Some(kind) = other.filter(|_| self.chooser.whether("class replaces another kind", clause.has("again"), 1.5)) {
+            let is_nested = refers
+                && class[0]
+                    .attribute()
+                    .is_none_or(|new| reading.companies.iter().all(|filter| filter.attribute() != Some(new)));
+            let mut replaced =
+                !is_nested && reading.edit_filters(|filters| replace_class(filters, &class[0], family(&class[0])));
+            let other = reading
+                .unpacked()
+                .companies
+                .iter()
+                .rev()
+                .find_map(family)
+                .filter(|_| !replaced && !refers && wants.is_edit);
+            if let Some(kind) =
+                other.filter(|_| self.chooser.whether("class replaces another kind", clause.has("again"), 1.5))
+            {
                 replaced = reading.edit_filters(|filters| replace_class(filters, &class[0], Some(kind)));
             }
             for filter in class.into_iter().skip(usize::from(replaced)) {
@@ -229,9 +338,22 @@ impl Parser<'_> {
         reading.companies.iter().any(|filter| matches!(filter, Filter::Test(..)))
     }
 
-    fn put_named(&mut self, named: Vec<u32>, reading: &mut Reading, clause: &Clause, adds: bool, wants: &Wants) -> Option<()> {
+    fn put_named(
+        &mut self,
+        named: Vec<u32>,
+        reading: &mut Reading,
+        clause: &Clause,
+        adds: bool,
+        wants: &Wants,
+    ) -> Option<()> {
         let current = reading.unpacked().companies;
-        let is_beside = clause.has("or") && clause.has("it|that") || clause.all("amounts").any(|item| clause.tokens[item.span.start].text == "next") || named.len() == 1 && wants.ranks && wants.labels && self.members(&current).len() == 1 && !wants.names_measure;
+        let is_beside = clause.has("or") && clause.has("it|that")
+            || clause.all("amounts").any(|item| clause.tokens[item.span.start].text == "next")
+            || named.len() == 1
+                && wants.ranks
+                && wants.labels
+                && self.members(&current).len() == 1
+                && !wants.names_measure;
         if (adds || is_beside) && !current.is_empty() {
             let is_left_out = |filter: &Filter| matches!(filter, Filter::Not(inner) if self.members(inner).iter().all(|company| named.contains(company)));
             let was_left_out = reading.edit_filters(|filters| filters.retain(|filter| !is_left_out(filter)));
@@ -241,29 +363,40 @@ impl Parser<'_> {
             let members = self.members(&reading.companies);
             match reading.companies.first_mut() {
                 _ if was_left_out => {}
-                Some(Filter::Named(list)) => list.extend(named.iter().filter(|company| !list.contains(company)).collect::<Vec<_>>()),
+                Some(Filter::Named(list)) => {
+                    list.extend(named.iter().filter(|company| !list.contains(company)).collect::<Vec<_>>())
+                }
                 _ if named.iter().all(|company| members.contains(company)) => {}
                 _ => widen(reading, vec![Filter::Named(named)]),
             }
             return Some(());
         }
-        let is_in_group = reading.inherited == 0 && !wants.is_edit && reading.companies.iter().any(|filter| filter.attribute().is_some());
+        let is_in_group = reading.inherited == 0
+            && !wants.is_edit
+            && reading.companies.iter().any(|filter| filter.attribute().is_some());
         if clause.has("position") || wants.whether && !wants.filters && (is_in_group || clause.has("they|group|R")) {
             reading.companies = contest(&reading.companies).to_vec();
             reading.companies.push(Filter::Named(named));
             return Some(());
         }
-        if wants.is_edit && let Some(old) = anchors(&current).filter(|_| named.len() == 1) {
+        if wants.is_edit
+            && let Some(old) = anchors(&current).filter(|_| named.len() == 1)
+        {
             let is_about_group = reading.show != Show::Values || reading.pool.is_some() || reading.is_derived();
             if self.chooser.whether("new anchor", is_about_group, 1.5) {
                 return reading.replace_companies(&old, &named).then_some(());
             }
         }
         if wants.is_edit && reading.is_derived() {
-            let sides: Vec<Vec<u32>> = reading.measure.iter().flat_map(|measure| measure.readings()).filter_map(|part| match part.companies.first() {
-                Some(Filter::Named(named)) => Some(named.clone()),
-                _ => None,
-            }).collect();
+            let sides: Vec<Vec<u32>> = reading
+                .measure
+                .iter()
+                .flat_map(|measure| measure.readings())
+                .filter_map(|part| match part.companies.first() {
+                    Some(Filter::Named(named)) => Some(named.clone()),
+                    _ => None,
+                })
+                .collect();
             let is_pair = sides.len() == 2 && sides[0] != sides[1] && sides.iter().all(|side| side.len() == 1);
             if is_pair && named.len() == 2 {
                 let spare = [u32::MAX];
@@ -273,12 +406,21 @@ impl Parser<'_> {
             let side = usize::from(is_pair && self.chooser.whether("replace the second", true, 0.7));
             return reading.replace_companies(sides.get(side)?, &named).then_some(());
         }
-        let own = reading.companies.iter().skip(reading.inherited.max(1)).filter(|filter| wants.is_edit && named.len() > 1 && filter.quantity().is_some());
+        let own = reading
+            .companies
+            .iter()
+            .skip(reading.inherited.max(1))
+            .filter(|filter| wants.is_edit && named.len() > 1 && filter.quantity().is_some());
         let companies = [Filter::Named(named.clone())].into_iter().chain(own.cloned()).collect();
         reading.start_over(companies);
         if named.len() == 1 && matches!(reading.axis, Axis::Companies | Axis::Groups(_)) {
-            let show = if matches!(reading.show, Show::Labels | Show::Both | Show::Count) { Show::Values } else { reading.show.clone() };
-            *reading = Reading { pool: None, pool_first: false, axis: Axis::Companies, keep: None, show, ..reading.clone() };
+            let show = if matches!(reading.show, Show::Labels | Show::Both | Show::Count) {
+                Show::Values
+            } else {
+                reading.show.clone()
+            };
+            *reading =
+                Reading { pool: None, pool_first: false, axis: Axis::Companies, keep: None, show, ..reading.clone() };
         }
         Some(())
     }
@@ -288,7 +430,10 @@ impl Parser<'_> {
             Sense::Companies(named) => Filter::Named(named.clone()),
             Sense::Peers { attribute, of, .. } => {
                 let companies = of.clone().map(|named| vec![Filter::Named(named)]).or_else(|| self.singular(before))?;
-                Filter::Among(*attribute, Box::new(Reading { companies, show: Show::Attribute(*attribute), ..Reading::default() }))
+                Filter::Among(
+                    *attribute,
+                    Box::new(Reading { companies, show: Show::Attribute(*attribute), ..Reading::default() }),
+                )
             }
             _ => either(item.classes())?,
         };
@@ -296,17 +441,26 @@ impl Parser<'_> {
             reading.companies = self.plural(reading, None)?;
         }
         let leave = |filters: &mut Vec<Filter>| match (filters.contains(&filter), filters.first_mut(), &filter) {
-            (_, Some(Filter::Named(list)), Filter::Named(named)) if list.len() > 1 => list.retain(|company| !named.contains(company)),
+            (_, Some(Filter::Named(list)), Filter::Named(named)) if list.len() > 1 => {
+                list.retain(|company| !named.contains(company))
+            }
             (true, ..) => filters.retain(|other| *other != filter),
             _ => filters.insert(contest(filters).len(), Filter::Not(vec![filter.clone()])),
         };
         match reading.measure.as_mut().filter(|measure| measure.is_scalar()) {
             Some(measure) => measure.visit(&mut |part| {
-                if let crate::edit::Part::Quantity(crate::reading::Quantity::Of(part)) = part && (part.pool.is_some() || part.show == Show::Count) {
+                if let crate::edit::Part::Quantity(crate::reading::Quantity::Of(part)) = part
+                    && (part.pool.is_some() || part.show == Show::Count)
+                {
                     leave(&mut part.companies);
                 }
             }),
-            None if matches!(filter, Filter::Named(_)) && matches!(reading.companies.first(), Some(Filter::Named(_))) || reading.companies.contains(&filter) => leave(&mut reading.companies),
+            None if matches!(filter, Filter::Named(_))
+                && matches!(reading.companies.first(), Some(Filter::Named(_)))
+                || reading.companies.contains(&filter) =>
+            {
+                leave(&mut reading.companies)
+            }
             None if contest(&reading.companies).len() < reading.companies.len() => leave(&mut reading.companies),
             None => reading.narrow(Filter::Not(vec![filter])),
         }
@@ -320,7 +474,10 @@ impl Parser<'_> {
             Some(_) => Some("incorporation_"),
             None => None,
         };
-        let named = clause.all("A").find_map(Item::attribute).filter(|_| wants.is_edit && !matches!(reading.show, Show::Attribute(_)));
+        let named = clause
+            .all("A")
+            .find_map(Item::attribute)
+            .filter(|_| wants.is_edit && !matches!(reading.show, Show::Attribute(_)));
         let replacement = |old: Attribute| {
             let level = old.0.rsplit('_').next().unwrap_or_default();
             let columns = ["mail_city", "mail_state", "mail_country", "incorporation_state", "incorporation_country"];
@@ -332,13 +489,19 @@ impl Parser<'_> {
         let mut changed = reading.edit_filters(|filters| {
             for filter in filters.iter_mut() {
                 match (filter.attribute().and_then(replacement), filter) {
-                    (Some(new), Filter::Among(old, other)) if matches!(other.show, Show::Attribute(_)) => (*old, other.show) = (new, Show::Attribute(new)),
-                    (Some(new), Filter::Is(old, _)) if new.0.rsplit('_').next() == old.0.rsplit('_').next() => *old = new,
+                    (Some(new), Filter::Among(old, other)) if matches!(other.show, Show::Attribute(_)) => {
+                        (*old, other.show) = (new, Show::Attribute(new))
+                    }
+                    (Some(new), Filter::Is(old, _)) if new.0.rsplit('_').next() == old.0.rsplit('_').next() => {
+                        *old = new
+                    }
                     _ => {}
                 }
             }
         });
-        if let (Axis::Groups(old), _) | (_, Show::Attribute(old)) = (&mut reading.axis, &mut reading.show) && let Some(new) = replacement(*old) {
+        if let (Axis::Groups(old), _) | (_, Show::Attribute(old)) = (&mut reading.axis, &mut reading.show)
+            && let Some(new) = replacement(*old)
+        {
             (*old, changed) = (new, true);
         }
         if changed {
@@ -357,5 +520,10 @@ fn widen(reading: &mut Reading, more: Vec<Filter>) {
 
 /// What the items say of a row of the table of people.
 pub fn conditions(items: &[Item]) -> Vec<(String, tieout_core::Value)> {
-    items.iter().filter_map(|item| if let Sense::Person(column, value) = &item.sense { Some((column.clone(), value.clone())) } else { None }).collect()
+    items
+        .iter()
+        .filter_map(|item| {
+            if let Sense::Person(column, value) = &item.sense { Some((column.clone(), value.clone())) } else { None }
+        })
+        .collect()
 }

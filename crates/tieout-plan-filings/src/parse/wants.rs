@@ -45,11 +45,19 @@ impl Wants {
     pub fn of(clause: &mut Clause) -> Wants {
         let is_measured = |item: &Item| term_of(item).is_some_and(|term| term.measure.is_some());
         // "How many shares" asks for an amount.
-        if let Some(at) = clause.position("count").filter(|at| clause.items.get(at + 1).is_some_and(|next| next.is("Q") && is_measured(next) && next.span.start == clause.items[*at].span.end)) {
+        if let Some(at) = clause.position("count").filter(|at| {
+            clause
+                .items
+                .get(at + 1)
+                .is_some_and(|next| next.is("Q") && is_measured(next) && next.span.start == clause.items[*at].span.end)
+        }) {
             clause.items[at].symbol = "how-much";
         }
         let target = target(clause);
-        let pools = clause.all("Q").filter_map(Item::term).any(|term| term.aggregate.is_some() || term.total && term.measure.is_none());
+        let pools = clause
+            .all("Q")
+            .filter_map(Item::term)
+            .any(|term| term.aggregate.is_some() || term.total && term.measure.is_none());
         Wants {
             target,
             labels: clause.has("which|who|when|list"),
@@ -69,14 +77,21 @@ impl Wants {
 
     /// Whether it is about several things.
     pub fn needs_several(&self) -> bool {
-        self.ranks || self.pools || self.counts || self.labels || self.filters && !self.whether || matches!(self.target, Target::Groups(_))
+        self.ranks
+            || self.pools
+            || self.counts
+            || self.labels
+            || self.filters && !self.whether
+            || matches!(self.target, Target::Groups(_))
     }
 
     /// Whether the sentence usually edits the last reading, and what it costs to think otherwise.
     pub fn looks_like_edit(&self, clause: &Clause) -> (bool, f32) {
         let asks = self.labels || self.counts || self.whether || clause.has("what|how-much|take|A");
         let stated = [self.names_measure, self.names_subject, self.names_time].iter().filter(|is| **is).count();
-        if clause.has("again|back|swap|adjust|threshold|swap-in") || clause.items.iter().any(|item| item.role == Role::Replaced) {
+        if clause.has("again|back|swap|adjust|threshold|swap-in")
+            || clause.items.iter().any(|item| item.role == Role::Replaced)
+        {
             (true, if asks { 1.5 } else { 3.0 })
         } else if asks {
             (false, if clause.has("what|how-much") && stated == 1 && !self.labels { 1.2 } else { 2.5 })
@@ -96,11 +111,16 @@ fn target(clause: &Clause) -> Target {
         let is_asking = item.is("which|count|list|what") || item.is("R") && clause.is_at(at + 1, "years|quarters|A");
         match noun {
             _ if item.is("when") && at == 0 => return Target::Periods(4),
-            Some(noun) if is_asking && noun.is("years|quarters|span") => return Target::Periods(if noun.is("quarters") { 1 } else { 4 }),
+            Some(noun) if is_asking && noun.is("years|quarters|span") => {
+                return Target::Periods(if noun.is("quarters") { 1 } else { 4 });
+            }
             Some(noun) if noun.is("A") && (is_asking && !item.is("what") || item.is("by|each|per")) => {
                 let is_plural = clause.tokens[noun.span.end - 1].text.ends_with('s') && !clause.has("each|C");
-                let is_of_one = clause.has("company|it|leader") && clause.has("R") && word_before(clause.tokens, item) != "each";
-                if let Some(attribute) = noun.attribute().filter(|_| (summarises || is_plural || item.is("by")) && !is_of_one) {
+                let is_of_one =
+                    clause.has("company|it|leader") && clause.has("R") && word_before(clause.tokens, item) != "each";
+                if let Some(attribute) =
+                    noun.attribute().filter(|_| (summarises || is_plural || item.is("by")) && !is_of_one)
+                {
                     return Target::Groups(attribute);
                 }
             }

@@ -74,13 +74,18 @@ impl Store {
             Condition::Is(attribute, values) => has(attribute, values),
             Condition::Among(attribute, rows) => {
                 let is_valued = matches!(rows.series, Series::Attributes(..));
-                let values = self.rows(rows).into_iter().flat_map(|(labels, value)| if is_valued { vec![value] } else { labels });
+                let values = self
+                    .rows(rows)
+                    .into_iter()
+                    .flat_map(|(labels, value)| if is_valued { vec![value] } else { labels });
                 has(attribute, &values.collect::<Vec<_>>())
             }
             Condition::Linked(link) => within(self.people.as_ref().map(|p| p.companies(link)).unwrap_or_default()),
             Condition::Test(comparison, left, right) => {
                 let sides = self.column(left, &companies).into_iter().zip(self.column(right, &companies));
-                sides.map(|(a, b)| a.zip(b).is_some_and(|(a, b)| comparison.holds(Value::from(a).cmp(&b.into())))).collect()
+                sides
+                    .map(|(a, b)| a.zip(b).is_some_and(|(a, b)| comparison.holds(Value::from(a).cmp(&b.into()))))
+                    .collect()
             }
             Condition::Present(cell) => self.column(cell, &companies).iter().map(Option::is_some).collect(),
             Condition::Top(rank, cell) => ranked(*rank, &self.column(cell, &companies)),
@@ -131,9 +136,10 @@ impl Store {
                 }
                 rows
             }
-            Series::Options(cells) => {
-                cells.iter().filter_map(|(label, cell)| Some((vec![label.clone()], self.scalar(cell)?.into()))).collect()
-            }
+            Series::Options(cells) => cells
+                .iter()
+                .filter_map(|(label, cell)| Some((vec![label.clone()], self.scalar(cell)?.into())))
+                .collect(),
             Series::People(link, set) => {
                 let names = self.people.as_ref().map(|people| people.names(link, &self.members(set)));
                 names.into_iter().flatten().map(|name| (vec![name], 1.0.into())).collect()

@@ -55,7 +55,8 @@ impl<'a> Grounder<'a> {
             Axis::Options(options) => options.first()?.1.clone(),
             _ => reading.value(),
         };
-        let unit = if is_valued { unit(self.store, &value, &currency.map_or(Unit::None, Unit::Currency)) } else { Unit::None };
+        let unit =
+            if is_valued { unit(self.store, &value, &currency.map_or(Unit::None, Unit::Currency)) } else { Unit::None };
         Some(Grounded { task, unit, uses: self.uses })
     }
 
@@ -94,7 +95,10 @@ impl<'a> Grounder<'a> {
                 let rows = self.rows(reading, period)?;
                 let is_one = match &rows.series {
                     Series::Companies(set, _) | Series::Attributes(_, set) => self.store.members(set).len() <= 1,
-                    _ => rows.keep.is_some() && self.store.evaluate(&Task::Table(rows.clone(), Shown::Values)).rows.len() == 1,
+                    _ => {
+                        rows.keep.is_some()
+                            && self.store.evaluate(&Task::Table(rows.clone(), Shown::Values)).rows.len() == 1
+                    }
                 };
                 Task::Table(rows, if is_one { Shown::Values } else { Shown::Both })
             }
@@ -147,7 +151,8 @@ impl<'a> Grounder<'a> {
             },
             (Axis::Periods, _) => {
                 let each = match reading.pool {
-                    Some(_) => Reading { axis: Axis::Companies, periods: Vec::new(), keep: None, ..reading.clone() }.pooled_value(),
+                    Some(_) => Reading { axis: Axis::Companies, periods: Vec::new(), keep: None, ..reading.clone() }
+                        .pooled_value(),
                     None => quantity?,
                 };
                 let steps = reading.steps();
@@ -155,12 +160,15 @@ impl<'a> Grounder<'a> {
                 self.side_by_side(parts, period, set, &scope)?
             }
             (Axis::Options(options), _) => {
-                let parts = options.iter().map(|(label, option)| (label.as_str().into(), reading.timed(option.clone())));
+                let parts =
+                    options.iter().map(|(label, option)| (label.as_str().into(), reading.timed(option.clone())));
                 self.side_by_side(parts.collect(), period, set, &scope)?
             }
         };
         let keep = match &reading.keep {
-            Some(Keep::Test(comparison, other)) if other.is_scalar() => Some(Keep::Test(*comparison, self.cell(other, period, &scope)?)),
+            Some(Keep::Test(comparison, other)) if other.is_scalar() => {
+                Some(Keep::Test(*comparison, self.cell(other, period, &scope)?))
+            }
             Some(Keep::Test(..)) => return None,
             Some(Keep::Top(rank)) => Some(Keep::Top(*rank)),
             None => None,
@@ -168,7 +176,13 @@ impl<'a> Grounder<'a> {
         Some(Rows { series, keep })
     }
 
-    fn side_by_side(&mut self, parts: Vec<(Value, Quantity)>, period: Period, set: Vec<Condition>, scope: &Scope) -> Option<Series> {
+    fn side_by_side(
+        &mut self,
+        parts: Vec<(Value, Quantity)>,
+        period: Period,
+        set: Vec<Condition>,
+        scope: &Scope,
+    ) -> Option<Series> {
         let cell = |(label, part): (Value, Quantity)| Some((label, self.cell(&part, period, scope)?));
         let cells: Vec<(Value, Cell)> = parts.into_iter().map(cell).collect::<Option<_>>()?;
         cells.first()?;
@@ -179,7 +193,8 @@ impl<'a> Grounder<'a> {
     }
 
     fn set(&mut self, filters: &[Filter], period: Period) -> Option<(Vec<Condition>, Scope)> {
-        let mut scope = Scope { companies: (0..self.store.company_count()).collect(), is_named: self.store.company_count() == 1 };
+        let mut scope =
+            Scope { companies: (0..self.store.company_count()).collect(), is_named: self.store.company_count() == 1 };
         let mut set = Vec::new();
         for (position, filter) in filters.iter().enumerate() {
             let mut cell = |quantity| self.cell(quantity, period, &scope);
@@ -202,7 +217,10 @@ impl<'a> Grounder<'a> {
                     Condition::Either(options.iter().map(|o| Some(self.set(o, period)?.0)).collect::<Option<_>>()?)
                 }
             });
-            scope = Scope { companies: self.store.members(&set), is_named: scope.is_named || matches!(filter, Filter::Named(_)) };
+            scope = Scope {
+                companies: self.store.members(&set),
+                is_named: scope.is_named || matches!(filter, Filter::Named(_)),
+            };
         }
         Some((set, scope))
     }
@@ -211,12 +229,19 @@ impl<'a> Grounder<'a> {
         let mut at = |inner: &Quantity, period: Period| self.cell(inner, period, scope);
         Some(match quantity {
             Quantity::Number(number) => Cell::Number(*number),
-            Quantity::Apply(operation, left, right) => at(left, period)?.apply(operation.operator(), at(right, period)?),
+            Quantity::Apply(operation, left, right) => {
+                at(left, period)?.apply(operation.operator(), at(right, period)?)
+            }
             Quantity::Size(inner) => Cell::Size(Box::new(at(inner, period)?)),
             Quantity::At(period, inner) => at(inner, *period)?,
             Quantity::Change(change, from, inner) => {
                 let from = from.unwrap_or(period.shifted(-12));
-                changed(*change, at(inner, from)?, at(inner, period)?, f64::from(period.months() - from.months()) / 12.0)
+                changed(
+                    *change,
+                    at(inner, from)?,
+                    at(inner, period)?,
+                    f64::from(period.months() - from.months()) / 12.0,
+                )
             }
             Quantity::Over(aggregate, periods, inner) => {
                 Cell::Over(*aggregate, periods.iter().map(|period| at(inner, *period)).collect::<Option<_>>()?)
@@ -253,7 +278,8 @@ impl<'a> Grounder<'a> {
             cell = self.or_else(cell, fact(self, whole).apply(Operator::Subtract, fact(self, before)), scope);
         }
         // Among unnamed companies a figure is what they filed, so that like is compared with like.
-        let is_wanted = self.count(&cell, scope) < scope.companies.len() && scope.is_named || self.count(&cell, scope) * 10 < scope.companies.len();
+        let is_wanted = self.count(&cell, scope) < scope.companies.len() && scope.is_named
+            || self.count(&cell, scope) * 10 < scope.companies.len();
         if let Some(formula) = formula.filter(|_| is_wanted) {
             let known = self.uses.len();
             let worked_out = self.cell(&formula, period, scope)?;
@@ -357,7 +383,8 @@ fn currencies(store: &Store, reading: &Reading) -> Vec<u16> {
     let mut own: Vec<u16> = parts.map(named).collect::<Option<Vec<_>>>().unwrap_or_default().concat();
     own.sort_unstable_by_key(|unit| (Some(*unit) == store.currency, *unit));
     own.dedup();
-    let is_relative = reading.measure.as_ref().is_some_and(is_quotient) || reading.change.is_some_and(|c| c.kind != ChangeKind::Amount);
+    let is_relative = reading.measure.as_ref().is_some_and(is_quotient)
+        || reading.change.is_some_and(|c| c.kind != ChangeKind::Amount);
     match own.len() == 1 || own.len() > 1 && is_relative && !reading.pool_first && !reading.is_derived() {
         true => own,
         false => store.currency.into_iter().collect(),
@@ -388,7 +415,10 @@ impl Concept {
             Some(left.apply(operations.iter().find(|(s, _)| s == sign).map_or(quotient, |(_, o)| *o), right))
         }
         let Concept::Standard(measure) = self else { return None };
-        quantity(measure.formula.as_ref()?, if measure.kind == MeasureKind::Percent { Operation::Share } else { Operation::Divide })
+        quantity(
+            measure.formula.as_ref()?,
+            if measure.kind == MeasureKind::Percent { Operation::Share } else { Operation::Divide },
+        )
     }
 }
 
@@ -413,13 +443,17 @@ impl Reading {
         let measure = self.measure.clone().filter(|_| self.pool_first && self.pool.is_some())?;
         let complete = Filter::Reports(self.timed(measure.clone()).at(period));
         let companies = [self.companies.clone(), vec![complete]].concat();
-        let pooled = |part: Quantity| Reading { companies: companies.clone(), measure: Some(part), pool: self.pool, ..Reading::default() }.value();
+        let pooled = |part: Quantity| {
+            Reading { companies: companies.clone(), measure: Some(part), pool: self.pool, ..Reading::default() }.value()
+        };
         let expanded = match &measure {
             Quantity::Concept(concept) if is_quotient(&measure) => concept.formula()?,
             other => other.clone(),
         };
         let whole = match expanded {
-            Quantity::Apply(operation, left, right) if is_quotient(&measure) && !right.is_scalar() => pooled(*left).apply(operation, pooled(*right)),
+            Quantity::Apply(operation, left, right) if is_quotient(&measure) && !right.is_scalar() => {
+                pooled(*left).apply(operation, pooled(*right))
+            }
             _ if self.change.is_some() => pooled(measure),
             _ => return None,
         };

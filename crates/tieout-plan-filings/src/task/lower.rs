@@ -1,6 +1,8 @@
 //! Writes a task as a program, whose SQL picks each fact from the tables.
 
-use tieout_core::program::{Aggregate, Comparison, Expr, Function, Join, Operator, Order, Query, Rank, Relation, SetOperator, Window};
+use tieout_core::program::{
+    Aggregate, Comparison, Expr, Function, Join, Operator, Order, Query, Rank, Relation, SetOperator, Window,
+};
 use tieout_core::{Program, Value};
 
 use super::{Cell, Condition, Grounded, Rows, Series, Shown, Task};
@@ -11,7 +13,9 @@ pub fn program(store: &Store, grounded: &Grounded, text: String) -> Program {
     let lowering = Lowering { store };
     let program = match &grounded.task {
         Task::Value(cell) => lowering.scalar(cell),
-        Task::Whether(comparison, left, right) => Program::compare(*comparison, lowering.scalar(left), lowering.scalar(right)),
+        Task::Whether(comparison, left, right) => {
+            Program::compare(*comparison, lowering.scalar(left), lowering.scalar(right))
+        }
         Task::Table(rows, shown) => Program::query(lowering.table(rows, *shown), ""),
     };
     program.worded(text).measured_in(grounded.unit.clone(), 1.0)
@@ -64,7 +68,10 @@ impl<'a> Lowering<'a> {
             Cell::Apply(operator, left, right) => Program::arithmetic(*operator, self.scalar(left), self.scalar(right)),
             Cell::Size(inner) => self.scalar(inner).magnitude(),
             Cell::Reduce(aggregate, rows, text) => Program::query(self.reduced(*aggregate, rows), text),
-            other => Program::query(Query::over(Relation::Nothing).select_as(self.frame(&[]).expr(other), "value"), "the periods together"),
+            other => Program::query(
+                Query::over(Relation::Nothing).select_as(self.frame(&[]).expr(other), "value"),
+                "the periods together",
+            ),
         }
     }
 
@@ -100,7 +107,9 @@ impl<'a> Lowering<'a> {
         }
         let value = selection.value.clone().unwrap_or(Expr::literal(1));
         match keep {
-            Keep::Test(comparison, other) => selection.query.filters.push(value.compare(*comparison, self.frame(&[]).expr(other))),
+            Keep::Test(comparison, other) => {
+                selection.query.filters.push(value.compare(*comparison, self.frame(&[]).expr(other)))
+            }
             Keep::Top(rank) => {
                 selection.order = vec![(value.clone(), rank.order)];
                 selection.query.rank = Some(ranking(*rank, value));
@@ -110,7 +119,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn series(self, series: &Series) -> Selection {
-        let by_label = |query, label: Expr, name, value| Selection { query, order: vec![(label.clone(), Order::Ascending)], labels: vec![(label, name)], value };
+        let by_label = |query, label: Expr, name, value| Selection {
+            query,
+            order: vec![(label.clone(), Order::Ascending)],
+            labels: vec![(label, name)],
+            value,
+        };
         match series {
             Series::Companies(set, cell) => {
                 let mut frame = self.frame(set);
@@ -156,16 +170,23 @@ impl<'a> Lowering<'a> {
         let (query, name, label, value) = if let Some((lookup, years)) = yearly(cells) {
             let frame = self.frame(set).unranked();
             let facts = self.facts(lookup, &years, frame.named.as_deref()).named("facts");
-            let query = frame.query.join(facts, Expr::column_of("facts", "cik").compare(Comparison::Equal, company("cik")));
+            let query =
+                frame.query.join(facts, Expr::column_of("facts", "cik").compare(Comparison::Equal, company("cik")));
             (query, company("name"), Expr::column_of("facts", "fiscal_year"), Expr::column_of("facts", "value"))
         } else {
             let part = |(label, cell): &(Value, Cell)| {
                 let mut frame = self.frame(set).unranked();
                 let value = frame.present(cell);
-                let query = frame.query.select_as(company("name"), "name").select_as(Expr::Literal(label.clone()), "label");
+                let query =
+                    frame.query.select_as(company("name"), "name").select_as(Expr::Literal(label.clone()), "label");
                 query.select_as(value, "value")
             };
-            (appended(cells.iter().map(part).collect()), Expr::column("name"), Expr::column("label"), Expr::column("value"))
+            (
+                appended(cells.iter().map(part).collect()),
+                Expr::column("name"),
+                Expr::column("label"),
+                Expr::column("value"),
+            )
         };
         let order = vec![(name.clone(), Order::Ascending), (label.clone(), Order::Ascending)];
         Selection { query, labels: vec![(name, "company"), (label, "label")], value: Some(value), order }
@@ -174,9 +195,16 @@ impl<'a> Lowering<'a> {
     /// The fact that counts for each company: in the lookup's own period, or in each of `years`.
     fn facts(self, lookup: &Lookup, years: &[Value], named: Option<&[u32]>) -> Query {
         let (filings, column) = (&self.store.filings, Expr::column);
-        let is_filed = |tag: &&u32| named.is_none_or(|named| named.iter().any(|c| !filings.company_facts(**tag, *c).is_empty()));
-        let tags: Vec<Value> = lookup.concepts.iter().filter(is_filed).map(|tag| Value::Text(filings.concepts[*tag as usize].tag.clone())).collect();
-        let units: Vec<Value> = lookup.units.iter().map(|unit| Value::Text(filings.units[*unit as usize].clone())).collect();
+        let is_filed =
+            |tag: &&u32| named.is_none_or(|named| named.iter().any(|c| !filings.company_facts(**tag, *c).is_empty()));
+        let tags: Vec<Value> = lookup
+            .concepts
+            .iter()
+            .filter(is_filed)
+            .map(|tag| Value::Text(filings.concepts[*tag as usize].tag.clone()))
+            .collect();
+        let units: Vec<Value> =
+            lookup.units.iter().map(|unit| Value::Text(filings.units[*unit as usize].clone())).collect();
         let mut query = Query::table(&filings.fact_table).filter(column("tag").one_of(tags.clone()));
         query.filters.extend(named.map(|named| column("cik").one_of(self.ciks(named))));
         query.filters.extend(match lookup.end {
@@ -187,7 +215,9 @@ impl<'a> Lowering<'a> {
             Ending::Between(first, last) => [(Comparison::AtLeast, first), (Comparison::AtMost, last)]
                 .map(|(comparison, date)| column("period_end").compare(comparison, Expr::literal(date))),
         });
-        query = query.filter(column("quarters").is(i32::from(lookup.quarters))).filter(column("unit").one_of(units.clone()));
+        query = query
+            .filter(column("quarters").is(i32::from(lookup.quarters)))
+            .filter(column("unit").one_of(units.clone()));
         let mut order: Vec<_> = preference("tag", &tags).into_iter().chain(preference("unit", &units)).collect();
         match lookup.version {
             Version::First => order.insert(0, (column("filing_order"), Order::Ascending)),
@@ -197,15 +227,20 @@ impl<'a> Lowering<'a> {
             query = query.filter(column("filed").compare(Comparison::AtMost, Expr::literal(date)));
         }
         order.push((column("period_end"), Order::Descending));
-        let keys: Vec<Expr> = ["cik", "fiscal_year"][..if years.is_empty() { 1 } else { 2 }].iter().map(|key| column(*key)).collect();
+        let keys: Vec<Expr> =
+            ["cik", "fiscal_year"][..if years.is_empty() { 1 } else { 2 }].iter().map(|key| column(*key)).collect();
         let choice = Expr::Window { function: Window::RowNumber, within: keys.clone(), order };
-        let with_keys = |query: Query| keys.iter().fold(query, |query, key| query.select(key.clone())).select(column("value"));
-        with_keys(Query::over(with_keys(query).select_as(choice, "choice").named("filed")).filter(column("choice").is(1)))
+        let with_keys =
+            |query: Query| keys.iter().fold(query, |query, key| query.select(key.clone())).select(column("value"));
+        with_keys(
+            Query::over(with_keys(query).select_as(choice, "choice").named("filed")).filter(column("choice").is(1)),
+        )
     }
 
     fn frame(self, set: &[Condition]) -> Frame<'a> {
         let table = &self.store.filings.company_table;
-        let query = Query::over(if table == "company" { Relation::table(table) } else { Relation::aliased(table, "company") });
+        let query =
+            Query::over(if table == "company" { Relation::table(table) } else { Relation::aliased(table, "company") });
         set.iter().fold(Frame { lowering: self, query, joined: Vec::new(), named: None }, Frame::narrowed)
     }
 
@@ -236,7 +271,12 @@ impl Selection {
         query.columns.extend(self.value.clone().map(|value| (value, Some("value".into()))));
         let labels: Vec<_> = self.labels.iter().map(|(_, name)| (Expr::column(*name), *name)).collect();
         let order = labels.iter().map(|(label, _)| (label.clone(), Order::Ascending)).collect();
-        Selection { query: Query::over(query.named("rows")), labels, value: self.value.map(|_| Expr::column("value")), order }
+        Selection {
+            query: Query::over(query.named("rows")),
+            labels,
+            value: self.value.map(|_| Expr::column("value")),
+            order,
+        }
     }
 }
 
@@ -247,7 +287,11 @@ impl Frame<'_> {
             return self;
         }
         let fresh = self.lowering.frame(&[]);
-        Frame { query: fresh.query.filter(company("cik").among(self.query.select(company("cik")))), named: self.named, ..fresh }
+        Frame {
+            query: fresh.query.filter(company("cik").among(self.query.select(company("cik")))),
+            named: self.named,
+            ..fresh
+        }
     }
 
     fn narrowed(self, condition: &Condition) -> Self {
@@ -289,7 +333,8 @@ impl Frame<'_> {
         let place = window(Window::Rank, vec![(value.clone(), rank.order)]);
         let count = window(Window::Aggregate(Aggregate::Count, Box::new(value)), Vec::new());
         let placed = self.query.select(company("cik")).select_as(place, "place").select_as(count, "count");
-        let times = |column: &str, factor: f64| Expr::column(column).arithmetic(Operator::Multiply, Expr::literal(factor));
+        let times =
+            |column: &str, factor: f64| Expr::column(column).arithmetic(Operator::Multiply, Expr::literal(factor));
         let is_within = times("place", 100.0).compare(Comparison::AtMost, times("count", rank.last as f64));
         let kept = Query::over(placed.named("placed")).filter(is_within).select(Expr::column("cik"));
         let fresh = self.lowering.frame(&[]);
@@ -356,7 +401,11 @@ impl Frame<'_> {
                 appended(parts.iter().map(part).collect())
             }
         };
-        self.join(cell, "periods".into(), rows.group(Expr::column("cik")).select(Expr::column("cik")).select_as(reduced, "value"))
+        self.join(
+            cell,
+            "periods".into(),
+            rows.group(Expr::column("cik")).select(Expr::column("cik")).select_as(reduced, "value"),
+        )
     }
 
     /// Joins a query of `cik` and `value`, once.

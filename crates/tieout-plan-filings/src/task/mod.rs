@@ -60,7 +60,11 @@ pub enum Series {
     Attributes(Attribute, Vec<Condition>),
     Groups(Attribute, Aggregate, Vec<Condition>, Option<Cell>),
     /// Several values of each company, which is named only if `labelled`.
-    Grid { set: Vec<Condition>, cells: Vec<(Value, Cell)>, labelled: bool },
+    Grid {
+        set: Vec<Condition>,
+        cells: Vec<(Value, Cell)>,
+        labelled: bool,
+    },
     /// Values that belong to no company.
     Options(Vec<(Value, Cell)>),
     /// The people that a user's table lists for the companies.
@@ -79,12 +83,6 @@ pub enum Condition {
     /// Not among the companies that these conditions keep of all.
     Outside(Vec<Condition>),
     Either(Vec<Vec<Condition>>),
-}
-
-impl Rows {
-    fn of(series: Series) -> Rows {
-        Rows { series, keep: None }
-    }
 }
 
 impl Cell {

@@ -16,11 +16,13 @@ pub fn unit(store: &Store, quantity: &Quantity, currency: &Unit) -> Unit {
             MeasureKind::Shares => Unit::Other("shares".into()),
             _ => currency.clone(),
         },
-        Quantity::Concept(Concept::Tag(tag)) => match store.nature(*tag).1.map(|unit| &store.filings.units[unit as usize]) {
-            None => currency.clone(),
-            Some(word) if &**word == "pure" => Unit::None,
-            Some(word) => Unit::Other(word.clone()),
-        },
+        Quantity::Concept(Concept::Tag(tag)) => {
+            match store.nature(*tag).1.map(|unit| &store.filings.units[unit as usize]) {
+                None => currency.clone(),
+                Some(word) if &**word == "pure" => Unit::None,
+                Some(word) => Unit::Other(word.clone()),
+            }
+        }
         Quantity::Number(_) => Unit::None,
         Quantity::Apply(Operation::Share, ..) => Unit::Percent,
         Quantity::Apply(operation, left, right) => match (operation, of(left), of(right)) {
@@ -47,7 +49,9 @@ pub fn is_additive(store: &Store, concept: Concept) -> bool {
 /// Whether it is a ratio, which means nothing when summed over companies.
 pub fn is_quotient(quantity: &Quantity) -> bool {
     match quantity {
-        Quantity::Concept(Concept::Standard(measure)) => matches!(measure.kind, MeasureKind::Percent | MeasureKind::Ratio),
+        Quantity::Concept(Concept::Standard(measure)) => {
+            matches!(measure.kind, MeasureKind::Percent | MeasureKind::Ratio)
+        }
         Quantity::Apply(Operation::Divide | Operation::Share, _, divisor) => !divisor.is_scalar(),
         _ => false,
     }

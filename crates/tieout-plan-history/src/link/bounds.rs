@@ -21,10 +21,13 @@ pub(super) fn link(question: &Question, blocked: Mask) -> Vec<NumberLink> {
         let glued = |at: usize| question.tokens.get(at).is_some_and(|token| token.attached && !token.is_sign());
         let follows_word = glued(mention.span.start) && question.tokens[mention.span.start - 1].is_word();
         let start = mention.span.start;
-        let is_pronoun = question.word(start) == "one" && matches!(question.word(start.wrapping_sub(1)), "which" | "that" | "the" | "this" | "each");
+        let is_pronoun = question.word(start) == "one"
+            && matches!(question.word(start.wrapping_sub(1)), "which" | "that" | "the" | "this" | "each");
         let is_count_of_dates = matches!(question.word(start.wrapping_sub(1)), "those" | "these" | "all" | "the")
             && matches!(question.cue(mention.span.end), "snapshot" | "year" | "month" | "date")
-            || question.word(start) == "two" && matches!(question.word(start.wrapping_sub(1)), "those" | "these" | "the") && question.cue(start + 1) != "most";
+            || question.word(start) == "two"
+                && matches!(question.word(start.wrapping_sub(1)), "those" | "these" | "the")
+                && question.cue(start + 1) != "most";
         !(follows_word || glued(mention.span.end) || is_pronoun || is_count_of_dates || question.word(start) == "first")
     };
     let open = |mention: &NumberMention| mask(mention.span.clone()) & blocked == 0;
@@ -58,19 +61,21 @@ fn comparison(question: &Question, start: usize, end: usize) -> Option<Compariso
         "less" => Some(Comparison::Less),
         _ => None,
     };
-    let inclusive = |comparison| if comparison == Comparison::Greater { Comparison::AtLeast } else { Comparison::AtMost };
+    let inclusive =
+        |comparison| if comparison == Comparison::Greater { Comparison::AtLeast } else { Comparison::AtMost };
     match (question.word(back(2)), question.word(back(1))) {
         ("at", "least") | (">", "=") => return Some(Comparison::AtLeast),
         ("at", "most") | ("<", "=") | ("up", "to") => return Some(Comparison::AtMost),
         (_, ">") => return Some(Comparison::Greater),
         (_, "<") => return Some(Comparison::Less),
         (_, "exactly") => return Some(Comparison::Equal),
-("first", "top" | "topped") => return Some(Comparison::Greater),
+        ("first", "top" | "topped") => return Some(Comparison::Greater),
         (_, "reach" | "reached" | "reaches" | "hit" | "hits") => return Some(Comparison::AtLeast),
         _ if question.word(end) == "+" => return Some(Comparison::AtLeast),
         _ => {}
     }
-    let trailing = (end..end + 2).find(|at| matches!(question.word(*at), "or" | "and")).and_then(|at| direction(at + 1));
+    let trailing =
+        (end..end + 2).find(|at| matches!(question.word(*at), "or" | "and")).and_then(|at| direction(at + 1));
     if question.word(back(1)) != "than" {
         // "Passed the 1,000 mark".
         let is_bridged = matches!(question.word(back(1)), "the" | "a");

@@ -13,7 +13,22 @@ const SYNONYM: f32 = 0.85;
 const DISTANCE_COST: f32 = 0.03;
 /// Words of a header that people leave out.
 const UNITS: [&str; 16] = [
-    "usd", "eur", "gbp", "mil", "millions", "million", "billions", "billion", "bn", "thousands", "kg", "km", "pct", "num", "number", "total",
+    "usd",
+    "eur",
+    "gbp",
+    "mil",
+    "millions",
+    "million",
+    "billions",
+    "billion",
+    "bn",
+    "thousands",
+    "kg",
+    "km",
+    "pct",
+    "num",
+    "number",
+    "total",
 ];
 
 /// One name of a column.
@@ -68,7 +83,8 @@ impl FieldLink {
 
 pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<FieldLink> {
     let blocked = blocked | question.aside;
-    let of_header = |header| by_words(question, header, blocked).into_iter().chain(by_phrase(question, header, blocked));
+    let of_header =
+        |header| by_words(question, header, blocked).into_iter().chain(by_phrase(question, header, blocked));
     let mut links: Vec<FieldLink> = sheet.headers.iter().flat_map(of_header).collect();
     links.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
     let mut seen = vec![false; sheet.classes.len()];
@@ -78,12 +94,13 @@ pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<Fie
 
 /// A synonym of the whole header.
 fn by_phrase(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
-    let found = header.synonyms.iter().filter(|phrase| phrase.contains(' ') || header.words.len() > 1).filter_map(|phrase| {
-        let stems: Vec<&str> = phrase.split(' ').collect();
-        let spells = |run: &[Token]| run.iter().map(|token| token.stem.as_str()).eq(stems.iter().copied());
-        let start = question.tokens.windows(stems.len()).position(spells)?;
-        Some(mask(start..start + stems.len())).filter(|words| words & blocked == 0)
-    });
+    let found =
+        header.synonyms.iter().filter(|phrase| phrase.contains(' ') || header.words.len() > 1).filter_map(|phrase| {
+            let stems: Vec<&str> = phrase.split(' ').collect();
+            let spells = |run: &[Token]| run.iter().map(|token| token.stem.as_str()).eq(stems.iter().copied());
+            let start = question.tokens.windows(stems.len()).position(spells)?;
+            Some(mask(start..start + stems.len())).filter(|words| words & blocked == 0)
+        });
     let words = found.max_by_key(|words| words.count_ones())?;
     Some(FieldLink { column: header.column, words, quality: SYNONYM, cover: 1.0, unmatched: Vec::new() })
 }
@@ -108,9 +125,14 @@ fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], a
     let mut link = FieldLink { column: header.column, words: 0, quality: 0.0, cover: 0.0, unmatched: Vec::new() };
     let mut whole = 0.0;
     for ((word, _), matches) in header.words.iter().zip(matches) {
-        let weight = if word.is_stop_word() || header.words.len() > 1 && UNITS.contains(&word.text.as_str()) { 0.2 } else { 1.0 };
+        let weight = if word.is_stop_word() || header.words.len() > 1 && UNITS.contains(&word.text.as_str()) {
+            0.2
+        } else {
+            1.0
+        };
         let worth = |(at, likeness): &(usize, f32)| likeness - DISTANCE_COST * at.abs_diff(anchor) as f32;
-        let near = |at: usize| at.abs_diff(anchor) < 3 || !question.tokens[at].is_stop_word() || question.word(at).len() == 1;
+        let near =
+            |at: usize| at.abs_diff(anchor) < 3 || !question.tokens[at].is_stop_word() || question.word(at).len() == 1;
         let open = matches.iter().filter(|(at, _)| link.words >> at & 1 == 0 && near(*at));
         match open.max_by(|a, b| worth(a).total_cmp(&worth(b))) {
             Some((at, likeness)) => {

@@ -52,7 +52,9 @@ pub(crate) fn cue_of(token: &Token) -> Option<&'static str> {
 const INFLECTED: [&str; 9] = ["rise", "fall", "add", "remove", "switch", "stay", "appear", "return", "filler"];
 
 static VERB_STEMS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
-    let of_class = |class: &'static str| CUES.iter().filter(move |(_, its)| **its == class).map(move |(word, _)| (stem(word), class));
+    let of_class = |class: &'static str| {
+        CUES.iter().filter(move |(_, its)| **its == class).map(move |(word, _)| (stem(word), class))
+    };
     INFLECTED.into_iter().rev().flat_map(of_class).collect()
 });
 
@@ -125,12 +127,16 @@ impl Question {
 
     /// How finely the question wants its dates.
     fn grain(&self, taken: Mask) -> Option<Grain> {
-        let is_backdrop = |at: usize| matches!(self.word(at.wrapping_sub(1)), "the" | "all" | "these" | "those") && self.word(at).ends_with('s');
-        (0..self.tokens.len()).filter(|at| taken >> at & 1 == 0 && !is_backdrop(*at)).find_map(|at| match self.cue(at) {
-            "year" => Some(Grain::Year),
-            "month" => Some(Grain::Month),
-            "days" => Some(Grain::Day),
-            _ => None,
+        let is_backdrop = |at: usize| {
+            matches!(self.word(at.wrapping_sub(1)), "the" | "all" | "these" | "those") && self.word(at).ends_with('s')
+        };
+        (0..self.tokens.len()).filter(|at| taken >> at & 1 == 0 && !is_backdrop(*at)).find_map(|at| {
+            match self.cue(at) {
+                "year" => Some(Grain::Year),
+                "month" => Some(Grain::Month),
+                "days" => Some(Grain::Day),
+                _ => None,
+            }
         })
     }
 }
@@ -187,10 +193,13 @@ impl Links {
         // A header may be a word that is otherwise a cue: Losses, Office, Growth.
         let is_header = |link: &FieldLink| {
             let is_weak = matches!(question.cue(at), "filler" | "thing" | "list" | "named" | "origin" | "rank");
-            let is_spelled = sheet.name(link.column).eq_ignore_ascii_case(&token.text) && !matches!(question.cue(at), "sum" | "count" | "year" | "date");
-            link.cover > 0.9 && (link.words.count_ones() > 1 || is_spelled) || is_weak && link.quality > 0.99 && link.cover > 0.45
+            let is_spelled = sheet.name(link.column).eq_ignore_ascii_case(&token.text)
+                && !matches!(question.cue(at), "sum" | "count" | "year" | "date");
+            link.cover > 0.9 && (link.words.count_ones() > 1 || is_spelled)
+                || is_weak && link.quality > 0.99 && link.cover > 0.45
         };
-        let field = self.fields.iter().find(|link| has(link.words) && (is_plain && link.quality > 0.55 || is_header(link)));
+        let field =
+            self.fields.iter().find(|link| has(link.words) && (is_plain && link.quality > 0.55 || is_header(link)));
         let number = self.numbers.iter().find(|number| has(number.digits) && question.cues[at].is_none());
         match (value, field) {
             _ if has(self.time.words) => "<time>".into(),
@@ -232,10 +241,16 @@ fn names_one(sheet: &Sheet) -> bool {
 fn numbered_title(question: &Question, sheet: &Sheet) -> Mask {
     let is_title = |at: &usize| {
         let token = &question.tokens[*at];
-        !token.is_word() && question.cue(at - 1) != "most" && question.tokens[at - 1].is_word() && sheet.subject.iter().any(|word| word.text == token.text)
-            && (question.tokens[at - 1].capitalised || question.word(at.wrapping_sub(2)) == "&" || sheet.subject.iter().any(|word| word.text == question.word(at - 1)))
+        !token.is_word()
+            && question.cue(at - 1) != "most"
+            && question.tokens[at - 1].is_word()
+            && sheet.subject.iter().any(|word| word.text == token.text)
+            && (question.tokens[at - 1].capitalised
+                || question.word(at.wrapping_sub(2)) == "&"
+                || sheet.subject.iter().any(|word| word.text == question.word(at - 1)))
     };
-    let title = |at: usize| mask(at.saturating_sub(if question.word(at.wrapping_sub(2)) == "&" { 3 } else { 1 })..at + 1);
+    let title =
+        |at: usize| mask(at.saturating_sub(if question.word(at.wrapping_sub(2)) == "&" { 3 } else { 1 })..at + 1);
     (1..question.tokens.len()).filter(is_title).fold(0, |all, at| all | title(at))
 }
 
@@ -262,7 +277,8 @@ fn subject(question: &Question, sheet: &Sheet) -> Mask {
 /// Words like one in the source's name: "happiest" of `happiness`.
 fn topic(question: &Question, sheet: &Sheet) -> Mask {
     let shared = |a: &str, b: &str| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
-    let is_close = |token: &Token| sheet.subject.iter().any(|w| w.stem == token.stem || shared(&w.text, &token.text) > 4);
+    let is_close =
+        |token: &Token| sheet.subject.iter().any(|w| w.stem == token.stem || shared(&w.text, &token.text) > 4);
     question.tokens.iter().enumerate().filter(|(_, token)| is_close(token)).fold(0, |all, (at, _)| all | 1 << at)
 }
 
@@ -274,9 +290,11 @@ fn flags(question: &Question, sheet: &Sheet, fields: &[FieldLink], values: &[Vec
         if column.role != Role::Flag || link.strength() < 0.6 || !is_free {
             return None;
         }
-        let is_yes = |value: &&_| matches!(ToString::to_string(*value).to_lowercase().as_str(), "true" | "yes" | "y" | "1");
+        let is_yes =
+            |value: &&_| matches!(ToString::to_string(*value).to_lowercase().as_str(), "true" | "yes" | "y" | "1");
         let yes = column.profile.values.iter().map(|(value, _)| value).find(is_yes)?;
-        let choice = Choice { column: link.column, test: Test::OneOf([yes.clone()].into()), label: yes.to_string().into() };
+        let choice =
+            Choice { column: link.column, test: Test::OneOf([yes.clone()].into()), label: yes.to_string().into() };
         let negated = question.is_negated(link.words.trailing_zeros() as usize);
         Some(vec![ValueLink { choice, column: link.column, words: link.words, quality: 0.9, is_firm: false, negated }])
     };

@@ -48,7 +48,9 @@ pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, b
     let base = mentions.last().map(|(_, period)| *period).or(anchor);
     let mut taken = mentions.iter().fold(blocked | question.aside, |all, (span, _)| all | mask(span.clone()));
     for at in 0..question.tokens.len() {
-        for (span, period) in finder.relative(at, base).into_iter().filter(|(s, _)| mask(s.clone()) & taken == 0).collect::<Vec<_>>() {
+        for (span, period) in
+            finder.relative(at, base).into_iter().filter(|(s, _)| mask(s.clone()) & taken == 0).collect::<Vec<_>>()
+        {
             taken |= mask(span.clone());
             mentions.push((span, period));
         }
@@ -73,7 +75,9 @@ impl TimeLink {
                 "from" if matches!(question.word(span.end), "on" | "onwards" | "onward") => When::Since(*period),
                 "until" | "till" | "through" | "by" => When::Until(*period),
                 "to" if question.word(question.before(span.start).wrapping_sub(1)) == "up" => When::Until(*period),
-                lead if lead == "before" || lead == "to" && question.word(question.before(span.start).wrapping_sub(1)) == "prior" => {
+                lead if lead == "before"
+                    || lead == "to" && question.word(question.before(span.start).wrapping_sub(1)) == "prior" =>
+                {
                     When::Until(Period::day(period.first.pred_opt().unwrap_or(period.first)))
                 }
                 "after" => {
@@ -83,7 +87,8 @@ impl TimeLink {
                 _ => When::At(*period),
             },
             [(first_span, first), .., (last_span, last)] => {
-                let joins = |words: &[&str]| (first_span.end..last_span.start).any(|at| words.contains(&question.word(at)));
+                let joins =
+                    |words: &[&str]| (first_span.end..last_span.start).any(|at| words.contains(&question.word(at)));
                 let (early, late) = if first.last <= last.last { (*first, *last) } else { (*last, *first) };
                 let compares = (0..first_span.start).any(|at| matches!(question.cue(at), "more" | "less"));
                 if compares && joins(&["than", "compared", "relative", "versus", "vs"]) {
@@ -108,23 +113,44 @@ impl Finder<'_> {
     fn is_amount(&self, time: &TimeMention) -> bool {
         let before = time.span.start.wrapping_sub(1);
         let word = self.question.word(before);
-        let follows_comparative = word == "than" && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
-        time.is_year() && (matches!(word, "above" | "below" | "under" | "least" | "exceeding" | "exceed" | "exceeded" | "pass" | "passed" | "top" | "cross" | "crossed") || follows_comparative)
+        let follows_comparative =
+            word == "than" && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
+        time.is_year()
+            && (matches!(
+                word,
+                "above"
+                    | "below"
+                    | "under"
+                    | "least"
+                    | "exceeding"
+                    | "exceed"
+                    | "exceeded"
+                    | "pass"
+                    | "passed"
+                    | "top"
+                    | "cross"
+                    | "crossed"
+            ) || follows_comparative)
     }
 
     fn stated(&self, time: &TimeMention, year: Option<i32>, anchor: Option<Period>) -> Option<(Range<usize>, Period)> {
         let dates = &self.sheet.history.dates;
         let in_year = |year: i32| TimeMention { year: Some(year), ..time.clone() }.days();
-        let has_snapshot = |year: &i32| in_year(*year).is_some_and(|(a, b)| dates.iter().any(|date| (a..=b).contains(date)));
+        let has_snapshot =
+            |year: &i32| in_year(*year).is_some_and(|(a, b)| dates.iter().any(|date| (a..=b).contains(date)));
         let likely = anchor.map(|anchor| anchor.last.year()).into_iter().chain(dates.iter().rev().map(Datelike::year));
         let year = year.or_else(|| likely.clone().find(has_snapshot)).or_else(|| likely.clone().next())?;
         let (first, last) = in_year(year)?;
         let question = self.question;
         let mut start = time.span.start;
         // After "as of", a bare date is meant the same way.
-        let carried = first == last || self.sheet.history.grain == Grain::Day && !self.sheet.is_timeline() && anchor.is_some_and(|anchor| anchor.carried);
+        let carried = first == last
+            || self.sheet.history.grain == Grain::Day
+                && !self.sheet.is_timeline()
+                && anchor.is_some_and(|anchor| anchor.carried);
         let mut period = Period { first, last, carried };
-        let same = (2..4).map(|back| start.wrapping_sub(back)).find(|at| question.word(*at) == "same" && time.is_year());
+        let same =
+            (2..4).map(|back| start.wrapping_sub(back)).find(|at| question.word(*at) == "same" && time.is_year());
         if let Some((same, then)) = same.zip(anchor.and_then(|anchor| anchor.in_year(year))) {
             return Some((same..time.span.end, then));
         }
@@ -132,7 +158,9 @@ impl Finder<'_> {
         let within = dates.iter().find(|date| (first..=last).contains(date));
         let moved = match question.word(edge) {
             "end" | "close" | "late" => Some(Period { carried: true, ..period }),
-            "start" | "beginning" => Some(Period::day(within.filter(|date| (**date - first).num_days() < 15 || **date == dates[0]).copied().unwrap_or(first))),
+            "start" | "beginning" => Some(Period::day(
+                within.filter(|date| (**date - first).num_days() < 15 || **date == dates[0]).copied().unwrap_or(first),
+            )),
             "early" | "first" | "earliest" => Some(Period::day(within.copied().unwrap_or(first))),
             "mid" | "middle" => Some(Period::day(first + (last - first) / 2)),
             _ => None,
@@ -166,35 +194,60 @@ impl Finder<'_> {
         let one = |span: Range<usize>, period: Option<Period>| Vec::from_iter(period.map(|period| (span, period)));
         let says_the = question.word(at.wrapping_sub(1)) == "the" || question.word(at.wrapping_sub(1)) == "most";
         let is_asked = || self.asks_for_snapshot(at);
-        let is_ordinal = || numbers(&question.tokens[at..=at]).first().is_some_and(|number| number.ordinal && number.value > 1.0);
+        let is_ordinal =
+            || numbers(&question.tokens[at..=at]).first().is_some_and(|number| number.ordinal && number.value > 1.0);
         match question.cue(at) {
             "now" => one(at..at + 1 + usize::from(question.cue(at + 1) == "snapshot"), self.snapshot(count - 1)),
-            "first" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => {
-                [one(at..at + 1, self.snapshot(0)), one(at + 1..at + 3, self.snapshot(number(at + 1).unwrap_or(2).min(count) - 1))].concat()
+            "first" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => [
+                one(at..at + 1, self.snapshot(0)),
+                one(at + 1..at + 3, self.snapshot(number(at + 1).unwrap_or(2).min(count) - 1)),
+            ]
+            .concat(),
+            "" if question.cue(at + 1) == "snapshot" && is_ordinal() => {
+                one(at..at + 2, self.snapshot(number(at).unwrap_or(1) - 1))
             }
-            "" if question.cue(at + 1) == "snapshot" && is_ordinal() => one(at..at + 2, self.snapshot(number(at).unwrap_or(1) - 1)),
             "last" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => {
                 let first = self.snapshot(count.saturating_sub(number(at + 1).unwrap_or(2)));
                 [one(at..at + 1, first), one(at + 1..at + 3, self.snapshot(count - 1))].concat()
             }
             "first" | "last" if is_unit(at + 1) && is_asked() => Vec::new(),
-            "last" if is_unit(at + 1) && (says_the || question.word(at) != "last" || question.cue(at + 1) == "snapshot") => {
+            "last"
+                if is_unit(at + 1)
+                    && (says_the || question.word(at) != "last" || question.cue(at + 1) == "snapshot") =>
+            {
                 one(at..at + 2, self.snapshot(count - 1))
             }
             "first" if is_unit(at + 1) => one(at..at + 2, self.snapshot(0)),
             "first" if question.word(at + 1) == "and" || question.word(at + 1) == "to" => {
-                let pairs = (at + 2..at + 5).any(|next| question.cue(next) == "last" && (is_unit(next + 1) || question.word(next) == "latest"));
+                let pairs = (at + 2..at + 5)
+                    .any(|next| question.cue(next) == "last" && (is_unit(next + 1) || question.word(next) == "latest"));
                 one(at..at + 1, self.snapshot(0).filter(|_| pairs))
             }
-            "last" if matches!(question.word(at + 1), "" | "?" | "," | "one") && (question.word(at) == "latest" || says_the && self.is_led_in(at)) => {
+            "last"
+                if matches!(question.word(at + 1), "" | "?" | "," | "one")
+                    && (question.word(at) == "latest" || says_the && self.is_led_in(at)) =>
+            {
                 one(at..at + 1, self.snapshot(count - 1))
             }
-            "last" if question.word(at) == "latest" && says_the && !is_asked() => one(at..at + 1, self.snapshot(count - 1)),
-            "first" if says_the && question.word(at + 1) == "one" && self.is_led_in(at) => one(at..at + 2, self.snapshot(0)),
-            "before" | "last" if is_unit(at + 1) && !matches!(question.word(at), "before" | "old") => one(at..at + 2, self.shifted(base, at + 1, -1)),
-            "after" if is_unit(at + 1) && question.word(at) != "after" => one(at..at + 2, self.shifted(base, at + 1, 1)),
-            _ if (is_unit(at) || matches!(question.word(at), "one" | "week" | "weeks" | "day" | "days")) && matches!(question.cue(at + 1), "before" | "after") => {
-                let is_complete = matches!(question.word(at + 2), "" | "?" | "that" | "it" | "," | ".") && matches!(question.word(at + 3), "" | "?" | "one" | ",") || question.word(at + 1) == "ago" || question.word(at + 2) == ",";
+            "last" if question.word(at) == "latest" && says_the && !is_asked() => {
+                one(at..at + 1, self.snapshot(count - 1))
+            }
+            "first" if says_the && question.word(at + 1) == "one" && self.is_led_in(at) => {
+                one(at..at + 2, self.snapshot(0))
+            }
+            "before" | "last" if is_unit(at + 1) && !matches!(question.word(at), "before" | "old") => {
+                one(at..at + 2, self.shifted(base, at + 1, -1))
+            }
+            "after" if is_unit(at + 1) && question.word(at) != "after" => {
+                one(at..at + 2, self.shifted(base, at + 1, 1))
+            }
+            _ if (is_unit(at) || matches!(question.word(at), "one" | "week" | "weeks" | "day" | "days"))
+                && matches!(question.cue(at + 1), "before" | "after") =>
+            {
+                let is_complete = matches!(question.word(at + 2), "" | "?" | "that" | "it" | "," | ".")
+                    && matches!(question.word(at + 3), "" | "?" | "one" | ",")
+                    || question.word(at + 1) == "ago"
+                    || question.word(at + 2) == ",";
                 let steps = number(at.wrapping_sub(1));
                 let sign = if question.cue(at + 1) == "before" { -1 } else { 1 };
                 let period = self.shifted(base, at, sign * steps.unwrap_or(1).min(1000) as i32).filter(|_| is_complete);
@@ -206,7 +259,10 @@ impl Finder<'_> {
 
     fn is_led_in(&self, at: usize) -> bool {
         let at = at - usize::from(self.question.word(at.wrapping_sub(1)) == "most");
-        matches!(self.question.word(self.question.before(at)), "in" | "to" | "from" | "since" | "between" | "of" | "than")
+        matches!(
+            self.question.word(self.question.before(at)),
+            "in" | "to" | "from" | "since" | "between" | "of" | "than"
+        )
     }
 
     /// "The last snapshot that has it" and "its first year" name no date: they ask for one.
@@ -214,9 +270,23 @@ impl Finder<'_> {
         let question = self.question;
         let lead = question.before(at - usize::from(question.word(at.wrapping_sub(1)) == "most"));
         let next = question.word(at + 2);
-        let is_qualified = matches!(next, "that" | "where" | "when" | "which" | "it" | "they" | "he" | "she" | "without" | "containing" | "showing" | "listing")
-            || next == "in" && question.word(at + 3) == "which";
-        let is_alone = matches!(next, "" | "?" | "," | ":" | "-" | "vs" | "versus" | "and") || next == "to" && (at + 3..at + 6).any(|at| matches!(question.cue(at), "last" | "now"));
+        let is_qualified = matches!(
+            next,
+            "that"
+                | "where"
+                | "when"
+                | "which"
+                | "it"
+                | "they"
+                | "he"
+                | "she"
+                | "without"
+                | "containing"
+                | "showing"
+                | "listing"
+        ) || next == "in" && question.word(at + 3) == "which";
+        let is_alone = matches!(next, "" | "?" | "," | ":" | "-" | "vs" | "versus" | "and")
+            || next == "to" && (at + 3..at + 6).any(|at| matches!(question.cue(at), "last" | "now"));
         match question.word(lead) {
             "s" | "is" | "was" | "whats" | "what" | "its" | "their" | "his" | "her" | "me" => true,
             "" | "," | ":" | "so" => !is_alone,
@@ -229,7 +299,9 @@ impl Finder<'_> {
     fn shifted(&self, base: Option<Period>, unit: usize, steps: i32) -> Option<Period> {
         let dates = &self.sheet.history.dates;
         let base = base.or(self.snapshot(dates.len() - 1))?;
-        if let Some(length) = [("day", 1), ("week", 7)].iter().find(|(word, _)| self.question.word(unit).starts_with(word)) {
+        if let Some(length) =
+            [("day", 1), ("week", 7)].iter().find(|(word, _)| self.question.word(unit).starts_with(word))
+        {
             return base.last.checked_add_signed(TimeDelta::days(length.1 * i64::from(steps))).map(Period::day);
         }
         let months = match self.question.cue(unit) {
@@ -240,7 +312,10 @@ impl Finder<'_> {
                 let current = dates.partition_point(|date| *date <= base.last) as i32 - 1;
                 // A step past either end names a date that will be declined, not some other snapshot.
                 let beyond = if steps < 0 { dates[0].pred_opt() } else { NaiveDate::from_ymd_opt(9999, 1, 1) };
-                return usize::try_from(current + steps).ok().and_then(|at| self.snapshot(at)).or(beyond.map(Period::day));
+                return usize::try_from(current + steps)
+                    .ok()
+                    .and_then(|at| self.snapshot(at))
+                    .or(beyond.map(Period::day));
             }
         };
         let shift = |day: NaiveDate| match Months::new(months * steps.unsigned_abs()) {

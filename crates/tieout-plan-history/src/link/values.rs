@@ -104,7 +104,10 @@ impl ValueIndex {
             (core.iter().map(|token| token.stem.as_str()).collect(), Fit::Trimmed),
             (if core.len() > 1 { initials.collect::<String>().to_uppercase() } else { String::new() }, Fit::Initials),
         ];
-        let aliases = ALIASES.iter().find(|group| group.contains(&forms[0].0)).filter(|_| words.len() > 1 || text.len() > 2 || matches!(text.as_str(), "US" | "UK"));
+        let aliases = ALIASES
+            .iter()
+            .find(|group| group.contains(&forms[0].0))
+            .filter(|_| words.len() > 1 || text.len() > 2 || matches!(text.as_str(), "US" | "UK"));
         let aliases = aliases.into_iter().flatten().map(|alias| (alias.clone(), Fit::Trimmed));
         for (form, fit) in forms.into_iter().chain(aliases).filter(|(form, _)| !form.is_empty()) {
             self.whole.entry(form).or_default().push((position, fit));
@@ -166,11 +169,15 @@ impl ValueIndex {
                 for &(position, fit) in matches {
                     let entry = &self.entries[position];
                     let is_code = entry.words.len() == 1 && entry.words[0].upper;
-                    let could_be_chance = is_plain || is_code && (is_known_word(&spelled) || at != open[0] || form == 1);
+                    let could_be_chance =
+                        is_plain || is_code && (is_known_word(&spelled) || at != open[0] || form == 1);
                     let beside_sign = [at + 1, at.wrapping_sub(1)].iter().any(|near| question.word(*near) == "&");
                     let owns = question.word(at + 1) == "'" && first.capitalised && !first.is_stop_word();
-                    let is_marked = (question.is_name(open[0]) || owns) && (!is_code || token.upper && form == 0 || fit == Fit::Trimmed && spelled.len() > 5) && spelled != "i";
-                    let is_category = self.classes[entry.column] == Class::Category && !is_code && !token.is_stop_word();
+                    let is_marked = (question.is_name(open[0]) || owns)
+                        && (!is_code || token.upper && form == 0 || fit == Fit::Trimmed && spelled.len() > 5)
+                        && spelled != "i";
+                    let is_category =
+                        self.classes[entry.column] == Class::Category && !is_code && !token.is_stop_word();
                     if (!could_be_chance || is_marked || is_category) && !(is_code && beside_sign) {
                         let fit = if form == 1 { fit.max(Fit::Trimmed) } else { fit };
                         found.push((mask(open[0]..at + 1), entry.column, fit, position));
@@ -194,7 +201,10 @@ impl ValueIndex {
                 let run = rest.take_while(|(word, at)| word.stem == question.tokens[**at].stem);
                 let end = run.filter(|(word, _)| !word.is_stop_word()).last().map_or(open[0], |(_, at)| *at);
                 let is_code = entry.words.len() == 1 && entry.words[0].upper;
-                let is_chance = is_code && (fit == Fit::Loose || !first.text.starts_with(&entry.words[0].text) || is_known_word(&first.text));
+                let is_chance = is_code
+                    && (fit == Fit::Loose
+                        || !first.text.starts_with(&entry.words[0].text)
+                        || is_known_word(&first.text));
                 if (first.is_word() || end > open[0]) && !is_chance {
                     found.push((mask(open[0]..end + 1), entry.column, fit, position));
                 }
@@ -254,10 +264,14 @@ impl ValueIndex {
             Fit::Loose => 0.3 + 0.3 * share + if is_name { 0.1 } else { 0.0 },
         };
         // An everyday word that is part of some name seldom means that name.
-        let is_everyday = fit > Fit::Initials && !question.tokens[start].capitalised && words.count_ones() == 1 && is_known_word(question.word(start));
+        let is_everyday = fit > Fit::Initials
+            && !question.tokens[start].capitalised
+            && words.count_ones() == 1
+            && is_known_word(question.word(start));
         let quality = quality - if is_thing && (is_many && values.len() > 2 || is_everyday) { 0.25 } else { 0.0 };
         let holds_text = |entry: &&Entry| entry.value.to_string().to_lowercase().contains(&written.to_lowercase());
-        let is_fragment = fit == Fit::Part && (self.layout == Layout::Events && !is_thing || is_many && tested.is_none());
+        let is_fragment =
+            fit == Fit::Part && (self.layout == Layout::Events && !is_thing || is_many && tested.is_none());
         let (test, label) = if is_fragment && entries.iter().all(holds_text) {
             (Test::Contains(written.into()), written.into())
         } else {

@@ -18,7 +18,10 @@ impl Lowering<'_> {
         }
         let Some((part, whole)) = self.reading.filters.split_last() else {
             let total = self.rows(scope)?.select(self.amount(None)).single();
-            return Ok((self.rows(scope)?, Box::new(move |when| self.amount(when).arithmetic(Operator::Divide, total.clone()))));
+            return Ok((
+                self.rows(scope)?,
+                Box::new(move |when| self.amount(when).arithmetic(Operator::Divide, total.clone())),
+            ));
         };
         let part = self.condition(part)?;
         let share = move |when: Option<&Expr>| {
@@ -30,9 +33,11 @@ impl Lowering<'_> {
 
     fn amount(&self, when: Option<&Expr>) -> Expr {
         use Quantity::*;
-        let of = |value: Expr, aggregate| when.map_or(value.clone(), |when| value.when(when.clone())).aggregate(aggregate);
+        let of =
+            |value: Expr, aggregate| when.map_or(value.clone(), |when| value.when(when.clone())).aggregate(aggregate);
         let field = |aggregate| of(self.slot(self.reading.field), aggregate);
-        let combined = |operator| field(Aggregate::Sum).arithmetic(operator, of(self.slot(self.reading.other), Aggregate::Sum));
+        let combined =
+            |operator| field(Aggregate::Sum).arithmetic(operator, of(self.slot(self.reading.other), Aggregate::Sum));
         let date = |aggregate| of(self.shown(self.time()), aggregate);
         match self.reading.sketch.quantity {
             Rows | Share | Exists if self.repeats_things() => of(self.key(), Aggregate::CountDistinct),

@@ -29,7 +29,10 @@ pub(super) fn lacks(message: impl Into<String>) -> Refusal {
 }
 
 fn period_text(period: Period) -> String {
-    let is = |grain| (period_around(period.first, grain).first, period_around(period.first, grain).last) == (period.first, period.last);
+    let is = |grain| {
+        (period_around(period.first, grain).first, period_around(period.first, grain).last)
+            == (period.first, period.last)
+    };
     match () {
         _ if period.first >= period.last => period.last.to_string(),
         _ if is(Grain::Year) => period.first.year().to_string(),
@@ -46,7 +49,9 @@ impl Lowering<'_> {
     pub(super) fn list_dates(&self, dates: &[NaiveDate]) -> String {
         let text = |date: &NaiveDate| self.sheet.date_text(*date);
         match dates {
-            [first, .., last] if dates.len() > 8 => format!("{} snapshots from {} to {}", dates.len(), text(first), text(last)),
+            [first, .., last] if dates.len() > 8 => {
+                format!("{} snapshots from {} to {}", dates.len(), text(first), text(last))
+            }
             _ => dates.iter().map(text).collect::<Vec<_>>().join(", "),
         }
     }
@@ -85,7 +90,11 @@ impl Lowering<'_> {
                 }
             }
         }
-        if dates.is_empty() { Err(lacks("No one snapshot has all the fields that the question needs")) } else { Ok(dates) }
+        if dates.is_empty() {
+            Err(lacks("No one snapshot has all the fields that the question needs"))
+        } else {
+            Ok(dates)
+        }
     }
 
     /// Dates that keep the parts of a comparison on the same snapshots.
@@ -104,20 +113,32 @@ impl Lowering<'_> {
     fn years(&self, first: i32, last: i32) -> Expr {
         let end = self.sheet.history.until.map_or(self.time(), |until| self.column(until));
         let began = self.time().compare(Comparison::AtMost, Expr::literal(last));
-        if first == i32::MIN { began } else { Expr::All(vec![began, end.compare(Comparison::AtLeast, Expr::literal(first))]) }
+        if first == i32::MIN {
+            began
+        } else {
+            Expr::All(vec![began, end.compare(Comparison::AtLeast, Expr::literal(first))])
+        }
     }
 
     fn no_snapshot(&self, period: Period) -> Refusal {
         let is_inside = self.dates().last().is_some_and(|last| period.last < *last);
         let hint = if is_inside { ". Say \"as of\" for the latest one before it" } else { "" };
-        lacks(format!("There is no snapshot for {}. The source has {}{hint}", period_text(period), self.list_dates(self.dates())))
+        lacks(format!(
+            "There is no snapshot for {}. The source has {}{hint}",
+            period_text(period),
+            self.list_dates(self.dates())
+        ))
     }
 
     /// The latest snapshot in a period, or else the latest before it.
     pub(super) fn moment(&self, period: Period) -> Lowered<Moment> {
         if self.sheet.is(Layout::Events) {
             let first = if period.carried { i32::MIN } else { period.first.year() };
-            return Ok(Moment { date: period.last, condition: self.years(first, period.last.year()), text: period_text(period) });
+            return Ok(Moment {
+                date: period.last,
+                condition: self.years(first, period.last.year()),
+                text: period_text(period),
+            });
         }
         let dates = self.dates();
         let Some(&latest) = dates.iter().rfind(|date| **date <= period.last) else {
@@ -136,7 +157,9 @@ impl Lowering<'_> {
         let age = (period.last - date).num_days();
         if period_around(date, self.sheet.history.grain).last < period.last {
             let (shown, asked) = (self.sheet.date_text(date), period.last);
-            self.note(format!("The snapshot of {shown} was used: the latest on or before {asked}, and {age} days old by then"));
+            self.note(format!(
+                "The snapshot of {shown} was used: the latest on or before {asked}, and {age} days old by then"
+            ));
         }
         Ok(self.snapshot(date))
     }
@@ -166,7 +189,8 @@ impl Lowering<'_> {
     fn latest(&self) -> Lowered<Moment> {
         let dates = self.default_dates()?;
         let moment = self.snapshot(dates[dates.len() - 1]);
-        let which = if self.dates().last() == Some(&moment.date) { "snapshot" } else { "snapshot that has what was asked" };
+        let which =
+            if self.dates().last() == Some(&moment.date) { "snapshot" } else { "snapshot that has what was asked" };
         self.note(format!("The latest {which} was used: {}", moment.text));
         Ok(moment)
     }
@@ -190,7 +214,8 @@ impl Lowering<'_> {
         let usable = self.usable();
         let before = usable.iter().rfind(|date| **date < period.first.min(end.date));
         let date = before.or(usable.first().filter(|date| **date < end.date));
-        date.map(|date| self.snapshot(*date)).ok_or_else(|| lacks(format!("There is no snapshot before {} to compare it with", end.text)))
+        date.map(|date| self.snapshot(*date))
+            .ok_or_else(|| lacks(format!("There is no snapshot before {} to compare it with", end.text)))
     }
 
     /// The two snapshots that the reading compares.
@@ -227,15 +252,23 @@ impl Lowering<'_> {
     pub(super) fn years_between(&self, start: &Moment, end: &Moment) -> f64 {
         match self.sheet.history.grain {
             Grain::Day => (end.date - start.date).num_days() as f64 / 365.25,
-            _ => f64::from((end.date.year() - start.date.year()) * 12 + end.date.month() as i32 - start.date.month() as i32) / 12.0,
+            _ => {
+                f64::from(
+                    (end.date.year() - start.date.year()) * 12 + end.date.month() as i32 - start.date.month() as i32,
+                ) / 12.0
+            }
         }
     }
 
     pub(super) fn stretch(&self) -> Lowered<Stretch> {
         let (first, last, text) = match self.reading.when {
-            When::Unsaid => return Ok(Stretch { condition: None, dates: self.usable(), text: "over all dates".into() }),
+            When::Unsaid => {
+                return Ok(Stretch { condition: None, dates: self.usable(), text: "over all dates".into() });
+            }
             When::Pair(a, b) => return self.two(a, b),
-            When::At(period) if period.carried && self.sheet.is(Layout::Events) => (NaiveDate::MIN, period.last, "up to"),
+            When::At(period) if period.carried && self.sheet.is(Layout::Events) => {
+                (NaiveDate::MIN, period.last, "up to")
+            }
             When::At(period) => (period.first, period.last, "in"),
             When::Between(start, end) => (start.first, end.last, "in"),
             When::Since(start) => (start.first, NaiveDate::MAX, "since"),
@@ -253,7 +286,10 @@ impl Lowering<'_> {
         }
         let covers = |date: &NaiveDate| *date <= last && period_around(*date, self.sheet.history.grain).last >= first;
         let mut dates: Vec<NaiveDate> = self.usable().into_iter().filter(covers).collect();
-        if dates.first().is_some_and(|date| *date == self.dates()[0] && first != NaiveDate::MIN && first.year() < date.year()) {
+        if dates
+            .first()
+            .is_some_and(|date| *date == self.dates()[0] && first != NaiveDate::MIN && first.year() < date.year())
+        {
             self.note(format!("The snapshots start only in {}", self.sheet.date_text(dates[0])));
         }
         if dates.is_empty() {

@@ -34,7 +34,9 @@ pub fn lower(sheet: &Sheet, reading: &Reading) -> Lowered<Plan> {
 /// What to say if a reading finds nothing. `None` where an empty list is its answer, as when nothing was added.
 pub(crate) fn if_blank(sheet: &Sheet, reading: &Reading) -> Option<String> {
     let sketch = reading.sketch;
-    let lists = sketch.quantity == Quantity::Value && sketch.pick == Pick::Whole && reading.field.is_some_and(|field| sheet.names_things(field));
+    let lists = sketch.quantity == Quantity::Value
+        && sketch.pick == Pick::Whole
+        && reading.field.is_some_and(|field| sheet.names_things(field));
     let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.names_things(choice.column));
     let may_be_empty = lists && sketch.course.is_cohort() && !names_one || sketch.pick == Pick::Having;
     (!may_be_empty).then(|| Lowering { sheet, reading, notes: &RefCell::default() }.absence())
@@ -83,7 +85,8 @@ impl<'a> Lowering<'a> {
     fn is_rank(&self) -> bool {
         use Quantity::*;
         let quantity = self.reading.sketch.quantity;
-        quantity == Place || matches!(quantity, Value | Mean | Median | Extreme) && self.sheet.is_rank(self.reading.field)
+        quantity == Place
+            || matches!(quantity, Value | Mean | Median | Extreme) && self.sheet.is_rank(self.reading.field)
     }
 
     /// The order that puts the leaning's winner first.
@@ -128,7 +131,7 @@ impl<'a> Lowering<'a> {
                 Ok(Program::compare(comparison, self.of(&whole).whole()?, Program::constant(value)))
             }
             _ if self.reading.sketch.course.is_series() => self.series(),
-pick if pick.is_contrast() => self.contrast(),
+            pick if pick.is_contrast() => self.contrast(),
             _ => self.grouped(),
         }
     }
@@ -136,8 +139,11 @@ pick if pick.is_contrast() => self.contrast(),
     /// An export without its column of ranks can still be ranked, by the measure that the other exports' ranks follow.
     fn computed_rank(&self) -> Option<Program> {
         let sheet = self.sheet;
-        let is_rank = self.reading.sketch.quantity == Quantity::Value && self.reading.field == sheet.columns_of(Class::Rank).next();
-        let order = sheet.order.filter(|order| is_rank && !sheet.is_rank(Some(*order)) && self.reading.sketch.pick == Pick::Whole)?;
+        let is_rank = self.reading.sketch.quantity == Quantity::Value
+            && self.reading.field == sheet.columns_of(Class::Rank).next();
+        let order = sheet
+            .order
+            .filter(|order| is_rank && !sheet.is_rank(Some(*order)) && self.reading.sketch.pick == Pick::Whole)?;
         let mut placed = Reading { field: Some(order), ..self.reading.clone() };
         placed.sketch.quantity = Quantity::Place;
         let names_one = matches!(&placed.filters[..], [filter] if filter.column() == sheet.history.key && filter.choices().len() == 1);
@@ -178,9 +184,12 @@ pick if pick.is_contrast() => self.contrast(),
                     Grain::Quarter => (self.years_between(&start, &end) * 4.0, "quarter"),
                     Grain::Year => (self.years_between(&start, &end), "year"),
                 };
-                Program::arithmetic(Operator::Divide, moved, Program::constant(length)).worded(text(&format!("mean change a {unit} in")))
+                Program::arithmetic(Operator::Divide, moved, Program::constant(length))
+                    .worded(text(&format!("mean change a {unit} in")))
             }
-            Course::Whether if self.reading.sketch.lean == Lean::Level => Program::compare(Comparison::NotEqual, to, from),
+            Course::Whether if self.reading.sketch.lean == Lean::Level => {
+                Program::compare(Comparison::NotEqual, to, from)
+            }
             Course::Whether => Program::compare(Comparison::Greater, late, early),
             Course::Trend => Program::query(trend(&from, &to), text("direction of")),
             _ => moved.worded(text(&format!("{verb} in"))),
@@ -198,15 +207,19 @@ pick if pick.is_contrast() => self.contrast(),
                 one.sketch.lean = Lean::Level;
             }
             let lowering = self.of(&one);
-            let program = if one.sketch.course.is_move() { lowering.movement()? } else { lowering.number(&lowering.scope()?)? };
+            let program =
+                if one.sketch.course.is_move() { lowering.movement()? } else { lowering.number(&lowering.scope()?)? };
             parts.push((self.choice_text(choice), program));
         }
         if self.reading.sketch.pick == Pick::Which {
             let labels: Vec<&str> = parts.iter().map(|(label, _)| label.as_str()).collect();
-            let text = format!("which of {} has the {} {}", labels.join(" and "), self.lean_word(), self.quantity_text());
+            let text =
+                format!("which of {} has the {} {}", labels.join(" and "), self.lean_word(), self.quantity_text());
             return Ok(Program::new(Node::Winner(self.ranking(), parts), text));
         }
-        let Ok([(_, first), (_, second)]) = <[_; 2]>::try_from(parts) else { return Err(dates::lacks("Name two things to compare")) };
+        let Ok([(_, first), (_, second)]) = <[_; 2]>::try_from(parts) else {
+            return Err(dates::lacks("Name two things to compare"));
+        };
         let minus = |a, b| Program::arithmetic(Operator::Subtract, a, b);
         Ok(match self.reading.sketch.pick {
             Pick::Times => Program::arithmetic(Operator::Divide, first, second),
@@ -287,7 +300,9 @@ pick if pick.is_contrast() => self.contrast(),
         };
         let program = Program::query(query, self.grouped_text(&dates));
         Ok(match pick {
-            Pick::Each | Pick::TopValue if self.reading.sketch.course == Course::Growth => program.measured_in(Unit::Percent, 1.0),
+            Pick::Each | Pick::TopValue if self.reading.sketch.course == Course::Growth => {
+                program.measured_in(Unit::Percent, 1.0)
+            }
             Pick::Each | Pick::TopValue => self.in_unit(program),
             _ => program,
         })
@@ -304,7 +319,9 @@ fn trend(from: &Program, to: &Program) -> Query {
         _ => Expr::Literal(tieout_core::Value::Null),
     };
     let ends = Query::over(Relation::Nothing).select_as(value(from), "earlier").select_as(value(to), "later");
-    let branch = |comparison, word: &str| (Expr::column("later").compare(comparison, Expr::column("earlier")), Expr::literal(word));
+    let branch = |comparison, word: &str| {
+        (Expr::column("later").compare(comparison, Expr::column("earlier")), Expr::literal(word))
+    };
     let branches = vec![
         branch(Comparison::Greater, "increased"),
         branch(Comparison::Less, "decreased"),

@@ -34,11 +34,17 @@ impl Scope {
 pub(crate) fn member_column(sheet: &Sheet, reading: &Reading) -> Option<usize> {
     let sketch = reading.sketch;
     let tested = |column: usize| if sheet.names_things(column) { sheet.history.key } else { Some(column) };
-    let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.names_things(choice.column) && !matches!(choice.test, Test::Answer(_)));
+    let names_one = reading
+        .filters
+        .iter()
+        .flat_map(Filter::choices)
+        .any(|choice| sheet.names_things(choice.column) && !matches!(choice.test, Test::Answer(_)));
     match (sketch.quantity, reading.field) {
         _ if sketch.pick.is_grouped() => tested(reading.by.filter(|_| sketch.pick != Pick::Each)?),
         _ if sketch.pick != Pick::Whole || sketch.course.is_move() || sketch.course.is_series() => None,
-        (Quantity::Value | Quantity::Before | Quantity::After, Some(field)) if sheet.classes[field].is_text() => tested(field),
+        (Quantity::Value | Quantity::Before | Quantity::After, Some(field)) if sheet.classes[field].is_text() => {
+            tested(field)
+        }
         (Quantity::Rows | Quantity::Share | Quantity::Extreme, _) if !names_one => sheet.history.key,
         _ => None,
     }
@@ -72,8 +78,9 @@ impl Lowering<'_> {
             _ if reading.sketch.quantity != Quantity::Place => return Ok(table),
             _ => (reading.field, if self.sheet.is_rank(reading.field) { Order::Ascending } else { Order::Descending }),
         };
-        let mut inner = self.needed_columns().into_iter().fold(table, |query, column| query.select(self.column(column)));
-let (by, within) = (self.slot(by), vec![self.time()]);
+        let mut inner =
+            self.needed_columns().into_iter().fold(table, |query, column| query.select(self.column(column)));
+        let (by, within) = (self.slot(by), vec![self.time()]);
         if reading.sketch.subset == Subset::Leading {
             inner = self.ranked(inner, by, order);
             inner.rank.iter_mut().for_each(|rank| rank.within = within.clone());
@@ -89,7 +96,11 @@ let (by, within) = (self.slot(by), vec![self.time()]);
     }
 
     /// The rows in scope that meet these filters.
-    pub(super) fn rows_where<'f>(&self, scope: &Scope, filters: impl IntoIterator<Item = &'f Filter>) -> Lowered<Query> {
+    pub(super) fn rows_where<'f>(
+        &self,
+        scope: &Scope,
+        filters: impl IntoIterator<Item = &'f Filter>,
+    ) -> Lowered<Query> {
         let mut query = self.relation()?;
         for filter in filters {
             query = query.filter(self.condition(filter)?);
@@ -134,7 +145,9 @@ let (by, within) = (self.slot(by), vec![self.time()]);
         let on = self.slot(self.reading.on);
         let mark = self.rows_where(scope, marks)?.select(on.clone().aggregate(Aggregate::Mean)).single();
         let is_higher = self.order(self.sheet.is_rank(self.reading.on)) == Order::Descending;
-        Ok(self.rows_where(scope, others)?.filter(on.compare(if is_higher { Comparison::Greater } else { Comparison::Less }, mark)))
+        Ok(self
+            .rows_where(scope, others)?
+            .filter(on.compare(if is_higher { Comparison::Greater } else { Comparison::Less }, mark)))
     }
 
     /// What comes, goes or stays: the thing, or a value of the field.
@@ -152,9 +165,15 @@ let (by, within) = (self.slot(by), vec![self.time()]);
             }
             Filter::Bound { column, comparison, value: Value::Null } => {
                 let is_filled = self.column(*column).is_present();
-                if *comparison == Comparison::Equal { Expr::IsMissing(Box::new(self.column(*column))) } else { is_filled }
+                if *comparison == Comparison::Equal {
+                    Expr::IsMissing(Box::new(self.column(*column)))
+                } else {
+                    is_filled
+                }
             }
-            Filter::Bound { column, comparison, value } => self.column(*column).compare(*comparison, Expr::Literal(value.clone())),
+            Filter::Bound { column, comparison, value } => {
+                self.column(*column).compare(*comparison, Expr::Literal(value.clone()))
+            }
             Filter::While(choices) => {
                 let others = Query { filters: tests(choices)?, ..Query::table(&self.sheet.history.table) };
                 self.time().among(others.select(self.time()))
@@ -188,7 +207,9 @@ let (by, within) = (self.slot(by), vec![self.time()]);
         let (reading, key) = (self.reading, self.member());
         let course = reading.sketch.course;
         let is_open = reading.when == When::Unsaid;
-        if course == Course::Always || is_open && matches!(course, Course::Switched | Course::Changed | Course::Unchanged) {
+        if course == Course::Always
+            || is_open && matches!(course, Course::Switched | Course::Changed | Course::Unchanged)
+        {
             return self.cohort_over_time();
         }
         let (start, end) = self.ends()?;
@@ -208,7 +229,9 @@ let (by, within) = (self.slot(by), vec![self.time()]);
         let (moment, cohort) = match course {
             Course::Added => (&end, present(&start)?.negated()),
             Course::Dropped => (&start, present(&end)?.negated()),
-            Course::Kept if matches!(reading.sketch.quantity, Quantity::Share | Quantity::ShareOf) => (&start, present(&end)?),
+            Course::Kept if matches!(reading.sketch.quantity, Quantity::Share | Quantity::ShareOf) => {
+                (&start, present(&end)?)
+            }
             Course::Kept => (&end, present(&start)?),
             Course::Changed => (&end, compared(Comparison::NotEqual)),
             Course::Left => (&start, compared(Comparison::NotEqual)),
@@ -249,7 +272,8 @@ let (by, within) = (self.slot(by), vec![self.time()]);
             Course::Unchanged => (unfiltered()?, values().is(1)),
             _ => {
                 let [from, to] = self.switch()?;
-                let (first, last) = (self.time().when(from).aggregate(Aggregate::Min), self.time().when(to).aggregate(Aggregate::Max));
+                let (first, last) =
+                    (self.time().when(from).aggregate(Aggregate::Min), self.time().when(to).aggregate(Aggregate::Max));
                 (unfiltered()?, first.compare(Comparison::Less, last))
             }
         };
@@ -264,7 +288,8 @@ let (by, within) = (self.slot(by), vec![self.time()]);
     /// Whether a thing may have several rows in scope.
     pub(super) fn repeats_things(&self) -> bool {
         let (course, is_open) = (self.reading.sketch.course, self.reading.when == When::Unsaid);
-        let pools = course == Course::Pooled || is_open && matches!(course, Course::Switched | Course::Changed | Course::Unchanged);
+        let pools = course == Course::Pooled
+            || is_open && matches!(course, Course::Switched | Course::Changed | Course::Unchanged);
         self.sheet.is(Layout::Holders) || pools && self.is_keyed()
     }
 

@@ -20,7 +20,8 @@ impl Lowering<'_> {
         let stretch = self.stretch()?;
         let period = |date: &NaiveDate| period_around(*date, self.grain());
         let lasts: Vec<_> = stretch.dates.chunk_by(|a, b| period(a) == period(b)).filter_map(<[_]>::last).collect();
-        let is_thinned = matches!(self.reading.sketch.course, Course::Series | Course::Steps) && lasts.len() < stretch.dates.len();
+        let is_thinned =
+            matches!(self.reading.sketch.course, Course::Series | Course::Steps) && lasts.len() < stretch.dates.len();
         let has_gaps = self.reading.when == When::Unsaid && stretch.dates.len() < self.sheet.history.dates.len();
         if self.sheet.is(Layout::Events) || !(is_thinned || has_gaps) {
             return Ok(Scope { time: stretch.condition, cohort: None, text: stretch.text });
@@ -33,13 +34,18 @@ impl Lowering<'_> {
     fn values_by_date(&self, scope: &Scope) -> Lowered<Query> {
         let sketch = self.reading.sketch;
         if sketch.quantity == Quantity::Value && sketch.course == Course::Series && sketch.pick == Pick::Whole {
-            return Ok(self.listed(scope)?.select_as(self.time(), "date").select_as(self.slot(self.reading.field), "value"));
+            return Ok(self
+                .listed(scope)?
+                .select_as(self.time(), "date")
+                .select_as(self.slot(self.reading.field), "value"));
         }
         let (rows, amount) = self.measured(scope)?;
-        let pair = self.reading.contrast().filter(|_| sketch.pick.is_contrast()).map(|at| self.reading.filters[at].choices());
+        let pair =
+            self.reading.contrast().filter(|_| sketch.pick.is_contrast()).map(|at| self.reading.filters[at].choices());
         let value = match pair {
             Some([first, second]) => {
-                let gap = amount(Some(&self.test(first)?)).arithmetic(Operator::Subtract, amount(Some(&self.test(second)?)));
+                let gap =
+                    amount(Some(&self.test(first)?)).arithmetic(Operator::Subtract, amount(Some(&self.test(second)?)));
                 if sketch.pick == Pick::Gap { gap.call(Function::Abs) } else { gap }
             }
             _ => amount(None),
@@ -55,19 +61,26 @@ impl Lowering<'_> {
         if course.takes_steps() {
             let before = previous(value.clone(), Vec::new(), date.clone());
             let (late, early) = if self.counts_down() { (before, value.clone()) } else { (value.clone(), before) };
-            points = over(points.select(date.clone()).select_as(late.arithmetic(Operator::Subtract, early), "value"), "steps");
+            points = over(
+                points.select(date.clone()).select_as(late.arithmetic(Operator::Subtract, early), "value"),
+                "steps",
+            );
             (points, order) = (points.filter(value.clone().is_present()), Order::Descending);
         }
         if course.tests_snapshots() {
-            let (comparison, bound) = if pick == Pick::Exceeds && self.counts_down() { (Comparison::Less, 0.0) } else { self.bound() };
+            let (comparison, bound) =
+                if pick == Pick::Exceeds && self.counts_down() { (Comparison::Less, 0.0) } else { self.bound() };
             points = points.filter(value.clone().compare(comparison, Expr::literal(bound)));
         }
         let shown = self.shown(date.clone());
         let query = match course {
-            Course::Series | Course::Steps => points.select_as(shown, "when").select(value).sort(date, Order::Ascending),
+            Course::Series | Course::Steps => {
+                points.select_as(shown, "when").select(value).sort(date, Order::Ascending)
+            }
             Course::Typical => points.select_as(value.aggregate(Aggregate::Mean), "mean"),
             Course::Peak | Course::Step => points.top(1, value.clone(), order).select(value).distinct(),
-            Course::Steadily => points.select_as(value.aggregate(Aggregate::Min).compare(Comparison::Greater, Expr::literal(0)), "always"),
+            Course::Steadily => points
+                .select_as(value.aggregate(Aggregate::Min).compare(Comparison::Greater, Expr::literal(0)), "always"),
             Course::Reached => points.top(1, date, Order::Ascending).select_as(shown, "when"),
             Course::Meets => points.select_as(shown, "when").distinct().sort(Expr::column("when"), Order::Ascending),
             Course::MeetCount => points.select_as(Expr::CountRows, "snapshots"),
@@ -81,8 +94,11 @@ impl Lowering<'_> {
     /// The filters on the field itself, and the rest.
     fn pivots(&self) -> (Vec<&Filter>, Vec<&Filter>) {
         let field = self.reading.field;
-        let is_subject = |filter: &Filter| self.is_keyed() && self.reading.filters.len() == 1 && filter.column() == self.sheet.history.key;
-        let tested = if field.is_some_and(|field| self.sheet.names_things(field)) { self.sheet.history.key } else { field };
+        let is_subject = |filter: &Filter| {
+            self.is_keyed() && self.reading.filters.len() == 1 && filter.column() == self.sheet.history.key
+        };
+        let tested =
+            if field.is_some_and(|field| self.sheet.names_things(field)) { self.sheet.history.key } else { field };
         self.reading.filters.iter().partition(|filter| filter.column() == tested && !is_subject(filter))
     }
 
@@ -94,21 +110,28 @@ impl Lowering<'_> {
     pub(super) fn changes(&self) -> Lowered<Program> {
         let (pivots, others) = self.pivots();
         let (field, stretch) = (self.slot(self.reading.field), self.stretch()?);
-        let is_of_things = self.is_keyed() && self.reading.field != self.sheet.label && others.iter().all(|f| f.column() != self.sheet.history.key);
+        let is_of_things = self.is_keyed()
+            && self.reading.field != self.sheet.label
+            && others.iter().all(|f| f.column() != self.sheet.history.key);
         let before = previous(field.clone(), if is_of_things { vec![self.key()] } else { Vec::new() }, self.time());
-        let steps = self.all_dates(&others)?.select(self.time()).select(field.clone()).select_as(before, "previous value");
+        let steps =
+            self.all_dates(&others)?.select(self.time()).select(field.clone()).select_as(before, "previous value");
         let comparison = match self.reading.sketch.lean {
             Lean::Level => Comparison::NotEqual,
             _ if self.order(self.sheet.is_rank(self.reading.field)) == Order::Ascending => Comparison::Less,
             _ => Comparison::Greater,
         };
         let mut changes = over(steps, "steps").filter(field.compare(comparison, Expr::column("previous value")));
-        let is_span = matches!(self.reading.when, When::Between(..) | When::Pair(..) | When::Since(_)) && !self.sheet.is_timeline();
+        let is_span = matches!(self.reading.when, When::Between(..) | When::Pair(..) | When::Since(_))
+            && !self.sheet.is_timeline();
         changes.filters.extend(match is_span.then(|| self.ends()) {
             // What the first of two snapshots shows had changed before it.
             Some(Ok((start, end))) => {
                 let bound = |comparison, date: NaiveDate| self.time().compare(comparison, Expr::literal(date));
-                Some(Expr::All(vec![bound(Comparison::Greater, start.date.min(end.date)), bound(Comparison::AtMost, end.date.max(start.date))]))
+                Some(Expr::All(vec![
+                    bound(Comparison::Greater, start.date.min(end.date)),
+                    bound(Comparison::AtMost, end.date.max(start.date)),
+                ]))
             }
             _ => stretch.condition,
         });

@@ -60,7 +60,9 @@ impl Lowering<'_> {
 
     pub(super) fn choice_text(&self, choice: &Choice) -> String {
         match &choice.test {
-            Test::Answer(earlier) => lower(self.sheet, earlier).map_or(String::new(), |plan| format!("({})", plan.program.text)),
+            Test::Answer(earlier) => {
+                lower(self.sheet, earlier).map_or(String::new(), |plan| format!("({})", plan.program.text))
+            }
             _ => choice.label.to_string(),
         }
     }
@@ -88,9 +90,14 @@ impl Lowering<'_> {
             Filter::Bound { column, comparison, value: tieout_core::Value::Null } => {
                 format!("{} {} empty", self.sheet.name(*column), comparison.in_words())
             }
-            Filter::Bound { column, comparison, value } => format!("{} {} {value}", self.sheet.name(*column), comparison.in_words()),
+            Filter::Bound { column, comparison, value } => {
+                format!("{} {} {value}", self.sheet.name(*column), comparison.in_words())
+            }
             Filter::While(choices) => {
-                format!("in another row {}", choices.chunks(1).map(|one| is(one, false)).collect::<Vec<_>>().join(" and "))
+                format!(
+                    "in another row {}",
+                    choices.chunks(1).map(|one| is(one, false)).collect::<Vec<_>>().join(" and ")
+                )
             }
         }
     }
@@ -105,7 +112,10 @@ impl Lowering<'_> {
 
     /// With a leading space, unless there is nothing to say.
     pub(super) fn filter_text(&self) -> String {
-        let is_mark = |filter: &&Filter| self.reading.sketch.subset == Subset::Beyond && filter.column().is_some_and(|column| self.sheet.picks_one(column));
+        let is_mark = |filter: &&Filter| {
+            self.reading.sketch.subset == Subset::Beyond
+                && filter.column().is_some_and(|column| self.sheet.picks_one(column))
+        };
         let (marks, filters): (Vec<_>, Vec<_>) = self.reading.filters.iter().partition(is_mark);
         let mut conditions: Vec<String> = filters.into_iter().map(|filter| self.condition_text(filter)).collect();
         let on = self.name(self.reading.on);
@@ -113,8 +123,12 @@ impl Lowering<'_> {
             Subset::Leading => conditions.push(format!("{on} is among the {} of its snapshot", self.limit_text())),
             Subset::AtPeak => conditions.push(format!("{on} is at its {}", self.lean_word())),
             Subset::Beyond => {
-                let mark = marks.first().map_or("its mean".into(), |mark| format!("that where {}", self.condition_text(mark)));
-                conditions.push(format!("{on} is {} {mark}", if self.reading.sketch.lean == Lean::Down { "behind" } else { "ahead of" }));
+                let mark =
+                    marks.first().map_or("its mean".into(), |mark| format!("that where {}", self.condition_text(mark)));
+                conditions.push(format!(
+                    "{on} is {} {mark}",
+                    if self.reading.sketch.lean == Lean::Down { "behind" } else { "ahead of" }
+                ));
             }
             Subset::Arriving => conditions.push("the snapshot before lacks it".into()),
             Subset::Leaving => conditions.push("the next snapshot lacks it".into()),
@@ -185,14 +199,25 @@ impl Lowering<'_> {
     pub(super) fn absence(&self) -> String {
         let missing = match self.reading.sketch.quantity {
             Quantity::Gone => "It does not leave in those snapshots".to_string(),
-            _ if self.reading.sketch.subset == Subset::Returning => "Nothing leaves and comes back in those snapshots".into(),
+            _ if self.reading.sketch.subset == Subset::Returning => {
+                "Nothing leaves and comes back in those snapshots".into()
+            }
             Quantity::ChangedWhen => format!("{} does not change in those snapshots", self.name(self.reading.field)),
-            Quantity::Before | Quantity::After => format!("The snapshots show no other {} on that side", self.name(self.reading.field)),
+            Quantity::Before | Quantity::After => {
+                format!("The snapshots show no other {} on that side", self.name(self.reading.field))
+            }
             _ => format!("The snapshots for those dates have no {}{}", self.quantity_text(), self.filter_text()),
         };
-        let things = self.reading.filters.iter().flat_map(Filter::choices).filter(|choice| Some(choice.column) == self.sheet.history.key);
+        let things = self
+            .reading
+            .filters
+            .iter()
+            .flat_map(Filter::choices)
+            .filter(|choice| Some(choice.column) == self.sheet.history.key);
         let appears = things.filter_map(|choice| match &choice.test {
-            Test::OneOf(keys) if self.is_keyed() => Some(format!("{} appears in {}", choice.label, self.list_dates(&self.appearances(keys)))),
+            Test::OneOf(keys) if self.is_keyed() => {
+                Some(format!("{} appears in {}", choice.label, self.list_dates(&self.appearances(keys))))
+            }
             _ => None,
         });
         [missing].into_iter().chain(appears).collect::<Vec<_>>().join(". ")

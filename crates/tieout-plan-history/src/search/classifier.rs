@@ -56,9 +56,12 @@ impl SketchModel {
     pub fn train(samples: &[&Sample], seed: u64) -> SketchModel {
         let mut counts: FxHashMap<u32, u32> = FxHashMap::default();
         samples.iter().flat_map(|sample| &sample.wording).for_each(|feature| *counts.entry(*feature).or_default() += 1);
-        let features: Vec<u32> = counts.into_iter().filter(|(_, count)| *count >= LEAST_SAMPLES).map(|(feature, _)| feature).collect();
+        let features: Vec<u32> =
+            counts.into_iter().filter(|(_, count)| *count >= LEAST_SAMPLES).map(|(feature, _)| feature).collect();
         let positions: FxHashMap<u32, usize> = features.iter().copied().zip(0..).collect();
-        let locate = |sample: &Sample| -> Vec<usize> { sample.wording.iter().filter_map(|feature| positions.get(feature).copied()).collect() };
+        let locate = |sample: &Sample| -> Vec<usize> {
+            sample.wording.iter().filter_map(|feature| positions.get(feature).copied()).collect()
+        };
         let mut located: Vec<(&Sample, Vec<usize>)> = samples.iter().map(|sample| (*sample, locate(sample))).collect();
         let (mut weights, mut squares) = (vec![[0.0; WIDTH]; features.len()], vec![[0.1f32; WIDTH]; features.len()]);
         let mut random = fastrand::Rng::with_seed(seed);
@@ -116,13 +119,18 @@ impl Sample {
     fn gradients(&self, scores: &Row) -> Vec<(usize, f32)> {
         let mut gradients = Vec::new();
         for (part, names) in PARTS.iter().enumerate() {
-            let choice = |class: usize| self.previous.filter(|_| class == names.len()).map_or(class, |previous| previous.choices()[part]);
+            let choice = |class: usize| {
+                self.previous.filter(|_| class == names.len()).map_or(class, |previous| previous.choices()[part])
+            };
             let is_right = |class: usize| {
-                self.right.iter().any(|sketch| sketch.choices()[part] == choice(class) || part == LEAN && !sketch.heeds_lean())
+                self.right
+                    .iter()
+                    .any(|sketch| sketch.choices()[part] == choice(class) || part == LEAN && !sketch.heeds_lean())
             };
             let classes = classes(part, self.previous.is_some());
             let chances = softmax(&scores[classes.clone()]);
-            let right: f32 = chances.iter().enumerate().filter(|(class, _)| is_right(*class)).map(|(_, chance)| chance + 1e-9).sum();
+            let right: f32 =
+                chances.iter().enumerate().filter(|(class, _)| is_right(*class)).map(|(_, chance)| chance + 1e-9).sum();
             for (class, chance) in chances.iter().enumerate().filter(|_| right > 0.0) {
                 let gradient = (chance - if is_right(class) { (chance + 1e-9) / right } else { 0.0 }) * self.weight;
                 if gradient.abs() > 0.01 {

@@ -127,10 +127,12 @@ impl Describer<'_> {
         if link.quality < 0.99 {
             features.wide(Key::of("loosely").and(self.question.cue(start)).and(class));
         }
-        let rivals = self.view.links.fields.iter().filter(|rival| rival.words & link.words != 0 && rival.column != column);
+        let rivals =
+            self.view.links.fields.iter().filter(|rival| rival.words & link.words != 0 && rival.column != column);
         let best_rival = rivals.map(|rival| rival.strength()).fold(0.0, f32::max);
         features.deep(Key::of("rival").and(bucket((best_rival - link.strength()).clamp(-0.2, 0.2) + 0.2, 10.0)));
-        let others = draft.columns.iter().filter(|other| other.value != slot.value).fold(0, |all, other| all | other.words);
+        let others =
+            draft.columns.iter().filter(|other| other.value != slot.value).fold(0, |all, other| all | other.words);
         if link.words & !(others | draft.filters.words | draft.filters.naming) == 0 {
             features.deep(role.and("shares its words"));
         }
@@ -160,12 +162,20 @@ impl Describer<'_> {
         for link in &set.values {
             let class = sheet.classes[link.column] as usize;
             features.deep(Key::of("value").and(bucket(link.quality, 10.0)).and(link.is_firm));
-            features.wide(Key::of("value").and(class).and(bucket(link.quality, 5.0)).and(self.question.is_name(first(link.words))));
+            features.wide(
+                Key::of("value")
+                    .and(class)
+                    .and(bucket(link.quality, 5.0))
+                    .and(self.question.is_name(first(link.words))),
+            );
             features.wide(Key::of("value follows").and(symbol(self.view, self.question.before(first(link.words)))));
             if let Some(name) = self.view.links.fields.iter().find(|name| name.column == link.column) {
-                let apart = first(name.words).abs_diff(after(link.words)).min(first(link.words).abs_diff(after(name.words)));
+                let apart =
+                    first(name.words).abs_diff(after(link.words)).min(first(link.words).abs_diff(after(name.words)));
                 features.deep_value("value's column is named", name.strength());
-                features.wide(Key::of("named").and(apart.min(6)).and(name.cover > 0.9).and(first(name.words) < first(link.words)));
+                features.wide(
+                    Key::of("named").and(apart.min(6)).and(name.cover > 0.9).and(first(name.words) < first(link.words)),
+                );
             }
         }
         for (source, apart) in &set.bounds {
@@ -181,7 +191,11 @@ impl Describer<'_> {
             features.wide(source.and(says_thing).and(set.values.len().min(2)).and(bucket(self.ellipsis, 1.0)));
             features.wide(source.and(quantity).and(pick));
             features.wide(source.and("same sketch").and(previous.sketch == draft.sketch).and(says_thing));
-            features.wide(source.and("names rows").and(self.view.links.symbols.iter().any(|symbol| symbol == "#thing" || symbol == "<plural>")));
+            features.wide(
+                source
+                    .and("names rows")
+                    .and(self.view.links.symbols.iter().any(|symbol| symbol == "#thing" || symbol == "<plural>")),
+            );
             features.wide(source.and("after").and(previous.sketch.names()[2]).and(previous.sketch.names()[0]));
             self.leanings().for_each(|key| features.wide(key.and(source)));
         }

@@ -67,7 +67,8 @@ fn add(filters: &mut Vec<Filter>, new: &Filter) {
         if let (Filter::Is { choices, negated }, Filter::Is { choices: more, negated: also }) = (old, new)
             && negated == also
         {
-            let fresh: Vec<Choice> = more.iter().filter(|choice| choices.iter().all(|known| known.test != choice.test)).cloned().collect();
+            let fresh: Vec<Choice> =
+                more.iter().filter(|choice| choices.iter().all(|known| known.test != choice.test)).cloned().collect();
             return choices.extend(fresh);
         }
     }
@@ -79,7 +80,7 @@ pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec
     let mentions = (view.links.values.iter().map(|rivals| value_uses(view, rivals)))
         .chain(view.links.numbers.iter().map(|number| number_uses(view, number, past)))
         .chain(date_uses(question, view))
-.chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, link)));
+        .chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, link)));
     for uses in mentions {
         let extend = |set: &FilterSet<'a>| -> Vec<_> {
             uses.iter().filter(|used| used.words & set.words == 0).map(|used| set.with(used)).collect()
@@ -123,7 +124,8 @@ fn number_uses<'a>(view: &View, number: &NumberLink, past: &[Past]) -> Vec<Use<'
     let named = view.links.fields.iter().filter(|link| is_number(link.column)).take(3);
     let mut columns: Vec<_> = named.map(|link| (link.column, "own", link.words, 1.0 - link.strength())).collect();
     let previous = past.first().map(|past| &past.reading);
-    let bounded = previous.into_iter().flat_map(|past| past.filters.iter().filter_map(Filter::column).chain(past.field));
+    let bounded =
+        previous.into_iter().flat_map(|past| past.filters.iter().filter_map(Filter::column).chain(past.field));
     let kept = bounded.filter(|column| is_number(*column)).take(1).map(|column| (column, "kept"));
     let main = sheet.main.filter(|_| sheet.is(Layout::Keyed));
     for (column, source) in kept.chain(main.map(|column| (column, "default"))) {
@@ -159,7 +161,8 @@ pub(crate) fn reversed(comparison: Comparison) -> Comparison {
 
 /// "With no headquarters" keeps the empty cells, and "a headquarters column" the filled ones.
 fn blank_uses<'a>(question: &Question, link: &FieldLink) -> Option<Vec<Use<'a>>> {
-    let (before, end) = (question.before(link.words.trailing_zeros() as usize), (Mask::BITS - link.words.leading_zeros()) as usize);
+    let (before, end) =
+        (question.before(link.words.trailing_zeros() as usize), (Mask::BITS - link.words.leading_zeros()) as usize);
     let is_blank = |at: &usize| matches!(question.word(*at), "missing" | "blank" | "empty" | "null");
     let lacks = matches!(question.word(before), "no" | "without" | "lack" | "lacked" | "lacking");
     let (at, comparison, source) = match [before, end, end + 1].into_iter().find(is_blank).or(lacks.then_some(before)) {
@@ -168,7 +171,13 @@ fn blank_uses<'a>(question: &Question, link: &FieldLink) -> Option<Vec<Use<'a>>>
         None => return None,
     };
     let filters = vec![Filter::Bound { column: link.column, comparison, value: Value::Null }];
-    let used = Use { filters, bound: Some((source, 0)), words: 1 << at, naming: link.words, ..Use::skip(1.0 - link.strength()) };
+    let used = Use {
+        filters,
+        bound: Some((source, 0)),
+        words: 1 << at,
+        naming: link.words,
+        ..Use::skip(1.0 - link.strength())
+    };
     Some(vec![used, Use::skip(0.3)])
 }
 
@@ -191,7 +200,9 @@ fn date_uses<'a>(question: &Question, view: &View) -> Vec<Vec<Use<'a>>> {
                 "before" => vec![bound(Comparison::Less, period.first)],
                 "after" => vec![bound(Comparison::Greater, period.last)],
                 "since" | "between" => vec![bound(Comparison::AtLeast, period.first)],
-                lead if follows_between || matches!(lead, "by" | "until") => vec![bound(Comparison::AtMost, period.last)],
+                lead if follows_between || matches!(lead, "by" | "until") => {
+                    vec![bound(Comparison::AtMost, period.last)]
+                }
                 _ => vec![bound(Comparison::AtLeast, period.first), bound(Comparison::AtMost, period.last)],
             };
             let dates = &sheet.history.dates;
@@ -230,7 +241,8 @@ fn edits<'a>(view: &View, own: &FilterSet<'a>, past: &[Past]) -> Vec<FilterSet<'
     };
     let kept: Vec<Filter> = previous.filters.iter().filter(|old| !is_replaced(old)).cloned().collect();
     let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| view.sheet.names_things(column));
-    let mut all = vec![own.edited("kept", joined(kept.clone())), own.edited("paired", joined(previous.filters.clone()))];
+    let mut all =
+        vec![own.edited("kept", joined(kept.clone())), own.edited("paired", joined(previous.filters.clone()))];
     all.push(own.edited("thing", joined(kept.iter().filter(is_thing).cloned().collect())));
     all.push(own.edited("no-thing", joined(kept.iter().filter(|old| !is_thing(old)).cloned().collect())));
     let answer = |reading: &crate::reading::Reading| {

@@ -11,8 +11,8 @@ use chrono::NaiveDate;
 use tieout_core::{Grain, Outcome, Value};
 use tieout_lang::rank::Features;
 
-pub(crate) use filters::reversed;
 pub use classifier::{Sample, SketchModel};
+pub(crate) use filters::reversed;
 pub use sketches::Beliefs;
 
 use crate::link::{FieldLink, Links, Mask, Question, period_around, spelled_out};
@@ -31,11 +31,12 @@ pub struct Past {
 
 impl Past {
     pub fn new(reading: Reading, outcome: Option<&Outcome>) -> Past {
-        let answer = outcome.and_then(Outcome::single).filter(|_| reading.sketch.asks_when()).and_then(|value| match value {
-            Value::Number(year) => Some(period_around(NaiveDate::from_ymd_opt(*year as i32, 1, 1)?, Grain::Year)),
-            Value::Text(month) => Some(period_around(format!("{month}-01").parse().ok()?, Grain::Month)),
-            other => other.as_date().map(Period::day),
-        });
+        let answer =
+            outcome.and_then(Outcome::single).filter(|_| reading.sketch.asks_when()).and_then(|value| match value {
+                Value::Number(year) => Some(period_around(NaiveDate::from_ymd_opt(*year as i32, 1, 1)?, Grain::Year)),
+                Value::Text(month) => Some(period_around(format!("{month}-01").parse().ok()?, Grain::Month)),
+                other => other.as_date().map(Period::day),
+            });
         Past { reading, answer }
     }
 
@@ -121,7 +122,8 @@ impl Draft<'_> {
 
     fn unexplained(&self, links: &Links) -> Mask {
         let named = links.values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
-        let numbers = links.numbers.iter().filter(|number| number.mention.value > 1.0).fold(0, |all, number| all | number.digits);
+        let numbers =
+            links.numbers.iter().filter(|number| number.mention.value > 1.0).fold(0, |all, number| all | number.digits);
         (links.content | named | links.time.words | numbers) & !(self.words() | self.filters.naming)
     }
 
@@ -191,17 +193,28 @@ impl<'a> Parse<'a> {
         view.map_or(Vec::new(), |view| self.candidates_in(view, &[(sketch, 0.0)], None, most))
     }
 
-    fn candidates_in(&self, view: &View, sketches: &[(Sketch, f32)], ellipsis: Option<f32>, most: usize) -> Vec<Candidate> { let (question, past) = (&self.question, self.past_of(view));
+    fn candidates_in(
+        &self,
+        view: &View,
+        sketches: &[(Sketch, f32)],
+        ellipsis: Option<f32>,
+        most: usize,
+    ) -> Vec<Candidate> {
+        let (question, past) = (&self.question, self.past_of(view));
         let filter_sets = filters::all(question, view, past);
         let whens = slots::whens(question, view, past);
-        let slots: Vec<_> = sketches.iter().map(|(sketch, _)| slots::Slots::new(*sketch, question, view, past)).collect();
+        let slots: Vec<_> =
+            sketches.iter().map(|(sketch, _)| slots::Slots::new(*sketch, question, view, past)).collect();
         let mut drafts: Vec<(f32, Draft)> = Vec::new();
         for (&(sketch, belief), slots) in sketches.iter().zip(&slots) {
             let first = drafts.len();
             for columns in slots.columns() {
-                let fitting = |set: &&FilterSet| typing::fits(sketch, columns.map(|slot| slot.value), &set.filters, view.sheet);
+                let fitting =
+                    |set: &&FilterSet| typing::fits(sketch, columns.map(|slot| slot.value), &set.filters, view.sheet);
                 for filters in filter_sets.iter().filter(fitting) {
-                    for when in whens.iter().filter(|when| when.words & filters.words == 0 && typing::fits_dates(sketch, when)) {
+                    for when in
+                        whens.iter().filter(|when| when.words & filters.words == 0 && typing::fits_dates(sketch, when))
+                    {
                         for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
                             let draft = Draft { sketch, belief, columns, filters, when, limit };
                             drafts.push((draft.promise(question, &view.links), draft));
@@ -222,7 +235,7 @@ impl<'a> Parse<'a> {
                 reading: draft.reading(view, past.first().map(|past| &past.reading)),
                 features: ellipsis.map(|_| describer.describe(draft)).unwrap_or_default(),
                 sources: (draft.when.source, draft.filters.source),
-keeps_column: draft.columns.iter().any(|slot| slot.source == "kept"),
+                keeps_column: draft.columns.iter().any(|slot| slot.source == "kept"),
                 unexplained: draft.unexplained(&view.links) & !question.aside,
                 loose: describer.loose(draft),
             });

@@ -18,7 +18,7 @@ pub struct Beliefs {
 impl SketchModel {
     pub fn beliefs(&self, parse: &Parse, most: usize) -> Beliefs {
         let previous = parse.previous_sketch();
-let mut all = self.chances(&parse.wording(), previous.is_some());
+        let mut all = self.chances(&parse.wording(), previous.is_some());
         let mut ellipsis = 0.0;
         let chances: [Vec<(usize, f32)>; 5] = std::array::from_fn(|part| {
             let mut chances = std::mem::take(&mut all[part]);
@@ -49,8 +49,7 @@ let mut all = self.chances(&parse.wording(), previous.is_some());
         sketches.truncate(most);
         Beliefs { sketches, ellipsis }
     }
-
-    }
+}
 
 /// A feature's name, hashed with FNV-1a so that it is the same on every machine.
 fn feature(name: &str) -> u32 {
@@ -77,7 +76,8 @@ impl Parse<'_> {
             if symbol.starts_with('#') || symbol == "<word>" || symbol == "<plural>" {
                 names.push(format!("word {}", token.stem));
             }
-            let is_noise = matches!(symbol.as_str(), "the" | "a" | "our" | "please" | "<subject>") || token.is_sign() && symbol.len() == 1;
+            let is_noise = matches!(symbol.as_str(), "the" | "a" | "our" | "please" | "<subject>")
+                || token.is_sign() && symbol.len() == 1;
             if !is_noise && symbols.last() != Some(&symbol.as_str()) {
                 symbols.push(symbol);
             }
@@ -87,14 +87,32 @@ impl Parse<'_> {
         names.extend(symbols.windows(2).map(|pair| pair.join(" ")));
         let is_telling = |symbol: &&str| {
             symbol.starts_with(['#', '<']) && !matches!(*symbol, "#filler" | "#list" | "<word>")
-                || matches!(*symbol, "many" | "much" | "when" | "which" | "who" | "or" | "by" | "than" | "both" | "all" | "from" | "out" | "that")
+                || matches!(
+                    *symbol,
+                    "many"
+                        | "much"
+                        | "when"
+                        | "which"
+                        | "who"
+                        | "or"
+                        | "by"
+                        | "than"
+                        | "both"
+                        | "all"
+                        | "from"
+                        | "out"
+                        | "that"
+                )
         };
         let telling: Vec<&str> = symbols.iter().copied().filter(is_telling).collect();
         for (at, first) in telling.iter().enumerate() {
             names.extend(telling[at + 1..].iter().take(4).map(|second| format!("{first} then {second}")));
         }
         let (when, opener) = (links.time.when.name(), opener(&symbols));
-        names.extend([format!("opening {}", symbols[..symbols.len().min(4)].join(" ")), format!("length {}", symbols.len().min(14) / 2)]);
+        names.extend([
+            format!("opening {}", symbols[..symbols.len().min(4)].join(" ")),
+            format!("length {}", symbols.len().min(14) / 2),
+        ]);
         names.extend([format!("when {when}"), format!("when {when} {opener}"), format!("asks {opener}")]);
         let (direction, previous) = (links.time.goes_back, self.previous_sketch().map(|sketch| sketch.names()));
         for symbol in &telling {
@@ -120,11 +138,13 @@ impl Parse<'_> {
         let values: Vec<_> = links.values.iter().map(|rivals| &rivals[0]).filter(|link| link.quality > 0.55).collect();
         let things = values.iter().filter(|link| sheet.picks_one(link.column)).count();
         let has_pair = (0..values.len()).any(|at| values[..at].iter().any(|other| other.column == values[at].column));
-        let measures = links.fields.iter().filter(|link| sheet.classes[link.column].is_number() && link.strength() > 0.6);
+        let measures =
+            links.fields.iter().filter(|link| sheet.classes[link.column].is_number() && link.strength() > 0.6);
         let measures = measures.fold(0, |all, link| if all & link.words == 0 { all | link.words } else { all });
         let measure_count = (measures & !(measures << 1)).count_ones().min(2);
         let directions = positions(!question.aside).take(question.tokens.len()).map(|at| question.cue(at));
-        let last_direction = directions.filter(|cue| matches!(*cue, "most" | "least" | "rise" | "fall" | "drop")).last();
+        let last_direction =
+            directions.filter(|cue| matches!(*cue, "most" | "least" | "rise" | "fall" | "drop")).last();
         let mut names = vec![
             format!("things {} {:?}", things.min(3), sheet.history.layout),
             format!("values {} {}", (values.len() - things).min(3), things.min(2)),
@@ -134,7 +154,11 @@ impl Parse<'_> {
             format!("last direction {}", last_direction.unwrap_or("")),
         ];
         if question.cues.contains(&Some("rank")) {
-            names.push(format!("has ranks {} {measure_count} {}", sheet.columns_of(Class::Rank).count().min(1), things.min(2)));
+            names.push(format!(
+                "has ranks {} {measure_count} {}",
+                sheet.columns_of(Class::Rank).count().min(1),
+                things.min(2)
+            ));
         }
         names.extend(links.numbers.iter().map(|number| format!("number {}", number.comparison.is_some())));
         if let Some(previous) = self.past.first().map(|past| &past.reading) {
@@ -143,26 +167,33 @@ impl Parse<'_> {
             names.extend(previous.sketch.names()[..4].iter().map(|name| format!("follows {name}")));
             // "What's the difference?" is between two dates or between two things, whichever the last two turns differ in.
             let before = self.past.get(1).map(|past| &past.reading).filter(|before| before.sketch == previous.sketch);
-            let differences = before.map(|before| (before.when != previous.when, before.filters != previous.filters, before.field != previous.field));
-            let cues = question.cues.iter().flatten().filter(|cue| matches!(**cue, "gap" | "percent" | "ratio" | "more" | "less" | "change" | "share"));
+            let differences = before.map(|before| {
+                (before.when != previous.when, before.filters != previous.filters, before.field != previous.field)
+            });
+            let cues = question
+                .cues
+                .iter()
+                .flatten()
+                .filter(|cue| matches!(**cue, "gap" | "percent" | "ratio" | "more" | "less" | "change" | "share"));
             names.extend(cues.map(|cue| format!("differ {differences:?} {cue}")));
         }
         names
     }
 }
 
-    /// The kind of question, wherever it starts: a date or a greeting may come first.
-    fn opener(symbols: &[&str]) -> &'static str {
-        let kind = |pair: &[&str]| match (pair[0], pair[1]) {
-            ("how", "many") | ("#count", _) => Some("count"),
-            ("how", "much") => Some("amount"),
-            ("how", "#long") => Some("duration"),
-            ("when", _) | ("which" | "what", "#snapshot" | "#year" | "#month" | "#date" | "#days" | "#quarter") => Some("date"),
-            ("who" | "whose" | "which", _) | ("what", "#thing" | "<field>" | "<plural>") => Some("name"),
-            ("what" | "whats" | "how" | "where", _) => Some("what"),
-            ("was" | "is" | "were" | "are" | "did" | "does" | "has" | "have" | "had" | "any", _) => Some("whether"),
-            _ => None,
-        };
-        symbols.windows(2).find_map(kind).unwrap_or("terse")
-    }
-
+/// The kind of question, wherever it starts: a date or a greeting may come first.
+fn opener(symbols: &[&str]) -> &'static str {
+    let kind = |pair: &[&str]| match (pair[0], pair[1]) {
+        ("how", "many") | ("#count", _) => Some("count"),
+        ("how", "much") => Some("amount"),
+        ("how", "#long") => Some("duration"),
+        ("when", _) | ("which" | "what", "#snapshot" | "#year" | "#month" | "#date" | "#days" | "#quarter") => {
+            Some("date")
+        }
+        ("who" | "whose" | "which", _) | ("what", "#thing" | "<field>" | "<plural>") => Some("name"),
+        ("what" | "whats" | "how" | "where", _) => Some("what"),
+        ("was" | "is" | "were" | "are" | "did" | "does" | "has" | "have" | "had" | "any", _) => Some("whether"),
+        _ => None,
+    };
+    symbols.windows(2).find_map(kind).unwrap_or("terse")
+}

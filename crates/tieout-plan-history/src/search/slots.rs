@@ -69,7 +69,10 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
     let sheet = view.sheet;
     let named = view.links.fields.iter().filter(|link| fits(sheet.classes[link.column])).take(most_named);
     let mut all: Vec<Column> = named
-        .map(|link| Filling { link: Some(link), ..Filling::of(Some(link.column), "own", link.words, 1.0 - link.strength()) })
+        .map(|link| Filling {
+            link: Some(link),
+            ..Filling::of(Some(link.column), "own", link.words, 1.0 - link.strength())
+        })
         .collect();
     let is_wide = sheet.is(Layout::Single);
     let ranks = sheet.columns_of(Class::Rank).next().map(|column| (column, "rank"));
@@ -83,7 +86,8 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
         .chain(implied.map(|column| (column, "implied", 0.8)));
     for (column, source, cost) in others {
         // A weak match must not hide that the column was also the subject of the last turn.
-        let is_known = |known: &Column| known.value == Some(column) && known.link.is_none_or(|link| link.strength() > 0.6);
+        let is_known =
+            |known: &Column| known.value == Some(column) && known.link.is_none_or(|link| link.strength() > 0.6);
         if fits(sheet.classes[column]) && !all.iter().any(is_known) {
             all.push(Filling::of(Some(column), source, 0, cost));
         }
@@ -94,8 +98,9 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
 fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option<&Reading>) -> Vec<Filling<'a, Limit>> {
     let bounds = sketch.takes_bound();
     let ranks = matches!(sketch.pick, Pick::Top | Pick::TopValue) || sketch.subset == Subset::Leading;
-    let is_place = |at: usize| matches!(question.word(at), "number" | "#" | "." | "no" | "position") || question.cue(at) == "rank";
-let own = |number: &NumberLink| {
+    let is_place =
+        |at: usize| matches!(question.word(at), "number" | "#" | "." | "no" | "position") || question.cue(at) == "rank";
+    let own = |number: &NumberLink| {
         let value = number.mention.value;
         let is_count = number.comparison.is_none() && value.fract() == 0.0 && (1.0..=1000.0).contains(&value);
         let limit = match number.mention.ordinal {
@@ -147,8 +152,15 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
         when => past.answer.map(When::At).or(Some(when).filter(|when| *when != When::Unsaid)),
     };
     let points: Vec<When> = past.iter().filter_map(said).collect();
-    let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor())).or(points.first().and_then(|when| when.anchor()));
-    let follows_than = |words: Mask| (1..3).any(|back| question.word(question.before(words.trailing_zeros() as usize).wrapping_sub(back - 1)) == "than");
+    let anchor = past
+        .iter()
+        .find_map(|past| past.answer.or(past.reading.when.anchor()))
+        .or(points.first().and_then(|when| when.anchor()));
+    let follows_than = |words: Mask| {
+        (1..3).any(|back| {
+            question.word(question.before(words.trailing_zeros() as usize).wrapping_sub(back - 1)) == "than"
+        })
+    };
     if time.when != When::Unsaid {
         offer(time.when, "own", time.words, 0.0);
         match (time.when, earlier.first(), anchor) {
@@ -162,7 +174,8 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
             }
             _ => {}
         }
-        let dates_a_field = view.links.fields.iter().any(|link| matches!(view.sheet.classes[link.column], Class::Date | Class::Year));
+        let dates_a_field =
+            view.links.fields.iter().any(|link| matches!(view.sheet.classes[link.column], Class::Date | Class::Year));
         if !dates_a_field && !time.is_relative {
             return all;
         }
@@ -187,7 +200,6 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     if let Some(anchor) = anchor.filter(|_| question.cues.contains(&Some("since"))) {
         offer(When::Since(anchor), "since-then", 0, 0.2);
     }
-    
-    
+
     all
 }

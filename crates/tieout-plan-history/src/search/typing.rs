@@ -30,7 +30,8 @@ pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filte
 fn fits_layout(sketch: Sketch, sheet: &Sheet) -> bool {
     use Quantity::*;
     let Sketch { quantity, course, subset, .. } = sketch;
-    let compares_things = course.is_cohort() || quantity == Place || !matches!(subset, Subset::All | Subset::AtPeak | Subset::AllOf);
+    let compares_things =
+        course.is_cohort() || quantity == Place || !matches!(subset, Subset::All | Subset::AtPeak | Subset::AllOf);
     match sheet.history.layout {
         Layout::Keyed | Layout::Holders => true,
         Layout::Single => !compares_things && !matches!(quantity, Rows | Share | ShareOf),
@@ -52,7 +53,8 @@ fn fits_filters(sketch: Sketch, filters: &[Filter], sheet: &Sheet) -> bool {
     };
     let share_fits = match sketch.quantity {
         Quantity::Share | Quantity::ShareOf => {
-            let is_plain = |filter: &Filter| filter.choices().iter().all(|choice| !matches!(choice.test, Test::Answer(_)));
+            let is_plain =
+                |filter: &Filter| filter.choices().iter().all(|choice| !matches!(choice.test, Test::Answer(_)));
             let is_simple = sketch.pick == Pick::Whole && !sketch.course.is_series();
             match filters.last() {
                 _ if sketch.course.is_cohort() || sketch.subset == Subset::Leading => is_simple,
@@ -73,13 +75,17 @@ fn fits_filters(sketch: Sketch, filters: &[Filter], sheet: &Sheet) -> bool {
         _ => true,
     };
     let needs_filter = sketch.subset == Subset::Without || sketch.course == Course::Debut && !sheet.is(Layout::Single);
-    has_while == (sketch.subset == Subset::While) && contrast_fits && share_fits && !(needs_filter && filters.is_empty())
+    has_while == (sketch.subset == Subset::While)
+        && contrast_fits
+        && share_fits
+        && !(needs_filter && filters.is_empty())
 }
 
 fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[Filter], sheet: &Sheet) -> bool {
     let Sketch { quantity, course, pick, .. } = sketch;
     let Some(class) = field.map(|field| sheet.classes[field]) else { return true };
-    let has_direction = matches!(quantity, Quantity::Changes | Quantity::ChangedWhen) && sketch.lean != crate::sketch::Lean::Level;
+    let has_direction =
+        matches!(quantity, Quantity::Changes | Quantity::ChangedWhen) && sketch.lean != crate::sketch::Lean::Level;
     if sketch.subset == Subset::OfField && class != Class::Category || has_direction && !class.is_number() {
         return false;
     }
@@ -93,7 +99,10 @@ fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[
         || course.is_series() && course != Course::Series
         || !matches!(pick, Pick::Whole | Pick::Each);
     let ranks_dates = class == Class::Date && matches!(pick, Pick::Top | Pick::Which) && !course.is_move();
-    let needs_one = course.is_move() || course.is_series() && class.is_number() || pick != Pick::Whole || quantity == Quantity::Place;
+    let needs_one = course.is_move()
+        || course.is_series() && class.is_number()
+        || pick != Pick::Whole
+        || quantity == Quantity::Place;
     let rows_fit = match by {
         Some(by) => sheet.picks_one(by) && (course != Course::Pooled || !sheet.is(Layout::Keyed)),
         None => is_one || !needs_one,

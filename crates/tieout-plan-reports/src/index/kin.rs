@@ -36,9 +36,12 @@ pub(super) fn add_threads(index: &mut Index) {
 fn thread_key(index: &Index, figure: &Figure) -> Option<Key> {
     let report = &index.reports[figure.report];
     let owner = Key::of(report.entity.as_deref().unwrap_or(&report.name)).and(figure.is_percent());
-    let words = |fields: &[Field]| fields.iter().fold(owner, |key, field| key.and(index.phrase(figure, *field).timeless));
+    let words =
+        |fields: &[Field]| fields.iter().fold(owner, |key, field| key.and(index.phrase(figure, *field).timeless));
     match figure.measure {
-        Some(measure) if figure.is_main => Some(owner.and(measure).and(figure.is_percent() && figure.formula.is_some())),
+        Some(measure) if figure.is_main => {
+            Some(owner.and(measure).and(figure.is_percent() && figure.formula.is_some()))
+        }
         _ if !index.text(figure, Field::Tag).is_empty() => Some(words(&[Field::Tag, Field::Members])),
         _ => figure.table().map(|_| words(&Field::ALL[..5])),
     }

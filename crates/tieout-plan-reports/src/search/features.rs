@@ -138,7 +138,9 @@ impl Sheet<'_> {
                 parts.push(self.part(Key::from(set).and(3usize), |sheet| sheet.describe_set(&search.sets[set])));
                 search.explained(&search.sets[set].members)
             }
-            None if is_edit || matches!(candidate.form, Form::OfWhole | Form::OfRevenue) => search.explained(&candidate.calc.figures()),
+            None if is_edit || matches!(candidate.form, Form::OfWhole | Form::OfRevenue) => {
+                search.explained(&candidate.calc.figures())
+            }
             None => {
                 let operands = candidate.operands.iter().map(|at| &search.operands[*at]);
                 operands.fold((0, 0, 0), |(own, all, times), it| (own | it.own, all | it.all, times | it.times))

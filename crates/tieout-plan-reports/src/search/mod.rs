@@ -166,7 +166,8 @@ impl<'a> Search<'a> {
             }
         }
         let best: Vec<FigureId> = self.operands.iter().take(2).filter_map(Operand::figure).collect();
-        for figure in best.into_iter().flat_map(|id| [scene.index.preceding(id), scene.index.year_before(id)]).flatten() {
+        for figure in best.into_iter().flat_map(|id| [scene.index.preceding(id), scene.index.year_before(id)]).flatten()
+        {
             self.take_figure(figure, self.breadth.figures);
         }
         for (age, past) in scene.past.iter().enumerate() {
@@ -194,7 +195,7 @@ impl<'a> Search<'a> {
             }
         }
         let cues = [Cue::Back, Cue::YearOnYear, Cue::Change, Cue::Growth, Cue::Up, Cue::Down, Cue::Points];
-let compares = self.scene.question.has_any(&cues) || self.scene.question.asks_yes_or_no();
+        let compares = self.scene.question.has_any(&cues) || self.scene.question.asks_yes_or_no();
         if let Some(past) = self.scene.past.first().filter(|past| is_computed(&past.calc) && compares)
             && let Some(calc) = past.calc.with_figures(&|id| self.scene.index.baseline(id).map(Calc::Figure))
             && self.operands.iter().all(|operand| operand.calc != calc)

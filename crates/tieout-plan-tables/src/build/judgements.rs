@@ -86,7 +86,8 @@ impl Builder<'_> {
         for cue in self.cued("steady", Concept::Steady).take(1) {
             for measure in measures.iter().take(3) {
                 let of = |aggregate| Metric::of(aggregate, measure.value);
-                let spread = Metric::combine(Combination::Ratio, &of(Aggregate::StandardDeviation), &of(Aggregate::Mean));
+                let spread =
+                    Metric::combine(Combination::Ratio, &of(Aggregate::StandardDeviation), &of(Aggregate::Mean));
                 let size = Metric::combine(Combination::Gap, &spread, &Metric::constant(0.0));
                 pool.add(compare(&size, Comparison::AtMost, &Metric::constant(STEADY)), measure.proof + cue);
             }
@@ -128,7 +129,7 @@ impl Builder<'_> {
             for cue in self.cued("outlier", Concept::Outlier).take(1) {
                 pool.add(outside(OUTLYING), named + cue);
             }
-            for (count, proof) in self.deviations() {
+            if let Some((count, proof)) = self.deviations() {
                 pool.add(outside(count), named + proof + self.cued_or_implied("beyond", &[Concept::More], 0.4));
                 let within = vec![beyond(Comparison::AtMost, count), beyond(Comparison::AtLeast, -count)];
                 pool.add(within, named + proof + self.cued_or_implied("within", &[Concept::Less], 0.4));

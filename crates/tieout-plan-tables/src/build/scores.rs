@@ -59,7 +59,8 @@ impl Builder<'_> {
         ];
         for (col, named) in self.score_columns() {
             for (rule, concept, comparison, margin) in margins {
-                let filter = Filter::new(Field::Score(col, ScorePart::Margin), Test::Compare(comparison, margin.into()));
+                let filter =
+                    Filter::new(Field::Score(col, ScorePart::Margin), Test::Compare(comparison, margin.into()));
                 self.cued(rule, concept).take(1).for_each(|cue| pool.add(vec![filter.clone()], named + cue));
             }
         }

@@ -103,7 +103,9 @@ impl Describer<'_> {
         }
         let unknown_words = positions(left).filter(is_unknown).map(|at| question.word(at));
         let all_words = question.tokens.iter().map(|token| token.text.as_str());
-        for (name, meaning) in [("unknown meaning", Vector::of_phrase(unknown_words)), ("meaning", Vector::of_phrase(all_words))] {
+        for (name, meaning) in
+            [("unknown meaning", Vector::of_phrase(unknown_words)), ("meaning", Vector::of_phrase(all_words))]
+        {
             let parts = meaning.into_iter().flat_map(|meaning| meaning.0).enumerate();
             traits.extend(parts.map(|(axis, part)| (Key::of(name).and(axis), 1.5 * part, false)));
         }

@@ -81,7 +81,12 @@ impl<'a> Describer<'a> {
                     .collect(),
             ),
             concepts: distinct(question.cues.iter().map(|cue| cue.concept.into()).collect()),
-            meanings: question.tokens.iter().filter(|t| !t.is_stop_word()).filter_map(|t| Vector::of(&t.text)).collect(),
+            meanings: question
+                .tokens
+                .iter()
+                .filter(|t| !t.is_stop_word())
+                .filter_map(|t| Vector::of(&t.text))
+                .collect(),
             context,
             claims,
             words,

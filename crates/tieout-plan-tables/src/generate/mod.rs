@@ -20,8 +20,9 @@ const FOLLOW_UP: &str = "then ";
 const MOST_ROWS: usize = 15;
 const TRIES: usize = 40;
 
-static TEMPLATES: LazyLock<Vec<(&str, &str)>> =
-    LazyLock::new(|| data_lines(include_str!("../../data/templates.txt")).filter_map(|line| line.split_once(": ")).collect());
+static TEMPLATES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    data_lines(include_str!("../../data/templates.txt")).filter_map(|line| line.split_once(": ")).collect()
+});
 
 /// What to write.
 #[derive(Debug, Clone)]
@@ -45,7 +46,8 @@ pub struct Generated {
 
 /// The kinds of question that can open a conversation.
 pub fn kinds() -> Vec<&'static str> {
-    let mut kinds: Vec<&str> = TEMPLATES.iter().map(|(kind, _)| *kind).filter(|kind| !kind.starts_with(FOLLOW_UP)).collect();
+    let mut kinds: Vec<&str> =
+        TEMPLATES.iter().map(|(kind, _)| *kind).filter(|kind| !kind.starts_with(FOLLOW_UP)).collect();
     kinds.dedup();
     kinds
 }
@@ -58,9 +60,12 @@ impl TablePlanner {
         for _ in 0..count {
             let (mut turns, mut frames) = (Vec::<Generated>::new(), Vec::new());
             for _ in 0..random.usize(1..=recipe.depth.max(1)) {
-                let is_new = |turn: &Generated| conversations.iter().map(|c| &c[0]).chain(&turns).all(|old| old.question != turn.question);
+                let is_new = |turn: &Generated| {
+                    conversations.iter().map(|c| &c[0]).chain(&turns).all(|old| old.question != turn.question)
+                };
                 let lacking = random.f64() < recipe.unanswerable;
-                let attempt = (0..TRIES).find_map(|_| self.attempt(recipe, &frames, lacking, &mut random).filter(|(turn, _)| is_new(turn)));
+                let attempt = (0..TRIES)
+                    .find_map(|_| self.attempt(recipe, &frames, lacking, &mut random).filter(|(turn, _)| is_new(turn)));
                 let Some((turn, frame)) = attempt else { break };
                 turns.push(turn);
                 if lacking {
@@ -73,10 +78,18 @@ impl TablePlanner {
         conversations
     }
 
-    fn attempt(&self, recipe: &Recipe, earlier: &[Arc<Frame>], lacking: bool, random: &mut Rng) -> Option<(Generated, Arc<Frame>)> {
+    fn attempt(
+        &self,
+        recipe: &Recipe,
+        earlier: &[Arc<Frame>],
+        lacking: bool,
+        random: &mut Rng,
+    ) -> Option<(Generated, Arc<Frame>)> {
         let follows = !earlier.is_empty() && random.f32() < 0.85;
         let is_wanted = |kind: &str| recipe.kinds.is_empty() || recipe.kinds.iter().any(|wanted| wanted == kind);
-        let suits = |(kind, _): &&(&str, &str)| if follows { kind.starts_with(FOLLOW_UP) } else { !kind.starts_with(FOLLOW_UP) && is_wanted(kind) };
+        let suits = |(kind, _): &&(&str, &str)| {
+            if follows { kind.starts_with(FOLLOW_UP) } else { !kind.starts_with(FOLLOW_UP) && is_wanted(kind) }
+        };
         let (kind, template) = *random.choice(TEMPLATES.iter().filter(suits).collect::<Vec<_>>())?;
         let table = match earlier.last() {
             Some(last) => self.schema.views[last.view].base,
@@ -106,7 +119,8 @@ impl TablePlanner {
 fn choose(template: &str, random: &mut Rng) -> String {
     let mut text = template.to_string();
     while let Some((open, close)) = text.find(')').and_then(|close| Some((text[..close].rfind('(')?, close))) {
-        let choice = random.choice(text[open + 1..close].split('|').collect::<Vec<_>>()).unwrap_or_default().to_string();
+        let choice =
+            random.choice(text[open + 1..close].split('|').collect::<Vec<_>>()).unwrap_or_default().to_string();
         text.replace_range(open..=close, &choice);
     }
     text

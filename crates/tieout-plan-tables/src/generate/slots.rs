@@ -12,8 +12,18 @@ use crate::frame::{Col, DatePart, Field, Filter, Frame, TableId, Test};
 use crate::schema::Schema;
 
 /// Things that a table might hold, to ask about where it does not.
-const OTHER_MEASURES: [&str; 10] =
-    ["altitude", "carbon footprint", "warranty claims", "humidity", "pension", "royalties", "voltage", "tariff", "noise level", "patents"];
+const OTHER_MEASURES: [&str; 10] = [
+    "altitude",
+    "carbon footprint",
+    "warranty claims",
+    "humidity",
+    "pension",
+    "royalties",
+    "voltage",
+    "tariff",
+    "noise level",
+    "patents",
+];
 const OTHER_NAMES: [&str; 8] = ["Atlantis", "Zembla", "Narnia", "Initech", "Ruritania", "Globex", "Mordor", "Wakanda"];
 
 /// A slot is `None` where the table has nothing to fill it.
@@ -56,7 +66,13 @@ fn rounded(number: f64) -> f64 {
 
 impl<'a> Slots<'a> {
     /// `None` if the template needs a slot that the table cannot fill.
-    pub fn draw(schema: &'a Schema, table: TableId, template: &str, last: Option<&Arc<Frame>>, random: &mut Rng) -> Option<Slots<'a>> {
+    pub fn draw(
+        schema: &'a Schema,
+        table: TableId,
+        template: &str,
+        last: Option<&Arc<Frame>>,
+        random: &mut Rng,
+    ) -> Option<Slots<'a>> {
         let cells = &schema.table(table).cells;
         let rows = [random.choice(0..cells.rows())?, random.usize(..cells.rows())];
         let cell = |col: Col, which: usize| cells.columns[col.column][rows[which]].clone();
@@ -66,13 +82,20 @@ impl<'a> Slots<'a> {
             columns
         };
         let measures = shuffled(&|col| schema.is_measure(col));
-        let is_sayable = |value: &Value| value.as_text().is_some_and(|text| (2..32).contains(&text.len()) && !is_stop_word(&text.to_lowercase()));
+        let is_sayable = |value: &Value| {
+            value.as_text().is_some_and(|text| (2..32).contains(&text.len()) && !is_stop_word(&text.to_lowercase()))
+        };
         let categories = shuffled(&|col| {
             let column = schema.column(col);
-            column.role == Role::Category && column.profile.distinct > 1 && !schema.is_unique(col) && is_sayable(&cell(col, 0))
+            column.role == Role::Category
+                && column.profile.distinct > 1
+                && !schema.is_unique(col)
+                && is_sayable(&cell(col, 0))
         });
         let time = schema.columns(table).find(|col| schema.is_timeline(*col) && schema.column(*col).kind != Kind::Text);
-        let year_field = time.map(|col| if schema.column(col).kind.is_date() { Field::Part(col, DatePart::Year) } else { Field::Column(col) });
+        let year_field = time.map(|col| {
+            if schema.column(col).kind.is_date() { Field::Part(col, DatePart::Year) } else { Field::Column(col) }
+        });
         let year_of = |which| {
             let value = cell(time?, which);
             let year = date_part(&value, DatePart::Year).unwrap_or(value).as_number()? as i32;
@@ -81,11 +104,28 @@ impl<'a> Slots<'a> {
         let mut years = [year_of(0), year_of(1)];
         years.sort_by_key(|year| year.as_ref().map(|(_, year)| *year));
         let [year, later] = years;
-        let value_of = |col: Option<&Col>, which| col.filter(|col| is_sayable(&cell(**col, which))).map(|col| Filter::is(Field::Column(*col), cell(*col, which)));
-        let label = schema.labels(table).iter().filter_map(|field| field.col()).find(|col| schema.is_unique(*col) && is_sayable(&cell(*col, 0)));
+        let value_of = |col: Option<&Col>, which| {
+            col.filter(|col| is_sayable(&cell(**col, which)))
+                .map(|col| Filter::is(Field::Column(*col), cell(*col, which)))
+        };
+        let label = schema
+            .labels(table)
+            .iter()
+            .filter_map(|field| field.col())
+            .find(|col| schema.is_unique(*col) && is_sayable(&cell(*col, 0)));
         let adds_up = measures.first().is_some_and(|col| schema.column(*col).additivity != Additivity::Rate);
-        let aggregates = [Aggregate::Sum, Aggregate::Sum, Aggregate::Sum, Aggregate::Sum, Aggregate::Mean, Aggregate::Mean, Aggregate::Mean, Aggregate::Median];
-        let by_year = year_field.filter(|_| !template.contains("{year}") && (categories.is_empty() || random.f32() < 0.25));
+        let aggregates = [
+            Aggregate::Sum,
+            Aggregate::Sum,
+            Aggregate::Sum,
+            Aggregate::Sum,
+            Aggregate::Mean,
+            Aggregate::Mean,
+            Aggregate::Mean,
+            Aggregate::Median,
+        ];
+        let by_year =
+            year_field.filter(|_| !template.contains("{year}") && (categories.is_empty() || random.f32() < 0.25));
         let own_key = last.and_then(|last| last.keys().first().copied()).filter(|_| template.contains("that {key}"));
         let mut slots = Slots {
             schema,
@@ -96,7 +136,8 @@ impl<'a> Slots<'a> {
             label: label.map(Field::Column),
             name: value_of(label.as_ref(), 0),
             value: value_of(categories.first(), 0),
-            rival: value_of(categories.first(), 1).filter(|rival| Some(rival) != value_of(categories.first(), 0).as_ref()),
+            rival: value_of(categories.first(), 1)
+                .filter(|rival| Some(rival) != value_of(categories.first(), 0).as_ref()),
             later: later.filter(|later| Some(later) != year.as_ref()),
             year,
             conditions: Vec::new(),
@@ -112,7 +153,10 @@ impl<'a> Slots<'a> {
         slots.add_conditions(template, value_of(spare, 0), threshold, random);
         let needs = |slot: &str| template.contains(&format!("{{{slot}}}"));
         let slots_used = ["measure", "other", "key", "keys", "label", "name", "value", "rival", "year", "later"];
-        slots_used.into_iter().all(|slot| !needs(slot) || slots.words.iter().any(|(name, _)| *name == slot)).then_some(slots)
+        slots_used
+            .into_iter()
+            .all(|slot| !needs(slot) || slots.words.iter().any(|(name, _)| *name == slot))
+            .then_some(slots)
     }
 
     fn noun(&self, field: Field) -> Option<String> {
@@ -154,21 +198,39 @@ impl<'a> Slots<'a> {
     }
 
     /// Up to two conditions, on fields that the template does not use otherwise.
-    fn add_conditions(&mut self, template: &str, value: Option<Filter>, threshold: Option<(Col, f64)>, random: &mut Rng) {
+    fn add_conditions(
+        &mut self,
+        template: &str,
+        value: Option<Filter>,
+        threshold: Option<(Col, f64)>,
+        random: &mut Rng,
+    ) {
         let mut options: Vec<(Filter, String)> = Vec::new();
         if let Some(filter @ Filter { test: Test::OneOf(values), .. }) = &value {
-            options.push((filter.clone(), format!(" {} {}", random.choice(["for", "in", "for just"]).unwrap_or_default(), values[0])));
-            options.extend(filter.negated().filter(|_| random.f32() < 0.15).map(|not| (not, format!(" excluding {}", values[0]))));
+            options.push((
+                filter.clone(),
+                format!(" {} {}", random.choice(["for", "in", "for just"]).unwrap_or_default(), values[0]),
+            ));
+            options.extend(
+                filter.negated().filter(|_| random.f32() < 0.15).map(|not| (not, format!(" excluding {}", values[0]))),
+            );
         }
         if let Some((filter, year)) = self.year.clone().filter(|_| !template.contains("{year}")) {
             let ranges = [("since", Comparison::AtLeast), ("before", Comparison::Less), ("after", Comparison::Greater)];
             options.push(match random.choice(ranges).filter(|_| random.f32() < 0.3) {
-                Some((word, comparison)) => (Filter::new(filter.field, Test::Compare(comparison, year.into())), format!(" {word} {year}")),
+                Some((word, comparison)) => {
+                    (Filter::new(filter.field, Test::Compare(comparison, year.into())), format!(" {word} {year}"))
+                }
                 None => (filter, format!(" in {year}")),
             });
         }
         if let Some((col, bound)) = threshold.filter(|_| random.f32() < 0.4) {
-            let bounds = [("over", Comparison::Greater), ("below", Comparison::Less), ("at least", Comparison::AtLeast), ("at most", Comparison::AtMost)];
+            let bounds = [
+                ("over", Comparison::Greater),
+                ("below", Comparison::Less),
+                ("at least", Comparison::AtLeast),
+                ("at most", Comparison::AtMost),
+            ];
             if let Some((word, comparison)) = random.choice(bounds) {
                 let said = format!(" where {} is {word} {bound}", spoken(&self.schema.column(col).name));
                 options.push((Filter::new(Field::Column(col), Test::Compare(comparison, bound.into())), said));
@@ -176,7 +238,8 @@ impl<'a> Slots<'a> {
         }
         let mut said = String::new();
         for (filter, words) in options {
-            let is_free = Some(filter.field) != self.key.filter(|_| template.contains("{key")) && self.conditions.iter().all(|old| old.field != filter.field);
+            let is_free = Some(filter.field) != self.key.filter(|_| template.contains("{key"))
+                && self.conditions.iter().all(|old| old.field != filter.field);
             if is_free && template.contains("{where}") && random.f32() < 0.45 {
                 self.conditions.push(filter);
                 said += &words;
@@ -187,17 +250,23 @@ impl<'a> Slots<'a> {
 
     /// Swaps a measure, a value or a year of the template for one that the table lacks.
     pub fn remove_something(&mut self, template: &str, random: &mut Rng) -> Option<()> {
-        let slot = random.choice(["measure", "value", "name", "year"]).filter(|slot| template.contains(&format!("{{{slot}}}")))?;
+        let slot = random
+            .choice(["measure", "value", "name", "year"])
+            .filter(|slot| template.contains(&format!("{{{slot}}}")))?;
         let lacking = match slot {
             "measure" => random.choice(OTHER_MEASURES)?.to_string(),
             "year" => {
                 let last = &self.schema.column(self.year.as_ref()?.0.field.col()?).profile.max;
-                (date_part(last, DatePart::Year).unwrap_or(last.clone()).as_number()? + f64::from(random.u8(2..9))).to_string()
+                (date_part(last, DatePart::Year).unwrap_or(last.clone()).as_number()? + f64::from(random.u8(2..9)))
+                    .to_string()
             }
             _ => random.choice(OTHER_NAMES)?.to_string(),
         };
         let table = self.schema.table(self.schema.views[self.view].base);
-        let is_there = |column: &tieout_core::Column| spoken(&column.name).contains(&lacking) || column.profile.values.iter().any(|(value, _)| value.as_text() == Some(&lacking));
+        let is_there = |column: &tieout_core::Column| {
+            spoken(&column.name).contains(&lacking)
+                || column.profile.values.iter().any(|(value, _)| value.as_text() == Some(&lacking))
+        };
         (!table.columns.iter().any(is_there)).then(|| self.words.insert(0, (slot, lacking)))
     }
 

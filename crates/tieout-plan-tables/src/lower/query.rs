@@ -107,7 +107,10 @@ impl Writer<'_> {
             let (metric, band) = (columns.metric?, frame.dead_band());
             let cases = vec![
                 (metric.clone().compare(Comparison::Greater, Expr::literal(band)), Expr::literal(signs.above.as_str())),
-                (metric.clone().compare(Comparison::Less, Expr::literal(0.0 - band)), Expr::literal(signs.below.as_str())),
+                (
+                    metric.clone().compare(Comparison::Less, Expr::literal(0.0 - band)),
+                    Expr::literal(signs.below.as_str()),
+                ),
                 (metric.is_present(), Expr::literal(signs.level())),
             ];
             return Some(rows.select_as(Expr::Case(cases, None), VALUE));

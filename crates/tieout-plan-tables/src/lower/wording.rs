@@ -4,7 +4,9 @@ use tieout_core::Value;
 use tieout_core::program::{Aggregate, Order};
 use tieout_lang::MONTHS;
 
-use crate::frame::{By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test};
+use crate::frame::{
+    By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test,
+};
 use crate::schema::Schema;
 
 pub struct Wording<'a>(pub &'a Schema);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use chrono::{NaiveDate, TimeDelta};
+use serde::{Deserialize, Serialize};
 use tieout_core::{Additivity, Column, Grain, Kind, Profile, Role, SourceError, Unit, Value, header_words};
 
 use super::spelling::{self, Spellings};
@@ -12,7 +13,7 @@ use crate::cell::{self, Affix, Moment, Numeral, Stated};
 use crate::grid::Cell;
 use crate::{DateOrder, DecimalMark};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Reading {
     Text {
         keeps_na: bool,
@@ -32,7 +33,7 @@ pub(crate) enum Reading {
     DayNumber,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Rule {
     pub reading: Reading,
     pub unit: Unit,

@@ -33,7 +33,8 @@ fn plain(header: &str) -> String {
 
 /// The share of the narrower table's headers that the other has too.
 pub(super) fn shared_headers(a: &Table, b: &Table) -> f64 {
-    let shared = a.columns.iter().filter(|column| b.columns.iter().any(|other| plain(&other.name) == plain(&column.name)));
+    let shared =
+        a.columns.iter().filter(|column| b.columns.iter().any(|other| plain(&other.name) == plain(&column.name)));
     shared.count() as f64 / a.columns.len().min(b.columns.len()).max(1) as f64
 }
 
@@ -70,9 +71,15 @@ pub(super) fn by_rows(tracks: &mut Vec<Track>, snapshots: &[Snapshot], keys: &[V
 }
 
 /// The cells of two columns, for the keys that have both.
-pub(super) fn paired<'a>(snapshots: &'a [Snapshot], keys: &[Vec<Value>], a: (usize, usize), b: (usize, usize)) -> Vec<(&'a Value, &'a Value)> {
+pub(super) fn paired<'a>(
+    snapshots: &'a [Snapshot],
+    keys: &[Vec<Value>],
+    a: (usize, usize),
+    b: (usize, usize),
+) -> Vec<(&'a Value, &'a Value)> {
     let earlier: FxHashMap<&Value, &Value> = keys[a.0].iter().zip(snapshots[a.0].cells(a.1)).collect();
-    let pairs = keys[b.0].iter().zip(snapshots[b.0].cells(b.1)).filter_map(|(key, cell)| Some((*earlier.get(key)?, cell)));
+    let pairs =
+        keys[b.0].iter().zip(snapshots[b.0].cells(b.1)).filter_map(|(key, cell)| Some((*earlier.get(key)?, cell)));
     pairs.filter(|(a, b)| !a.is_null() && !b.is_null()).take(5000).collect()
 }
 
@@ -84,7 +91,8 @@ fn merge(tracks: &mut Vec<Track>, likeness: impl Fn((usize, usize), (usize, usiz
         for (first, a) in tracks.iter().enumerate() {
             for (second, b) in tracks.iter().enumerate().skip(first + 1) {
                 let pairs = a.present().flat_map(|a| b.present().map(move |b| (a.min(b), a.max(b))));
-                let nearest = pairs.min_by_key(|(early, late)| late.0 - early.0).filter(|(early, late)| early.0 != late.0);
+                let nearest =
+                    pairs.min_by_key(|(early, late)| late.0 - early.0).filter(|(early, late)| early.0 != late.0);
                 let Some((early, late)) = nearest else { continue };
                 let score = *known.entry((early, late)).or_insert_with(|| likeness(early, late));
                 if let Some(score) = score.filter(|score| best.is_none_or(|best| *score > best.0)) {
@@ -139,6 +147,8 @@ fn correlation(pairs: &[(f64, f64)]) -> f64 {
 /// The power of ten by which nearly every figure grew, if there is one: thousands to units, or percent to fractions.
 pub(super) fn unit_change(pairs: &[(f64, f64)]) -> Option<f64> {
     let powers: Vec<f64> = pairs.iter().map(|(a, b)| (b / a).log10()).filter(|power| power.is_finite()).collect();
-    let fits = |power: &i32| powers.iter().filter(|found| (*found - f64::from(*power)).abs() < 0.2).count() * 10 >= powers.len() * 8;
+    let fits = |power: &i32| {
+        powers.iter().filter(|found| (*found - f64::from(*power)).abs() < 0.2).count() * 10 >= powers.len() * 8
+    };
     [2, 3, 6, 9, -2, -3, -6, -9].into_iter().find(fits).filter(|_| powers.len() >= 3).map(|power| 10f64.powi(power))
 }

@@ -24,7 +24,14 @@ pub(super) fn build(snapshots: &[Snapshot], about: &About) -> Option<(Table, His
     let mut tracks = align::by_headers_and_labels(snapshots, Some(about.time).filter(|_| shares_a_table));
     let key = Key::find(snapshots, &tracks).filter(|key| key.overlap >= LEAST_OVERLAP || about.is_forced)?;
     align::by_rows(&mut tracks, snapshots, &key.values);
-    let mut stack = Stack { snapshots, key: &key, grain: about.grain, columns: Vec::new(), remarks: Vec::new(), cautions: Vec::new() };
+    let mut stack = Stack {
+        snapshots,
+        key: &key,
+        grain: about.grain,
+        columns: Vec::new(),
+        remarks: Vec::new(),
+        cautions: Vec::new(),
+    };
     let mut former_names = Vec::new();
     for track in &tracks {
         let name = track.name(snapshots);
@@ -79,7 +86,8 @@ impl Stack<'_> {
 
     fn add_track(&mut self, track: &Track) {
         let name = track.name(self.snapshots);
-        let about: Vec<&Column> = track.present().map(|(at, column)| &self.snapshots[at].table.columns[column]).collect();
+        let about: Vec<&Column> =
+            track.present().map(|(at, column)| &self.snapshots[at].table.columns[column]).collect();
         let factors = self.factors(track);
         let mut values = Vec::new();
         for ((snapshot, column), factor) in self.snapshots.iter().zip(&track.0).zip(factors) {
@@ -92,11 +100,15 @@ impl Stack<'_> {
             values = self.key.values.concat();
         }
         self.settle_kind(name, &mut values);
-        let mut units: Vec<&Unit> = about.iter().map(|column| &column.unit).filter(|unit| **unit != Unit::None).collect();
+        let mut units: Vec<&Unit> =
+            about.iter().map(|column| &column.unit).filter(|unit| **unit != Unit::None).collect();
         units.dedup();
         if units.len() > 1 {
             let names: Vec<&str> = units.iter().filter_map(|unit| unit.name()).collect();
-            self.cautions.push(format!("The unit of {name} changes ({}); its figures were not converted", names.join(", then ")));
+            self.cautions.push(format!(
+                "The unit of {name} changes ({}); its figures were not converted",
+                names.join(", then ")
+            ));
         }
         let position = self.push(name, units.last().map_or(Unit::None, |unit| (*unit).clone()), values);
         let column = &mut self.columns[position].0;
@@ -118,7 +130,9 @@ impl Stack<'_> {
             factors[pair[0].0] = factors[pair[1].0] * change.unwrap_or(1.0);
             if let Some(change) = change {
                 let (name, date) = (track.name(self.snapshots), self.date(pair[1].0));
-                self.cautions.push(format!("{name} changes its unit by a factor of {change} in {date}; all snapshots were put in one unit"));
+                self.cautions.push(format!(
+                    "{name} changes its unit by a factor of {change} in {date}; all snapshots were put in one unit"
+                ));
             }
         }
         let is_stated = |(at, column): &&(usize, usize)| {
@@ -151,7 +165,8 @@ impl Stack<'_> {
         let present: Vec<_> = track.present().collect();
         let headers = track.headers(self.snapshots);
         let changes = (0..present.len()).filter(|at| *at == 0 || headers[*at] != headers[at - 1]);
-        let names: Vec<String> = changes.map(|at| format!("\"{}\" from {}", headers[at], self.date(present[at].0))).collect();
+        let names: Vec<String> =
+            changes.map(|at| format!("\"{}\" from {}", headers[at], self.date(present[at].0))).collect();
         if names.len() > 1 {
             self.remarks.push(format!("{name} was renamed: {}", names.join(", ")));
         }
@@ -169,14 +184,24 @@ impl Stack<'_> {
     fn add_key(&mut self, tracks: &[Track]) -> usize {
         let names: Vec<&str> = self.key.tracks.iter().map(|track| track.name(self.snapshots)).collect();
         let (count, last) = (self.snapshots.len(), self.date(self.snapshots.len() - 1));
-        let summary = format!("{count} snapshots, from {} to {last}; a row is identified by {}", self.date(0), names.join(" and "));
+        let summary = format!(
+            "{count} snapshots, from {} to {last}; a row is identified by {}",
+            self.date(0),
+            names.join(" and ")
+        );
         self.remarks.insert(0, summary);
         if let Some((old, new)) = self.key.respelled.first() {
             let count = self.key.respelled.len();
-            self.remarks.push(format!("{count} keys spelled differently in some snapshots were matched, such as \"{old}\" to \"{new}\""));
+            self.remarks.push(format!(
+                "{count} keys spelled differently in some snapshots were matched, such as \"{old}\" to \"{new}\""
+            ));
         }
         if self.key.repeats > 0 {
-            self.cautions.push(format!("{} rows repeat or lack a {} within their snapshot", self.key.repeats, names.join(" and ")));
+            self.cautions.push(format!(
+                "{} rows repeat or lack a {} within their snapshot",
+                self.key.repeats,
+                names.join(" and ")
+            ));
         }
         let order = |at: usize| {
             let mut shared: Vec<_> = tracks.iter().filter_map(|track| track.0[at - 1].zip(track.0[at])).collect();
@@ -202,7 +227,8 @@ impl Stack<'_> {
         for (at, snapshot) in self.snapshots.iter().enumerate() {
             let is_own = at == 0 || !Arc::ptr_eq(&snapshot.table, &self.snapshots[0].table);
             let of_file = |text: &String| format!("{}: {text}", snapshot.table.source);
-            self.remarks.extend(snapshot.table.remarks.iter().chain(&snapshot.table.cautions).filter(|_| is_own).map(of_file));
+            self.remarks
+                .extend(snapshot.table.remarks.iter().chain(&snapshot.table.cautions).filter(|_| is_own).map(of_file));
         }
         if self.snapshots.iter().any(|snapshot| snapshot.table.aggregate_flag.is_some()) {
             self.cautions.push("Rows that total other rows were left out".into());
@@ -210,13 +236,20 @@ impl Stack<'_> {
         let names: Vec<Arc<str>> = self.columns.iter().map(|(column, _)| column.name.as_str().into()).collect();
         let everywhere = self.key.tracks.iter().rfind(|track| track.present().count() == self.snapshots.len());
         let (snapshots, key) = (self.snapshots.to_vec(), everywhere.unwrap_or(&self.key.tracks[0]).clone());
-        let starts: Vec<usize> = snapshots.iter().scan(0, |next, snapshot| Some(std::mem::replace(next, *next + snapshot.rows.len()))).collect();
+        let starts: Vec<usize> = snapshots
+            .iter()
+            .scan(0, |next, snapshot| Some(std::mem::replace(next, *next + snapshot.rows.len())))
+            .collect();
         let origin = move |row: u64, column: usize| {
             let at = starts.partition_point(|start| *start <= row as usize).checked_sub(1)?;
             let snapshot = &snapshots[at];
             // A row's date is evidenced by its being there at all, so it cites the key.
             let (field, position) = (names.get(column)?, tracks.get(column).unwrap_or(&key).0[at]?);
-            let origin = snapshot.table.scan.as_ref()?.origin(*snapshot.rows.get(row as usize - starts[at])? as u64, position)?;
+            let origin = snapshot
+                .table
+                .scan
+                .as_ref()?
+                .origin(*snapshot.rows.get(row as usize - starts[at])? as u64, position)?;
             Some(Origin { snapshot: Some((snapshot.date, field.clone())), ..origin })
         };
         let table = Table::held(about.name, about.source.into(), self.columns, origin);

@@ -52,8 +52,11 @@ impl Key {
         };
         let mut values: Vec<Vec<Value>> = snapshots.iter().enumerate().map(in_snapshot).collect();
         let respelled = respell(&mut values);
-        let sets: Vec<FxHashSet<&Value>> = values.iter().map(|keys| keys.iter().filter(|key| !key.is_null()).collect()).collect();
-        let shared = |pair: &[FxHashSet<&Value>]| pair[0].intersection(&pair[1]).count() as f64 / pair[0].len().min(pair[1].len()).max(1) as f64;
+        let sets: Vec<FxHashSet<&Value>> =
+            values.iter().map(|keys| keys.iter().filter(|key| !key.is_null()).collect()).collect();
+        let shared = |pair: &[FxHashSet<&Value>]| {
+            pair[0].intersection(&pair[1]).count() as f64 / pair[0].len().min(pair[1].len()).max(1) as f64
+        };
         let overlap = sets.windows(2).map(shared).sum::<f64>() / (sets.len().max(2) - 1) as f64;
         let repeats = values.iter().zip(&sets).map(|(keys, set)| keys.len() - set.len()).sum();
         Key { tracks, values, overlap, respelled, repeats }
@@ -74,36 +77,52 @@ impl Key {
             let Some(column) = column(track) else { return false };
             let is_position = header_words(&column.name).iter().any(|word| POSITIONS.contains(&word.as_str()));
             let is_first = track.0[0] == Some(0) && column.unit == tieout_core::Unit::None;
-            column.kind == Kind::Text || column.kind == Kind::Integer && !is_position && (column.role == Role::Identifier || is_first)
+            column.kind == Kind::Text
+                || column.kind == Kind::Integer && !is_position && (column.role == Role::Identifier || is_first)
         };
         let candidates: Vec<&Track> = tracks.iter().filter(could_be).collect();
         let is_everywhere = |track: &Track| track.present().count() == snapshots.len();
-        let singles = candidates.iter().filter(|track| is_everywhere(track)).map(|track| Key::of(snapshots, vec![(*track).clone()]));
+        let singles = candidates
+            .iter()
+            .filter(|track| is_everywhere(track))
+            .map(|track| Key::of(snapshots, vec![(*track).clone()]));
         let (singles, repeating): (Vec<Key>, Vec<Key>) = singles.partition(Key::is_unique);
         let is_number = |key: &Key| column(&key.tracks[0]).is_some_and(|column| column.kind != Kind::Text);
         // Row numbers recur in every file, but beside other names each time.
-        let numbers_rows = |key: &Key| is_number(key) && singles.iter().any(|name| !is_number(name) && name.overlap > 0.3 && !key.keeps(name, snapshots));
-        let merit = |at: usize| singles[at].overlap - 0.02 * at as f64 - if singles[at].repeats > 0 { 0.05 } else { 0.0 };
-        let best = (0..singles.len()).filter(|at| !numbers_rows(&singles[*at])).max_by(|a, b| merit(*a).total_cmp(&merit(*b)));
+        let numbers_rows = |key: &Key| {
+            is_number(key)
+                && singles.iter().any(|name| !is_number(name) && name.overlap > 0.3 && !key.keeps(name, snapshots))
+        };
+        let merit =
+            |at: usize| singles[at].overlap - 0.02 * at as f64 - if singles[at].repeats > 0 { 0.05 } else { 0.0 };
+        let best =
+            (0..singles.len()).filter(|at| !numbers_rows(&singles[*at])).max_by(|a, b| merit(*a).total_cmp(&merit(*b)));
         if let Some(best) = best {
             return singles.into_iter().nth(best);
         }
         // A column that only later exports have may split their rows further, as counties split states.
         let few = &candidates[..candidates.len().min(MOST_PARTS_TRIED)];
         let of_size = |size: u32| {
-            let chosen = |bits: u32| -> Vec<Track> { (0..few.len()).filter(|at| bits >> at & 1 == 1).map(|at| few[at].clone()).collect() };
+            let chosen = |bits: u32| -> Vec<Track> {
+                (0..few.len()).filter(|at| bits >> at & 1 == 1).map(|at| few[at].clone()).collect()
+            };
             let sets = (0..1u32 << few.len()).filter(|bits| bits.count_ones() == size).map(chosen);
             let keys = sets.filter(|tracks| tracks.iter().any(is_everywhere)).map(|tracks| Key::of(snapshots, tracks));
             keys.filter(Key::is_unique).reduce(|best, key| if key.overlap > best.overlap + 0.05 { key } else { best })
         };
         let mostly_unique = || repeating.into_iter().find(|key| key.repeats * 5 <= key.rows() && key.overlap > 0.6);
-        (2..=3).filter_map(of_size).find(|key| key.overlap >= LEAST_OVERLAP).or_else(mostly_unique).or_else(|| of_size(2))
+        (2..=3)
+            .filter_map(of_size)
+            .find(|key| key.overlap >= LEAST_OVERLAP)
+            .or_else(mostly_unique)
+            .or_else(|| of_size(2))
     }
 
     /// Whether rows with one of these keys mostly keep their value of another.
     fn keeps(&self, other: &Key, snapshots: &[Snapshot]) -> bool {
         let present: Vec<_> = other.tracks[0].present().collect();
-        let pairs: Vec<_> = present.windows(2).flat_map(|pair| paired(snapshots, &self.values, pair[0], pair[1])).collect();
+        let pairs: Vec<_> =
+            present.windows(2).flat_map(|pair| paired(snapshots, &self.values, pair[0], pair[1])).collect();
         pairs.iter().filter(|(a, b)| a == b).count() * 2 >= pairs.len()
     }
 }

@@ -27,7 +27,8 @@ const SNAPSHOT: &str = "snapshot";
 /// The column with the date of the next snapshot.
 const VALID_UNTIL: &str = "valid_until";
 /// Headers that say a date is that of a whole snapshot. A plain "date" or "year" says no such thing.
-const SNAPSHOT_HEADERS: [&str; 8] = ["snapshot", "as of", "as at", "asof", "extract", "export date", "exported", "scraped"];
+const SNAPSHOT_HEADERS: [&str; 8] =
+    ["snapshot", "as of", "as at", "asof", "extract", "export date", "exported", "scraped"];
 
 /// Some rows of a table, as they stood on one date.
 #[derive(Clone)]
@@ -40,7 +41,8 @@ struct Snapshot {
 impl Snapshot {
     /// Rows such as "World" are left out, so that nothing sums or ranks them.
     fn whole(date: NaiveDate, table: Arc<Table>) -> Snapshot {
-        let is_aggregate = |row: &usize| table.aggregate_flag.is_some_and(|flag| table.cells.columns[flag][*row] == true.into());
+        let is_aggregate =
+            |row: &usize| table.aggregate_flag.is_some_and(|flag| table.cells.columns[flag][*row] == true.into());
         let rows = (0..table.cells.rows()).filter(|row| !is_aggregate(row)).collect();
         Snapshot { date, table, rows }
     }
@@ -58,7 +60,11 @@ struct Member {
 }
 
 /// Reads the timelines and the series of files, and removes them from `files`.
-pub(crate) fn claim(files: &mut Vec<SourceFile>, options: &ReadOptions, catalog: &mut Catalog) -> Result<(), SourceError> {
+pub(crate) fn claim(
+    files: &mut Vec<SourceFile>,
+    options: &ReadOptions,
+    catalog: &mut Catalog,
+) -> Result<(), SourceError> {
     let mut taken = Vec::new();
     for file in files.iter() {
         if infobox::read(file, options, catalog)? {
@@ -80,7 +86,8 @@ fn series(files: &[SourceFile], options: &ReadOptions) -> Result<Vec<Vec<Member>
     let datings = names::datings(tabular.collect(), options)?;
     let alike = |dating: &Dating| datings.iter().filter(|(_, other)| other.pattern == dating.pattern).count();
     let has_company = |file: &SourceFile, dating: &Dating| {
-        let is_neighbour = |(other, its): &&(&SourceFile, Dating)| its.date.is_some() && other.path.parent() == file.path.parent();
+        let is_neighbour =
+            |(other, its): &&(&SourceFile, Dating)| its.date.is_some() && other.path.parent() == file.path.parent();
         alike(dating) > 1 || file.in_folder && dating.date.is_some() && datings.iter().filter(is_neighbour).count() > 1
     };
     let mut members = Vec::new();
@@ -127,7 +134,8 @@ fn only_table(file: &SourceFile, options: &ReadOptions) -> Result<Option<Table>,
 
 fn read_series(series: &[Member], options: &ReadOptions, catalog: &mut Catalog) -> Result<bool, SourceError> {
     let (name, source) = names::of_series(series);
-    let is_dated = series.windows(2).all(|pair| pair[0].dating.date.is_some() && pair[0].dating.day() < pair[1].dating.day());
+    let is_dated =
+        series.windows(2).all(|pair| pair[0].dating.date.is_some() && pair[0].dating.day() < pair[1].dating.day());
     let may_be_snapshots = match options.files_are {
         Some(choice) => choice == FilesAre::Snapshots,
         None => !parts::follow_on(series),
@@ -135,16 +143,31 @@ fn read_series(series: &[Member], options: &ReadOptions, catalog: &mut Catalog) 
     if is_dated && may_be_snapshots {
         let snapshots = snapshots(series, options)?;
         let grain = series.iter().filter_map(|member| Some(member.dating.date?.1)).max().unwrap_or(Grain::Day);
-        let about = exports::About { name: &name, source: &source, grain, time: SNAPSHOT, is_forced: options.files_are.is_some() };
+        let about = exports::About {
+            name: &name,
+            source: &source,
+            grain,
+            time: SNAPSHOT,
+            is_forced: options.files_are.is_some(),
+        };
         if let Some((mut table, history)) = exports::build(&snapshots, &about) {
-            table.cautions.insert(0, format!("The {} files were read as snapshots of one table, not as parts of one", series.len()));
+            table.cautions.insert(
+                0,
+                format!("The {} files were read as snapshots of one table, not as parts of one", series.len()),
+            );
             add(catalog, table, history);
             return Ok(true);
         }
     }
     if options.files_are == Some(FilesAre::Snapshots) {
-        let problem = if is_dated { "no column, or set of columns, identifies a row in every file" } else { "the files have no dates of their own" };
-        return Err(SourceError::new(source, problem).fix("Date each file with --snapshot FILE=DATE, or use --files-are parts"));
+        let problem = if is_dated {
+            "no column, or set of columns, identifies a row in every file"
+        } else {
+            "the files have no dates of their own"
+        };
+        return Err(
+            SourceError::new(source, problem).fix("Date each file with --snapshot FILE=DATE, or use --files-are parts")
+        );
     }
     match parts::stack(series, &catalog.free_name(&name), &source) {
         Some(table) => catalog.tables.push(table),
@@ -160,7 +183,11 @@ fn snapshots(series: &[Member], options: &ReadOptions) -> Result<Vec<Snapshot>, 
     let cells: u64 = series.iter().map(|member| member.table.rows * member.table.columns.len() as u64).sum();
     if cells > options.limits.cells {
         let problem = format!("the snapshots hold {cells} cells, and at most {} are compared", options.limits.cells);
-        return Err(series[0].file.error(problem).fix("Name fewer files, or use --files-are parts").over_limit());
+        return Err(series[0]
+            .file
+            .error(problem)
+            .fix("Name fewer files, use --files-are parts, or allow more with --max-cells")
+            .over_limit());
     }
     let snapshot = |member: &Member| {
         let table = if member.table.is_held() { None } else { only_table(&member.file, &holding(options))? };
@@ -197,7 +224,8 @@ fn by_snapshot_column(table: &Table) -> Option<(Table, History)> {
     let whole = Snapshot::whole(NaiveDate::MIN, Arc::new(table.clone()));
     let mut rows = whole.rows.clone();
     rows.sort_by_key(|row| dates[*row].0);
-    let snapshot = |rows: &[usize]| Snapshot { date: dates[rows[0]].0, rows: rows.to_vec(), table: whole.table.clone() };
+    let snapshot =
+        |rows: &[usize]| Snapshot { date: dates[rows[0]].0, rows: rows.to_vec(), table: whole.table.clone() };
     let snapshots: Vec<Snapshot> = rows.chunk_by(|a, b| dates[*a].0 == dates[*b].0).map(snapshot).collect();
     let grain = match table.columns[column].role {
         tieout_core::Role::Time(grain) => grain,

@@ -71,7 +71,10 @@ fn split(name: &str, order: DateOrder) -> Option<((NaiveDate, Grain), String)> {
     FORMS.iter().flat_map(|form| form.captures_iter(name)).find_map(|found| {
         let span = found.name("all")?.range();
         let stands_alone = !name[..span.start].ends_with(|c: char| c.is_ascii_digit());
-        Some((date_of(&found, order).filter(|_| stands_alone)?, format!("{} {}", &name[..span.start], &name[span.end..])))
+        Some((
+            date_of(&found, order).filter(|_| stands_alone)?,
+            format!("{} {}", &name[..span.start], &name[span.end..]),
+        ))
     })
 }
 
@@ -91,7 +94,8 @@ fn dating(file: &SourceFile, order: DateOrder) -> Option<Dating> {
     let folder = file.path.parent().unwrap_or(Path::new(""));
     let own = split(&file.name, order).map(|(date, rest)| (folder, Some(date), tidied(&rest)));
     let of_folder = || {
-        let (date, _) = split(&folder.file_name()?.to_string_lossy(), order).filter(|_| unnumbered(&file.name).is_none())?;
+        let (date, _) =
+            split(&folder.file_name()?.to_string_lossy(), order).filter(|_| unnumbered(&file.name).is_none())?;
         Some((folder.parent()?, Some(date), tidied(&file.name)))
     };
     let (folder, date, rest) = own.or_else(of_folder).or_else(|| Some((folder, None, unnumbered(&file.name)?)))?;
@@ -101,9 +105,17 @@ fn dating(file: &SourceFile, order: DateOrder) -> Option<Dating> {
 }
 
 /// The files that may belong to a series. Those that the user has dated form one.
-pub(super) fn datings<'a>(files: Vec<&'a SourceFile>, options: &ReadOptions) -> Result<Vec<(&'a SourceFile, Dating)>, SourceError> {
-    let day_count = |order| files.iter().filter(|file| matches!(split(&file.name, order), Some(((_, Grain::Day), _)))).count();
-    let likelier = if day_count(DateOrder::DayFirst) > day_count(DateOrder::MonthFirst) { DateOrder::DayFirst } else { DateOrder::MonthFirst };
+pub(super) fn datings<'a>(
+    files: Vec<&'a SourceFile>,
+    options: &ReadOptions,
+) -> Result<Vec<(&'a SourceFile, Dating)>, SourceError> {
+    let day_count =
+        |order| files.iter().filter(|file| matches!(split(&file.name, order), Some(((_, Grain::Day), _)))).count();
+    let likelier = if day_count(DateOrder::DayFirst) > day_count(DateOrder::MonthFirst) {
+        DateOrder::DayFirst
+    } else {
+        DateOrder::MonthFirst
+    };
     let order = options.dates.unwrap_or(likelier);
     let mut all: Vec<_> = files.iter().filter_map(|file| Some((*file, dating(file, order)?))).collect();
     let is_given = |file: &SourceFile| options.snapshots.iter().any(|(name, _)| file.path.ends_with(name));
@@ -112,8 +124,10 @@ pub(super) fn datings<'a>(files: Vec<&'a SourceFile>, options: &ReadOptions) -> 
     for (name, text) in &options.snapshots {
         let failed = |problem: String| SourceError::new(name.display().to_string(), problem);
         let file = files.iter().find(|file| file.path.ends_with(name));
-        let file = file.ok_or_else(|| failed("it is dated with --snapshot, but is not a table among the sources".into()))?;
-        let date = parse(text).ok_or_else(|| failed(format!("{text:?} is not a date")).fix("Write it as 2024-03-31, 2024-03 or 2024"))?;
+        let file =
+            file.ok_or_else(|| failed("it is dated with --snapshot, but is not a table among the sources".into()))?;
+        let date = parse(text)
+            .ok_or_else(|| failed(format!("{text:?} is not a date")).fix("Write it as 2024-03-31, 2024-03 or 2024"))?;
         all.push((file, Dating { pattern: pattern.clone().unwrap_or_default(), date: Some(date) }));
     }
     Ok(all)
@@ -134,9 +148,14 @@ pub(super) fn of_cell(cell: &Value) -> Option<(NaiveDate, Grain)> {
 pub(super) fn of_series(series: &[Member]) -> (String, String) {
     let first = &series[0];
     let (shared_folder, stem) = &first.dating.pattern;
-    let folder = if shared_folder.as_os_str().is_empty() { first.file.path.parent().unwrap_or(shared_folder) } else { shared_folder };
+    let folder = if shared_folder.as_os_str().is_empty() {
+        first.file.path.parent().unwrap_or(shared_folder)
+    } else {
+        shared_folder
+    };
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let of_folder = || Some(std::fs::canonicalize(folder).ok()?.file_name()?.to_string_lossy().into_owned());
-    let name = Some(stem.trim().to_string()).filter(|stem| !matches!(stem.as_str(), "" | "part" | "fy")).or_else(of_folder);
+    let name =
+        Some(stem.trim().to_string()).filter(|stem| !matches!(stem.as_str(), "" | "part" | "fy")).or_else(of_folder);
     (name.unwrap_or_else(|| "snapshots".into()), folder.display().to_string())
 }

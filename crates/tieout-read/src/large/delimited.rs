@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
+use serde::{Deserialize, Serialize};
 use tieout_core::{Additivity, Column, Kind, Origin, Place, Role, Shape, SourceError, Table, Unit, Value, a1};
 
-use super::blocks::Text;
+use super::blocks::{self, Text};
 use super::pass::{self, Findings, Numbered, Plan};
 use super::scan::DelimitedScan;
-use super::{Described, Heading, Raw};
+use super::{Described, Heading, Raw, cache};
 use crate::cell::Stated;
 use crate::column::{Habits, Tally, counted};
 use crate::delimited::{self, records::Records};
+use crate::file::Stamp;
 use crate::grid::Grid;
 use crate::tidy::draft::{Draft, RawColumn};
 use crate::tidy::sums::{Footing, footing};
@@ -20,17 +22,33 @@ use crate::{ReadOptions, SourceFile, encoding};
 
 const HEAD_BYTES: usize = 1 << 17;
 
-/// `None` where the file is better held: it has sections or periods across the top, and fits in memory.
-pub(crate) fn read(file: &SourceFile, options: &ReadOptions) -> Result<Option<Vec<Table>>, SourceError> {
-    read_as(file, encoding::of(file, &file.head(HEAD_BYTES as u64)?, options)?, options)
+/// All that reading the file once has shown.
+#[derive(Serialize, Deserialize)]
+struct Surveyed {
+    encoding: String,
+    separator: u8,
+    title: Option<String>,
+    described: Described,
+    found: Findings,
 }
 
-fn read_as(
-    file: &SourceFile,
+/// `None` where the file is better held: it has sections or periods across the top, and fits in memory.
+pub(crate) fn read(file: &SourceFile, options: &ReadOptions) -> Result<Option<Vec<Table>>, SourceError> {
+    let (file, stamp) = (&file.absolute(), &file.stamp()?);
+    let surveyed = cache::remembered((file, stamp), options, || {
+        survey((file, stamp), encoding::of(file, &file.head(HEAD_BYTES as u64)?, options)?, options)
+    })?;
+    let Some(Surveyed { encoding, separator, title, described, found }) = surveyed else { return Ok(None) };
+    let tables = tables(Text::open((file, stamp), blocks::named(&encoding), options)?, separator, described, found);
+    Ok(Some(tables.into_iter().map(|table| Table { title: title.clone(), ..table }).collect()))
+}
+
+fn survey(
+    (file, stamp): (&SourceFile, &Stamp),
     encoding: &'static Encoding,
     options: &ReadOptions,
-) -> Result<Option<Vec<Table>>, SourceError> {
-    let text = Text::open(file, encoding, options)?;
+) -> Result<Option<Surveyed>, SourceError> {
+    let text = Text::open((file, stamp), encoding, options)?;
     let start = if text.bytes(0..3)? == "\u{feff}".as_bytes() { 3 } else { 0 };
     let separator = delimited::separator(file, &text.decode(&text.bytes(start..HEAD_BYTES as u64)?).0, options)?;
     let head = text.block(start, HEAD_BYTES, separator)?;
@@ -40,13 +58,13 @@ fn read_as(
     if !is_plain && cells <= options.limits.cells as f64 / 2.0 {
         return Ok(None);
     }
-    let (mut plan, headings) = plan(&text, &head, start, separator, &grid, &draft);
+    let (mut plan, headings) = plan(&text, &head, start, (separator, options.limits.sample_rows), &grid, &draft);
     let (surveys, found) = pass::run(&text, &plan, options)?;
     // The first rows were ASCII, and later ones show that the file is not UTF-8.
     if let Some(misfit) = found.misfit.clone().filter(|_| encoding == UTF_8 && start == 0) {
         let actual = encoding::of(file, &text.bytes(misfit)?, options)?;
         if actual != UTF_8 {
-            return read_as(file, actual, options);
+            return survey((file, stamp), actual, options);
         }
     }
     let (habits, stated) =
@@ -71,11 +89,17 @@ fn read_as(
     if !is_plain {
         described.cautions.push("The file is too large to tidy: any sections or periods stay as printed".into());
     }
-    let tables = tables(text, separator, described, found);
-    Ok(Some(tables.into_iter().map(|table| Table { title: draft.title.clone(), ..table }).collect()))
+    Ok(Some(Surveyed { encoding: encoding.name().into(), separator, title: draft.title.clone(), described, found }))
 }
 
-fn plan(text: &Text, head: &[u8], start: u64, separator: u8, grid: &Grid, draft: &Draft) -> (Plan, Vec<Heading>) {
+fn plan(
+    text: &Text,
+    head: &[u8],
+    start: u64,
+    (separator, sample_rows): (u8, u64),
+    grid: &Grid,
+    draft: &Draft,
+) -> (Plan, Vec<Heading>) {
     let mut records = Records::new(head, separator);
     let (mut fields, mut last_line) = (Vec::new(), 0..0);
     for _ in 0..draft.first_row {
@@ -105,6 +129,7 @@ fn plan(text: &Text, head: &[u8], start: u64, separator: u8, grid: &Grid, draft:
         is_label.then_some((column.position, tally.texts.count > tally.dates.count))
     };
     let plan = Plan {
+        sample_rows,
         separator,
         start: (start + last_line.end as u64, draft.first_row as u64),
         width,

@@ -1,6 +1,5 @@
 //! How each column of a scanned table is made from the file's.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{
@@ -10,12 +9,13 @@ use arrow::array::{
 use arrow::datatypes::{Field, Schema};
 use arrow::error::ArrowError;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use tieout_core::{Cells, Column, Kind, Profile, Role, RowBatch, Scan, Shape, SourceError, Table, Unit, Value};
 
 use super::{Raw, Survey};
 use crate::SourceFile;
 use crate::cell::{self, Stated};
-use crate::column::{self, Habits, Rule, unique_names};
+use crate::column::{self, Habits, Reading, Rule, unique_names};
 use crate::grid::Cell;
 use crate::tidy::frame::AGGREGATE_FLAG;
 use crate::tidy::{aggregates, totals};
@@ -27,25 +27,26 @@ pub(crate) struct Heading {
     pub units: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub parsers: Vec<Parser>,
     /// The columns and values that make a row an aggregate. If there are any, a last column flags such rows.
     aggregates: Vec<(usize, FxHashSet<String>)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Parser {
     pub name: String,
     /// Among the file's columns.
     pub position: usize,
-    kind: Kind,
+    pub kind: Kind,
     rule: Rule,
     /// Of all its numbers, with their count.
     pub sum: (f64, u64),
 }
 
 /// A scanned table but for its scan.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Described {
     pub layout: Arc<Layout>,
     pub columns: Vec<Column>,
@@ -156,20 +157,21 @@ impl Layout {
     pub fn batch(
         &self,
         columns: &[usize],
-        rows: Range<u64>,
-        parse: impl Fn(&Parser) -> ArrayRef,
+        rows: UInt64Array,
+        parse: impl Fn(&Parser) -> Result<ArrayRef, ArrowError>,
     ) -> Result<RowBatch, ArrowError> {
-        let count = (rows.end - rows.start) as usize;
+        let count = rows.len();
         let flags = || {
             let mut flags = vec![false; count];
             for (at, names) in &self.aggregates {
-                let texts = parse(&self.parsers[*at]);
+                let texts = parse(&self.parsers[*at])?;
                 let is_named = |text: Option<&str>| text.is_some_and(|text| names.contains(text));
                 flags.iter_mut().zip(texts.as_string::<i32>()).for_each(|(flag, text)| *flag |= is_named(text));
             }
-            Arc::new(BooleanArray::from(flags)) as ArrayRef
+            Ok(Arc::new(BooleanArray::from(flags)) as ArrayRef)
         };
-        let arrays: Vec<ArrayRef> = columns.iter().map(|&at| self.parsers.get(at).map_or_else(flags, &parse)).collect();
+        let arrays: Vec<ArrayRef> =
+            columns.iter().map(|&at| self.parsers.get(at).map_or_else(flags, &parse)).collect::<Result<_, _>>()?;
         let field = |(&at, array): (&usize, &ArrayRef)| {
             Field::new(
                 self.parsers.get(at).map_or(AGGREGATE_FLAG, |parser| &parser.name),
@@ -179,10 +181,7 @@ impl Layout {
         };
         let schema = Arc::new(Schema::new(columns.iter().zip(&arrays).map(field).collect::<Vec<_>>()));
         let options = RecordBatchOptions::new().with_row_count(Some(count));
-        Ok(RowBatch {
-            rows: UInt64Array::from_iter_values(rows),
-            batch: RecordBatch::try_new_with_options(schema, arrays, &options)?,
-        })
+        Ok(RowBatch { rows, batch: RecordBatch::try_new_with_options(schema, arrays, &options)? })
     }
 
     pub fn cells(&self, rows: &[Vec<Raw>]) -> Cells {
@@ -203,6 +202,11 @@ impl Layout {
 }
 
 impl Parser {
+    /// Whether a stored number, date or truth value is its own value.
+    pub fn keeps_stored(&self) -> bool {
+        matches!(self.rule.reading, Reading::Number { power: 0, .. } | Reading::Date { .. } | Reading::Bool)
+    }
+
     fn value(&self, raw: &Raw) -> Value {
         match raw {
             Raw::Text(text) => self.rule.value(&cell::clean(text)),

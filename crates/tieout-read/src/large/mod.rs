@@ -4,6 +4,7 @@
 //! reads the file again.
 
 mod blocks;
+pub(crate) mod cache;
 pub(crate) mod delimited;
 mod layout;
 mod pass;
@@ -11,19 +12,16 @@ mod scan;
 mod survey;
 
 use std::borrow::Cow;
-use std::time::SystemTime;
 
-use tieout_core::{SourceError, Value};
+use serde::{Deserialize, Serialize};
+use tieout_core::Value;
 
-pub(crate) use self::layout::{Described, Heading, Layout};
-pub(crate) use self::survey::Survey;
-use crate::SourceFile;
-
-/// About how many rows the planner gets to see.
-pub(crate) const SAMPLE_ROWS: u64 = 2000;
+pub(crate) use self::layout::{Described, Heading, Layout, Parser};
+pub(crate) use self::scan::DelimitedScan;
+pub(crate) use self::survey::{Survey, Vouched};
 
 /// A cell as its file has it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Raw<'a> {
     Text(Cow<'a, str>),
     /// A value of a format that stores types.
@@ -37,25 +35,6 @@ impl Raw<'_> {
             Raw::Stored(value) => Raw::Stored(value),
         }
     }
-}
-
-/// A file's size and time when it was surveyed. Its layout holds for that file only.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stamp(u64, Option<SystemTime>);
-
-impl Stamp {
-    pub fn of(file: &SourceFile) -> Result<Stamp, SourceError> {
-        let metadata = std::fs::metadata(&file.path).map_err(|error| file.unreadable(error))?;
-        Ok(Stamp(metadata.len(), metadata.modified().ok()))
-    }
-
-    pub fn check(self, file: &SourceFile) -> Result<(), SourceError> {
-        if Stamp::of(file)? == self { Ok(()) } else { Err(changed(file)) }
-    }
-}
-
-fn changed(file: &SourceFile) -> SourceError {
-    file.error("it has changed since it was opened").fix("Open it again")
 }
 
 /// The items of one of `parts` even parts.

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use tieout_core::SourceError;
 
 use super::blocks::Text;
-use super::{Raw, SAMPLE_ROWS, Survey};
+use super::{Raw, Survey};
 use crate::delimited::open_quote;
 use crate::delimited::records::{Field, Records};
 use crate::tidy::totals::{self, Label};
@@ -15,6 +16,7 @@ use crate::{ReadOptions, cell};
 
 /// What the first rows of the file have shown.
 pub(super) struct Plan {
+    pub sample_rows: u64,
     pub separator: u8,
     /// The byte and the record at which the body starts.
     pub start: (u64, u64),
@@ -32,14 +34,14 @@ pub(super) struct Plan {
 /// A record with its number in the file, or in its block until the blocks are joined.
 pub(super) type Numbered = (u64, Vec<Raw<'static>>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Block {
     pub bytes: Range<u64>,
     pub first_record: u64,
     pub rows: Range<u64>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Findings {
     pub blocks: Vec<Block>,
     pub records: u64,
@@ -84,7 +86,8 @@ impl Findings {
 
 /// Each core surveys one block of a wave while the next wave is read.
 pub(super) fn run(text: &Text, plan: &Plan, options: &ReadOptions) -> Result<(Vec<Survey>, Findings), SourceError> {
-    let size = (options.limits.held_bytes as usize / 8).clamp(256, 2 << 20);
+    // A small file still has several blocks, and a large one never very many.
+    let size = (text.size as usize / 8).clamp(256, 2 << 20);
     let mut lanes = vec![vec![Survey::default(); plan.width]; rayon::current_num_threads()];
     let (cores, mut offset) = (lanes.len(), plan.start.0);
     let mut read_wave = || {
@@ -133,7 +136,7 @@ impl Plan {
         let (all, misfits) = text.decode(bytes);
         let all: &str = &all;
         let mut found = Findings { misfit: misfits.then(|| range.clone()), ..Findings::default() };
-        let stride = (text.size / SAMPLE_ROWS).max(1);
+        let stride = (text.size / self.sample_rows).max(1);
         let mut next_sample = (range.start.next_multiple_of(stride) - range.start) as usize;
         let mut records = Records::new(all.as_bytes(), self.separator);
         let mut fields = Vec::new();

@@ -2,32 +2,37 @@
 
 use std::sync::Arc;
 
-use tieout_core::{Origin, Place, RowBatch, RowBatches, Scan, SourceError};
+use arrow::array::UInt64Array;
+use serde::{Deserialize, Serialize};
+use tieout_core::{Origin, Place, Portable, RowBatch, RowBatches, Scan, SourceError};
 
 use super::blocks::Text;
 use super::pass::Block;
-use super::{Layout, Raw, changed, share};
+use super::{Layout, Raw};
 use crate::delimited::records::{Field, Records};
+use crate::portable::Files;
 
-#[derive(Debug, Clone)]
-pub(super) struct DelimitedScan {
-    pub text: Arc<Text>,
-    pub separator: u8,
-    pub layout: Arc<Layout>,
-    pub blocks: Arc<[Block]>,
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct DelimitedScan {
+    pub(super) text: Arc<Text>,
+    pub(super) separator: u8,
+    pub(super) layout: Arc<Layout>,
+    pub(super) blocks: Arc<[Block]>,
     /// The records of the body that are not rows, in order.
-    pub skipped: Arc<[u64]>,
+    pub(super) skipped: Arc<[u64]>,
 }
 
 impl Scan for DelimitedScan {
     fn partitions(&self) -> usize {
-        self.blocks.len().clamp(1, rayon::current_num_threads())
+        self.blocks.len()
     }
 
     fn batches(&self, partition: usize, columns: &[usize]) -> Result<RowBatches, SourceError> {
-        let (scan, columns) = (self.clone(), columns.to_vec());
-        let blocks = share(self.blocks.len(), partition, self.partitions());
-        Ok(Box::new(blocks.map(move |block| scan.batch(&scan.blocks[block], &columns))))
+        Ok(Box::new(self.blocks.get(partition).map(|block| self.batch(block, columns)).into_iter()))
+    }
+
+    fn portable(&self, _columns: &[usize]) -> Option<Portable> {
+        Files::Delimited(self.clone()).portable().filter(|_| self.text.is_in_place())
     }
 
     fn origin(&self, row: u64, column: usize) -> Option<Origin> {
@@ -55,11 +60,11 @@ impl DelimitedScan {
         let (all, _) = self.text.decode(&bytes);
         let all: &str = &all;
         let kept = self.split(block, all, &positions)?;
-        let batch = self.layout.batch(columns, block.rows.clone(), |parser| {
+        let batch = self.layout.batch(columns, UInt64Array::from_iter_values(block.rows.clone()), |parser| {
             let fields = &kept[positions.partition_point(|&position| position < parser.position)];
-            parser.array(fields.iter().map(|field| Raw::Text(field.text(all))))
+            Ok(parser.array(fields.iter().map(|field| Raw::Text(field.text(all)))))
         });
-        batch.map_err(|_| changed(&self.text.file))
+        batch.map_err(|_| self.text.file.changed())
     }
 
     /// For each of `positions`, its field in each of the block's rows.
@@ -69,7 +74,7 @@ impl DelimitedScan {
         let mut skipped = self.skipped_from(block).iter().copied().peekable();
         let mut records = Records::new(all.as_bytes(), self.separator);
         let (mut fields, mut record) = (Vec::new(), block.first_record);
-        while records.next(&mut fields).map_err(|_| changed(&self.text.file))? {
+        while records.next(&mut fields).map_err(|_| self.text.file.changed())? {
             if skipped.next_if_eq(&record).is_none() {
                 for (kept, &position) in kept.iter_mut().zip(positions) {
                     kept.push(fields.get(position).copied().unwrap_or_default());

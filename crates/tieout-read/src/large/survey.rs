@@ -19,6 +19,17 @@ pub(crate) struct Survey {
     is_cut: bool,
     /// The least and greatest texts after the cut.
     extremes: Option<(String, String)>,
+    /// Set where only a sample was seen, with the bounds or the dictionaries of the rest.
+    pub vouched: Option<Vouched>,
+}
+
+/// What a file's own statistics say of all of a column's cells.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Vouched {
+    /// The kind that holds any number that the column can store.
+    pub numbers: Kind,
+    pub missing: u64,
+    pub has_every_value: bool,
 }
 
 impl Survey {
@@ -46,6 +57,26 @@ impl Survey {
             self.texts.insert(text.into(), 1);
             self.is_cut = self.texts.len() > MOST_VALUES;
         }
+    }
+
+    /// Adds a value that is known to occur, though not how often.
+    pub fn add_unless_seen(&mut self, raw: &Raw) {
+        let is_seen = match raw {
+            Raw::Text(text) => self.texts.contains_key(&**text),
+            Raw::Stored(value) => self.stored.contains_key(value),
+        };
+        if !is_seen {
+            self.add(raw);
+        }
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.is_cut
+    }
+
+    /// The distinct texts so far.
+    pub fn words(&self) -> impl Iterator<Item = &str> + Clone {
+        self.texts.keys().map(|text| &**text)
     }
 
     fn add_other(&mut self, text: &str) {
@@ -103,6 +134,11 @@ impl Survey {
             seen.extend(bounds.into_iter().filter(|bound| !bound.is_null()));
             profile.missing = rows.saturating_sub(present).max(missing);
             values.truncate(if matches!(kind, Kind::Decimal(_) | Kind::Float) { 0 } else { MOST_VALUES });
+        }
+        if let Some(vouched) = self.vouched {
+            kind = if kind.is_number() { kind.widen(vouched.numbers) } else { kind };
+            profile.missing = missing.max(vouched.missing);
+            profile.complete &= vouched.has_every_value;
         }
         let [min, max] = [seen.iter().min(), seen.iter().max()].map(|bound| bound.cloned().unwrap_or_default());
         (kind, Profile { min, max, values, ..profile })

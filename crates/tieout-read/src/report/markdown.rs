@@ -22,9 +22,9 @@ pub fn read(file: &SourceFile, source: &str) -> Result<Document, SourceError> {
     let mut reader = Reader::default();
     for event in Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES) {
         match event {
-            Event::End(TagEnd::HtmlBlock) => {
-                reader.parts.extend(html::read(file, &std::mem::take(&mut reader.text))?.parts)
-            }
+            Event::End(TagEnd::HtmlBlock) => reader.parts.extend(
+                html::read(file, &std::mem::take(&mut reader.text), crate::Limits::default().html_depth)?.parts,
+            ),
             Event::End(TagEnd::CodeBlock) => {
                 reader.parts.extend(super::printed::read_text(&std::mem::take(&mut reader.text)).parts)
             }

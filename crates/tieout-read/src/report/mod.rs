@@ -78,7 +78,7 @@ fn is_delimited(head: &[u8]) -> bool {
 pub(crate) fn read(file: &SourceFile, options: &ReadOptions, catalog: &mut Catalog) -> Result<(), SourceError> {
     let mut document = match file.extension.as_str() {
         "pdf" => printed::read_pdf(file, options)?,
-        extension => read_marked_up(file, extension, &file.text(options)?)?,
+        extension => read_marked_up(file, extension, &file.text(options)?, options)?,
     };
     catalog.skipped.append(&mut document.skipped);
     let records = records::take(&mut document);
@@ -99,13 +99,18 @@ pub(crate) fn read(file: &SourceFile, options: &ReadOptions, catalog: &mut Catal
     Ok(())
 }
 
-fn read_marked_up(file: &SourceFile, extension: &str, text: &str) -> Result<Document, SourceError> {
+fn read_marked_up(
+    file: &SourceFile,
+    extension: &str,
+    text: &str,
+    options: &ReadOptions,
+) -> Result<Document, SourceError> {
     let opening = text[..text.floor_char_boundary(1 << 14)].to_ascii_lowercase();
     match extension {
         "md" | "markdown" => markdown::read(file, text),
-        "txt" | "text" if opening.contains("<html") => html::read(file, text),
+        "txt" | "text" if opening.contains("<html") => html::read(file, text, options.limits.html_depth),
         "txt" | "text" if opening.contains("|--") || opening.contains("| --") => markdown::read(file, text),
         "txt" | "text" => Ok(printed::read_text(text)),
-        _ => html::read(file, text),
+        _ => html::read(file, text, options.limits.html_depth),
     }
 }

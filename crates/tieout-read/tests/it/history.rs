@@ -65,7 +65,10 @@ fn dates_are_found_in_the_names_of_files_and_folders() {
 #[test]
 fn a_flag_dates_files_whose_names_do_not() {
     let files = [("old.csv", PRICES), ("new.csv", LATER_PRICES)];
-    let dated = |date: &str| ReadOptions { snapshots: vec![("old.csv".into(), "2023-05-01".into()), ("new.csv".into(), date.into())], ..Default::default() };
+    let dated = |date: &str| ReadOptions {
+        snapshots: vec![("old.csv".into(), "2023-05-01".into()), ("new.csv".into(), date.into())],
+        ..Default::default()
+    };
     assert_eq!(dates(&read_with(&files, &dated("2024-02-03")).unwrap()), "2023-05-01 2024-02-03");
     assert!(read_with(&files, &dated("soon")).unwrap_err().to_string().contains("\"soon\" is not a date"));
 }
@@ -77,7 +80,8 @@ fn snapshots_are_told_from_parts_and_a_flag_overrides() {
     let as_parts = ReadOptions { files_are: Some(FilesAre::Parts), ..Default::default() };
     assert_eq!(read_with(&snapshots, &as_parts).unwrap().tables[0].shape, Shape::Records);
 
-    let orders = read(&[("o_2024-01.csv", "order,amount\nX1,5\nX2,7\n"), ("o_2024-02.csv", "amount,order\n9,X3\n4,X4\n")]);
+    let orders =
+        read(&[("o_2024-01.csv", "order,amount\nX1,5\nX2,7\n"), ("o_2024-02.csv", "amount,order\n9,X3\n4,X4\n")]);
     assert_says(&orders.tables[0], "read as parts of one table");
     assert_eq!((column(&orders.tables[0], "amount"), orders.histories.len()), ("5|7|9|4".into(), 0));
 
@@ -91,13 +95,22 @@ fn snapshots_are_told_from_parts_and_a_flag_overrides() {
 fn columns_are_followed_through_renames_reordering_and_a_change_of_unit() {
     let catalog = read(&[
         ("2022.csv", "Firm,Sector,Sales\nAcme,Tools,12\nBolt,Food,30\nCove,Tools,7\nDune,Toys,51\n"),
-        ("2023.csv", "Industry,Firm,Sales,City\nTools,Acme,13000,Oslo\nFood,Bolt*,29000,Rome\nToys,Cove,7500,Oslo\nToys,Dune,50000,Bern\n"),
+        (
+            "2023.csv",
+            "Industry,Firm,Sales,City\nTools,Acme,13000,Oslo\nFood,Bolt*,29000,Rome\nToys,Cove,7500,Oslo\nToys,Dune,50000,Bern\n",
+        ),
     ]);
     let table = &catalog.tables[0];
     assert_eq!(column(table, "Industry"), "Tools|Food|Tools|Toys|Tools|Food|Toys|Toys");
     assert_eq!(column(table, "Sales"), "12000|30000|7000|51000|13000|29000|7500|50000");
     assert_eq!(column(table, "Firm"), "Acme|Bolt|Cove|Dune|Acme|Bolt|Cove|Dune");
-    for words in ["identified by Firm", "Industry was renamed", "City first appears in 2023", "reordered in 2023", "factor of 1000"] {
+    for words in [
+        "identified by Firm",
+        "Industry was renamed",
+        "City first appears in 2023",
+        "reordered in 2023",
+        "factor of 1000",
+    ] {
         assert_says(table, words);
     }
     let origin = table.scan.as_ref().unwrap().origin(5, table.column("Sales").unwrap()).unwrap();
@@ -107,7 +120,8 @@ fn columns_are_followed_through_renames_reordering_and_a_change_of_unit() {
 
 #[test]
 fn a_key_may_join_columns_with_gaps() {
-    let export = |cases: u32| format!("Province,Country,Cases\nTarn,Arvia,{cases}\nEsk,Arvia,4\n,Belmora,9\n,Corland,2\n");
+    let export =
+        |cases: u32| format!("Province,Country,Cases\nTarn,Arvia,{cases}\nEsk,Arvia,4\n,Belmora,9\n,Corland,2\n");
     let catalog = read(&[("2021.csv", &export(1)), ("2022.csv", &export(3))]);
     assert!(column(&catalog.tables[0], "Province / Country").starts_with("Tarn / Arvia|Esk / Arvia|Belmora|Corland"));
 }
@@ -128,7 +142,8 @@ fn an_infobox_is_split_into_fields_groups_roles_and_lists() {
         "years1": "1998–01", "clubs1": "Selby",
         "medals": ["Medal Competition: County Games", "Medal Gold: 2018 Marlow Team"],
     });
-    let catalog = read(&[("club.json", &json!({"2020-03-01T10:00:00Z": fields, "2021-03-01T10:00:00Z": fields}).to_string())]);
+    let catalog =
+        read(&[("club.json", &json!({"2020-03-01T10:00:00Z": fields, "2021-03-01T10:00:00Z": fields}).to_string())]);
     for (table, name, expected) in [
         ("club", "record wins", "150|150"),
         ("club", "record matches", "533|533"),
@@ -151,15 +166,23 @@ fn a_diff_lists_what_was_added_dropped_and_changed() {
     let exports = folder(&[("p_2023.csv", PRICES), ("p_2024.csv", LATER_PRICES)]);
     let diff = |from| diff_dates(&[exports.path().into()], from, None, &ReadOptions::default());
     let found = json!(diff(None).unwrap()[0]);
-    assert_eq!((&found["added"], &found["dropped"]), (&json!([{"sku": "D4", "price": 5}]), &json!([{"sku": "C3", "price": 30}])));
+    assert_eq!(
+        (&found["added"], &found["dropped"]),
+        (&json!([{"sku": "D4", "price": 5}]), &json!([{"sku": "C3", "price": 30}]))
+    );
     assert_eq!(found["changed"], json!([{"key": "A1", "field": "price", "from": 10, "to": 11.1, "difference": 1.1}]));
     assert!(diff(Some("2019")).unwrap_err().to_string().contains("before the first snapshot, 2023"));
 }
 
 #[test]
 fn two_tables_are_matched_on_a_key_that_they_name_differently() {
-    let files = folder(&[("plan.csv", "Line,Budget\nRent,100\nFuel,40\nPost,5\n"), ("books.csv", "Account,Actual\nFuel,55\nRent,100\nPost,5\n")]);
-    let diff = |keys: &[String]| diff_tables(&files.path().join("plan.csv"), &files.path().join("books.csv"), keys, &ReadOptions::default());
+    let files = folder(&[
+        ("plan.csv", "Line,Budget\nRent,100\nFuel,40\nPost,5\n"),
+        ("books.csv", "Account,Actual\nFuel,55\nRent,100\nPost,5\n"),
+    ]);
+    let diff = |keys: &[String]| {
+        diff_tables(&files.path().join("plan.csv"), &files.path().join("books.csv"), keys, &ReadOptions::default())
+    };
     for keys in [vec![], vec!["Line=Account".to_string()]] {
         let found = diff(&keys).unwrap();
         assert_eq!((found.unchanged, found.changed.len(), found.changed[0].difference), (2, 1, Some(15.0)));
@@ -173,10 +196,15 @@ fn export(revisions: &[&str]) -> String {
     let revision = |fields: &&str| {
         let day = if fields.starts_with('+') { 2 } else { 1 };
         month += 2 - day;
-        let text = format!("Lead. {{{{Infobox team|{}}}}} Rest.", fields.trim_start_matches('+')).replace('&', "&amp;").replace('<', "&lt;");
+        let text = format!("Lead. {{{{Infobox team|{}}}}} Rest.", fields.trim_start_matches('+'))
+            .replace('&', "&amp;")
+            .replace('<', "&lt;");
         format!("<revision><timestamp>2020-{month:02}-0{day}T00:00:00Z</timestamp><text>{text}</text></revision>")
     };
-    format!("<mediawiki><page><title>Rovers</title>{}</page></mediawiki>", revisions.iter().map(revision).collect::<String>())
+    format!(
+        "<mediawiki><page><title>Rovers</title>{}</page></mediawiki>",
+        revisions.iter().map(revision).collect::<String>()
+    )
 }
 
 fn built(export: &str, min_changes: usize, at_most: Option<usize>) -> Result<Vec<Timeline>, SourceError> {
@@ -194,9 +222,18 @@ fn field(timeline: &Timeline, name: &str) -> Vec<Value> {
 
 #[test]
 fn a_timeline_drops_reverted_and_implausible_edits() {
-    let revisions = ["coach=Ann|caps=100", "coach=LOL|caps=100", "+coach=Ann|caps=100", "coach=Ann|caps=99999", "coach=Bo|caps=104"];
+    let revisions = [
+        "coach=Ann|caps=100",
+        "coach=LOL|caps=100",
+        "+coach=Ann|caps=100",
+        "coach=Ann|caps=99999",
+        "coach=Bo|caps=104",
+    ];
     let timeline = built(&export(&revisions), 1, None).unwrap().remove(0);
-    assert_eq!((field(&timeline, "coach"), field(&timeline, "caps")), (vec![json!("Ann"), json!("Bo")], vec![json!("100"), json!("104")]));
+    assert_eq!(
+        (field(&timeline, "coach"), field(&timeline, "caps")),
+        (vec![json!("Ann"), json!("Bo")], vec![json!("100"), json!("104")])
+    );
     assert_eq!((timeline.revisions, timeline.reverted, timeline.implausible), (5, 1, 1));
 }
 
@@ -215,7 +252,10 @@ fn wikitext_becomes_plain_values() {
         ("{{birth date and age|1980|2|3}}<!-- check -->", json!("1980-02-03")),
         ("{{increase}} $2.8&nbsp;billion", json!("$2.8 billion")),
         ("{{ubl|''Ann''|Bo}}", json!("Ann, Bo")),
-        ("{{MedalGold|2018 Marlow|Team}}{{MedalSilver|2021 Selby|Team}}", json!(["Medal Gold: 2018 Marlow Team", "Medal Silver: 2021 Selby Team"])),
+        (
+            "{{MedalGold|2018 Marlow|Team}}{{MedalSilver|2021 Selby|Team}}",
+            json!(["Medal Gold: 2018 Marlow Team", "Medal Silver: 2021 Selby Team"]),
+        ),
     ] {
         assert_eq!(field(&built(&export(&[&format!("x = {written}")]), 1, None).unwrap()[0], "x"), [plain]);
     }
@@ -224,13 +264,16 @@ fn wikitext_becomes_plain_values() {
 #[test]
 fn a_broken_export_is_named_with_its_fault() {
     let whole = export(&["a=1"]);
-    for (text, fault) in [("<html></html>", "not a MediaWiki export"), (whole.trim_end_matches("</mediawiki>"), "cut short")] {
+    for (text, fault) in
+        [("<html></html>", "not a MediaWiki export"), (whole.trim_end_matches("</mediawiki>"), "cut short")]
+    {
         assert!(built(text, 1, None).unwrap_err().to_string().contains(fault));
     }
 }
 
 fn pieces(pieces: &'static str) -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(pieces.split('¦').collect::<Vec<_>>()), 0..14).prop_map(|parts| parts.concat())
+    prop::collection::vec(prop::sample::select(pieces.split('¦').collect::<Vec<_>>()), 0..14)
+        .prop_map(|parts| parts.concat())
 }
 
 proptest! {

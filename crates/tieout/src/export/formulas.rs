@@ -157,7 +157,8 @@ impl Writer<'_> {
         let order = inner.groups.iter().map(|key| (key.clone(), Order::Ascending)).collect();
         let labelled = Query { columns, order, ..inner.clone() };
         let found = self.run.query(&Program::query(labelled.clone(), "").sql()).ok()?;
-        let mut rows = (!inner.groups.is_empty() && found.outcome.rows.len() <= MOST_GROUPS).then(|| plain(&found.outcome))?;
+        let mut rows =
+            (!inner.groups.is_empty() && found.outcome.rows.len() <= MOST_GROUPS).then(|| plain(&found.outcome))?;
         self.groups(&labelled, title, &mut rows);
         let first = self.support.steps.len();
         for mut row in rows {

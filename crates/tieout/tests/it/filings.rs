@@ -65,7 +65,8 @@ fn readings_give_in_memory_what_their_sql_gives() {
         let candidates = planner.candidates(&question, &[]);
         let answering = candidates.iter().find_map(|(c, _)| c.outcome.as_ref().zip(planner.plan(c, 1.0)));
         if let Some((outcome, plan)) = answering {
-            let reply = internal::answer_with(&mut Conversation::new(&sources, &Options::default()).unwrap(), "?", plan);
+            let reply =
+                internal::answer_with(&mut Conversation::new(&sources, &Options::default()).unwrap(), "?", plan);
             let got = reply.answer.map(|answer| comparable(&answer.value));
             prop_assert_eq!(got, Some(comparable(&outcome.to_json())), "{:?}", reply.reason);
             compared.set(compared.get() + 1);

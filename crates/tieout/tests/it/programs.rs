@@ -242,8 +242,8 @@ fn limits_and_cancelling_end_a_turn_but_not_the_conversation() {
     };
     assert!(stopped(|options| options.max_rows = 5, "SELECT * FROM ledger").contains("--max-rows"));
     assert!(
-        stopped(|options| options.max_memory = 8, "SELECT a.ref FROM ledger a JOIN ledger b USING (units)")
-            .contains("--max-memory")
+        stopped(|options| options.memory_limit = 16, "SELECT a.ref FROM ledger a JOIN ledger b USING (units)")
+            .contains("--memory-limit")
     );
     assert!(stopped(|options| options.timeout = Duration::from_millis(200), ENDLESS).contains("--timeout"));
 

@@ -27,7 +27,10 @@ fn a_querys_clauses_are_labelled() {
                 "SELECT amount FROM orders WHERE region = 'North' AND year = 2024",
                 "intersection: temporal filtering indexing",
             ),
-            ("SELECT SUM(amount) FROM orders WHERE region IN ('North', 'East')", "plain: spatial filtering aggregating"),
+            (
+                "SELECT SUM(amount) FROM orders WHERE region IN ('North', 'East')",
+                "plain: spatial filtering aggregating",
+            ),
             (
                 "SELECT region FROM orders GROUP BY 1 QUALIFY RANK() OVER (ORDER BY SUM(amount)) = 1",
                 "bridging: grouping aggregating sorting indexing",
@@ -41,7 +44,10 @@ fn a_querys_clauses_are_labelled() {
                 "plain: categorizing grouping aggregating",
             ),
             ("SELECT COUNT(*) > 0 FROM orders WHERE amount > 95", "plain: filtering aggregating quantifying"),
-            ("SELECT MAX(amount) > 2 * MIN(amount) FROM orders", "comparison: aggregating aggregating arithmetic arithmetic"),
+            (
+                "SELECT MAX(amount) > 2 * MIN(amount) FROM orders",
+                "comparison: aggregating aggregating arithmetic arithmetic",
+            ),
         ] {
             assert_eq!(labels(conversation.sql(sql)), expected, "{sql}");
         }

@@ -86,7 +86,8 @@ fn any_words_get_a_proposal_with_sound_confidences() {
     let (words, mut random) = (words.split(' ').collect::<Vec<_>>(), fastrand::Rng::with_seed(3));
     let (planner, mut turns) = (TablePlanner::new(internal::catalog(&open())).unwrap(), Vec::new());
     for _ in 0..200 {
-        let question = (0..random.usize(0..12)).map(|_| words[random.usize(..words.len())]).collect::<Vec<_>>().join(" ");
+        let question =
+            (0..random.usize(0..12)).map(|_| words[random.usize(..words.len())]).collect::<Vec<_>>().join(" ");
         let plans = planner.propose(&question, &turns).plans;
         assert!(plans.iter().map(|plan| plan.confidence).sum::<f64>() <= 1.001, "{question}");
         turns.push(Turn { question, plan: plans.into_iter().next(), outcome: None });

@@ -115,7 +115,11 @@ impl Session {
     fn take_turn(&mut self, out: &mut dyn Write, take: impl FnOnce(&mut Conversation) -> Reply) -> io::Result<()> {
         let reply = self.last.insert(take(&mut self.conversation));
         render::reply(out, reply, MOST_ROWS)?;
-        if reply.alternatives.is_empty() { Ok(()) } else { writeln!(out, "  {DIM}Type a number to choose that reading, or ask in other words.{DIM:#}") }
+        if reply.alternatives.is_empty() {
+            Ok(())
+        } else {
+            writeln!(out, "  {DIM}Type a number to choose that reading, or ask in other words.{DIM:#}")
+        }
     }
 
     /// Whether the line is the number of a reading that the last reply listed.

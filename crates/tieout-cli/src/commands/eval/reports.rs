@@ -55,8 +55,7 @@ impl Eval {
         for (turn, mark) in turns.iter().zip(marks).filter(|(_, mark)| !(self.misses && mark.is_right)) {
             let (question, wanted, got) = (&turn.question, turn.program.to_string(), mark.program.to_string());
             if self.json {
-                let line =
-                    json!({"id": record.id, "question": question, "right": mark.is_right, "expect": wanted, "got": got});
+                let line = json!({"id": record.id, "question": question, "right": mark.is_right, "expect": wanted, "got": got});
                 writeln!(std::io::stdout(), "{line}")?;
             } else if self.misses {
                 let line = format!("{}: {question} | want {wanted} | got {got}", record.id);

@@ -101,13 +101,19 @@ impl Scores {
         let Scores { sets, kinds, all, answerability, .. } = self;
         if as_json {
             let answerability = answerability.to_json();
-            let scores = json!({"sets": sets, "kinds": kinds, "all": all, "answerability": answerability, "curve": curve});
+            let scores =
+                json!({"sets": sets, "kinds": kinds, "all": all, "answerability": answerability, "curve": curve});
             return writeln!(out, "{scores}");
         }
         let percent = |share: f64| format!("{:.1}%", share * 100.0);
         let rows: Vec<Vec<String>> = (curve.iter())
             .filter_map(|at| {
-                Some(vec![format!("{:.2}", at.confidence), at.answers.to_string(), percent(at.coverage), percent(at.error?)])
+                Some(vec![
+                    format!("{:.2}", at.confidence),
+                    at.answers.to_string(),
+                    percent(at.coverage),
+                    percent(at.error?),
+                ])
             })
             .collect();
         if !rows.is_empty() {

@@ -25,13 +25,19 @@ impl Eval {
             entities.retain(|entity| !entity.cases.is_empty());
         }
         if entities.is_empty() {
-            let hint = if context == Context::Oracle { ". --context oracle needs a column Snapshots in question-answer.csv" } else { "" };
+            let hint = if context == Context::Oracle {
+                ". --context oracle needs a column Snapshots in question-answer.csv"
+            } else {
+                ""
+            };
             return Err(format!("{} has no question to score{hint}", data.display()).into());
         }
         let ask = |entity: &Entity| -> Vec<Reply> {
             let whole = (context == Context::Full).then(|| Sources::open([&entity.timeline], &batch.options));
             let ask = |case: &Case| {
-                let sources = whole.clone().unwrap_or_else(|| Sources::open(&entity.excerpt(case, context)?.sources, &batch.options));
+                let sources = whole
+                    .clone()
+                    .unwrap_or_else(|| Sources::open(&entity.excerpt(case, context)?.sources, &batch.options));
                 batch.converse(sources.as_ref(), [(case.question.as_str(), Some(case.answer.clone()))])
             };
             entity.cases.iter().flat_map(ask).collect()
@@ -43,7 +49,8 @@ impl Eval {
                 let value = reply.answer.as_ref().map_or(&Value::Null, |answer| &answer.value);
                 let is_percent = reply.answer.as_ref().is_some_and(|answer| answer.unit.as_deref() == Some("percent"));
                 // What a model retrieved, or else what the answer rests on.
-                let mut cited: Vec<String> = tieout::internal::snapshots(reply).iter().map(ToString::to_string).collect();
+                let mut cited: Vec<String> =
+                    tieout::internal::snapshots(reply).iter().map(ToString::to_string).collect();
                 if cited.is_empty() {
                     cited.extend(reply.evidence.iter().filter_map(|cited| cited.snapshot.clone()));
                 }
@@ -59,11 +66,15 @@ impl Eval {
         })?;
         let mut out = std::io::stdout();
         if self.json {
-            let [categories, kinds, totals] =
-                groups.each_ref().map(|group| group.iter().map(|(name, scores)| (name, scores.means())).collect::<BTreeMap<_, _>>());
+            let [categories, kinds, totals] = groups
+                .each_ref()
+                .map(|group| group.iter().map(|(name, scores)| (name, scores.means())).collect::<BTreeMap<_, _>>());
             writeln!(out, "{}", json!({"categories": categories, "kinds": kinds, "totals": totals}))?;
         } else {
-            groups.iter().flatten().try_for_each(|(name, scores)| writeln!(out, "{}: {scores}", render::harmless(name)))?;
+            groups
+                .iter()
+                .flatten()
+                .try_for_each(|(name, scores)| writeln!(out, "{}: {scores}", render::harmless(name)))?;
         }
         let exact = groups[2].get("all").map_or(0.0, |all| all.means().exact / 100.0);
         Ok(if exact >= self.right { Exit::Success } else { Exit::Unanswered })
@@ -72,10 +83,15 @@ impl Eval {
     fn print_timeline_case(&self, entity: &Entity, case: &Case, reply: &Reply, is_right: bool) -> Result<(), Failure> {
         let line = match (self.json, self.misses) {
             (_, true) if is_right => return Ok(()),
-            (true, _) => json!({"category": entity.category, "right": is_right, "expect": case.answer, "reply": reply}).to_string(),
-            (false, true) => {
-                render::harmless(&format!("{}: {} | want {} | got {}", entity.category, case.question, case.answer, super::got(reply)))
-            }
+            (true, _) => json!({"category": entity.category, "right": is_right, "expect": case.answer, "reply": reply})
+                .to_string(),
+            (false, true) => render::harmless(&format!(
+                "{}: {} | want {} | got {}",
+                entity.category,
+                case.question,
+                case.answer,
+                super::got(reply)
+            )),
             (false, false) => return Ok(()),
         };
         Ok(writeln!(std::io::stdout(), "{line}")?)

@@ -140,7 +140,8 @@ impl Edgar {
 
     /// Whole or not at all, so that a broken download never spoils a kept file.
     fn replace(&self, path: &Path, body: &[u8]) -> io::Result<()> {
-        let mut file = tempfile::Builder::new().prefix(".tieout").make_in(&self.folder, |path| File::create_new(path))?;
+        let mut file =
+            tempfile::Builder::new().prefix(".tieout").make_in(&self.folder, |path| File::create_new(path))?;
         file.write_all(body)?;
         file.persist(path)?;
         Ok(())

@@ -8,8 +8,8 @@ use tieout_llm::{Feedback, Writer};
 
 use super::Exercise;
 use super::output::Output;
-use crate::render::{self, BOLD};
 use crate::Failure;
+use crate::render::{self, BOLD};
 
 const MOST_ROWS: usize = 15;
 /// Requests in a row that may bring nothing to show the user.

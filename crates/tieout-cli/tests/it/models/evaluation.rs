@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Desk, NORTH, fenced};
 use super::server::{Canned, Server};
+use super::{Desk, NORTH, fenced};
 
 /// A set whose nth question expects n.
 fn numbered_set(size: usize) -> Desk {
@@ -70,7 +70,8 @@ fn crtqa_is_scored_by_label_and_for_answerability() {
 #[test]
 fn pooled_sets_measure_both_approaches_to_answerability() {
     let set = |turns: &[(&str, Value)]| -> String {
-        let line = |(q, expect): &(&str, Value)| json!({"sources": ["orders.csv"], "turns": [{"q": q, "expect": expect}]});
+        let line =
+            |(q, expect): &(&str, Value)| json!({"sources": ["orders.csv"], "turns": [{"q": q, "expect": expect}]});
         turns.iter().map(|turn| format!("{}\n", line(turn))).collect()
     };
     let desk = Desk::new()

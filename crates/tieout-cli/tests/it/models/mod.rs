@@ -2,8 +2,8 @@
 
 mod cascade;
 mod evaluation;
-mod history;
 mod generation;
+mod history;
 mod prompts;
 mod providers;
 mod real;

@@ -58,7 +58,9 @@ impl Generator<'_> {
             (7 | 8, _) if other_end => {
                 bare(if is_growth { "slowest" } else { "smallest" }, Calc::Best(Order::Ascending, parts.clone()))
             }
-            (7 | 8, _) => bare(if is_growth { "fastest" } else { "largest" }, Calc::Best(Order::Descending, parts.clone())),
+            (7 | 8, _) => {
+                bare(if is_growth { "fastest" } else { "largest" }, Calc::Best(Order::Descending, parts.clone()))
+            }
             (9, _) if !is_trend => self.other_period(last, members[0].1),
             _ if is_trend => None,
             _ => bare("fastest", Calc::Best(Order::Descending, self.grown(&members)?)),
@@ -83,10 +85,16 @@ impl Generator<'_> {
                 let (kind, calc) = self.change(moved(last, &|id| index.baseline(id))?, last.clone())?;
                 bare(kind, calc)
             }
-            22 if is_amount => bare("sequential", Calc::growth(moved(last, &|id| self.quarter_before(id))?, last.clone())),
-            23..26 if is_amount => self.base(focus).map(|(base, name)| ("share".into(), name, self.share(last.clone(), base))),
+            22 if is_amount => {
+                bare("sequential", Calc::growth(moved(last, &|id| self.quarter_before(id))?, last.clone()))
+            }
+            23..26 if is_amount => {
+                self.base(focus).map(|(base, name)| ("share".into(), name, self.share(last.clone(), base)))
+            }
             26..29 if is_amount => bare("share of total", self.share(last.clone(), self.total_of(focus)?)),
-            29 | 30 if is_amount && self.is_profit(focus) => bare("margin", self.share(last.clone(), index.revenue_of(focus)?)),
+            29 | 30 if is_amount && self.is_profit(focus) => {
+                bare("margin", self.share(last.clone(), index.revenue_of(focus)?))
+            }
             31 => self.against_number(last.clone()).map(|(kind, words, calc)| (kind.into(), words, calc)),
             32 | 33 if is_amount => self.with_another(last, focus),
             _ => self.combined(last),

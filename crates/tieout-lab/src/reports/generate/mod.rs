@@ -7,8 +7,8 @@ mod subjects;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use tieout_core::program::Operator;
 use tieout_core::Period;
+use tieout_core::program::Operator;
 use tieout_plan_reports::glossary::{Kind, glossary};
 use tieout_plan_reports::train::{Course, Expected, Lesson};
 use tieout_plan_reports::{Answer, Calc, Figure, FigureId, Index, Units, slot};
@@ -31,8 +31,8 @@ struct Generator<'a> {
 
 pub fn generate(index: &Arc<Index>, conversations: usize, group: u64, random: &mut Rng) -> Vec<Course> {
     let mut subjects = Subjects::of(index);
-random.shuffle(&mut subjects.measures);
-random.shuffle(&mut subjects.rows);
+    random.shuffle(&mut subjects.measures);
+    random.shuffle(&mut subjects.rows);
     let mut courses = Vec::new();
     for _ in 0..conversations {
         let turns = random.usize(1..=5);
@@ -68,8 +68,8 @@ fn subtract(a: Calc, b: Calc) -> Calc {
 impl Generator<'_> {
     fn turn(&mut self) -> Option<Lesson> {
         let (question, calc) = match (self.answers.last().cloned(), self.random.u8(..100)) {
-(_, ..4) => self.unanswerable()?,
-(Some(last @ Calc::Greater(..)), ..70) => self.after_comparison(&last)?,
+            (_, ..4) => self.unanswerable()?,
+            (Some(last @ Calc::Greater(..)), ..70) => self.after_comparison(&last)?,
             (Some(last @ (Calc::Best(..) | Calc::Series(_))), ..80) => self.after_parts(&last)?,
             (Some(last), ..86) => self.follow_up(&last)?,
             _ if self.random.f32() < 0.16 => self.about_parts()?,
@@ -99,7 +99,11 @@ impl Generator<'_> {
     /// A question with the small talk that people put around it.
     fn dressed(&mut self, question: String) -> Option<String> {
         let kind = if self.answers.is_empty() { "opening" } else { "going on" };
-        if self.random.f32() < 0.12 { say(self.random, kind, &[("q", question.trim_end_matches('?'))]) } else { Some(question) }
+        if self.random.f32() < 0.12 {
+            say(self.random, kind, &[("q", question.trim_end_matches('?'))])
+        } else {
+            Some(question)
+        }
     }
 
     fn ask(&mut self, kind: &str, slots: &[(&str, &str)], calc: Calc) -> Option<Asked> {
@@ -116,8 +120,8 @@ impl Generator<'_> {
         Some(match self.random.u8(..8) {
             0 if rose => ("rise", subtract(to, from)),
             0 => ("fall", subtract(from, to)),
-1 if self.random.f32() < 0.6 => ("rose", Calc::Greater(to.into(), from.into())),
-1 => ("fell", Calc::Greater(from.into(), to.into())),
+            1 if self.random.f32() < 0.6 => ("rose", Calc::Greater(to.into(), from.into())),
+            1 => ("fell", Calc::Greater(from.into(), to.into())),
             _ if is_rate => ("points", subtract(to, from)),
             2 | 3 => ("change", subtract(to, from)),
             _ if self.value(&from)? <= 0.0 => return None,
@@ -169,8 +173,12 @@ impl Generator<'_> {
         if words.len() > 4 && self.random.bool() {
             words.remove(self.random.usize(1..words.len()));
         }
-        let owner = self.index.reports[0].entity.as_deref().and_then(|entity| entity.split([' ', ',']).find(|word| word.len() > 3));
-        let owner = owner.filter(|_| self.answers.is_empty() && self.random.f32() < 0.12).map(|owner| format!("{owner}'s "));
+        let owner = self.index.reports[0]
+            .entity
+            .as_deref()
+            .and_then(|entity| entity.split([' ', ',']).find(|word| word.len() > 3));
+        let owner =
+            owner.filter(|_| self.answers.is_empty() && self.random.f32() < 0.12).map(|owner| format!("{owner}'s "));
         Some((subject.figure, owner.unwrap_or_default() + &words.join(" ")))
     }
 
@@ -224,5 +232,4 @@ impl Generator<'_> {
         };
         members.iter().map(grown).collect()
     }
-
 }

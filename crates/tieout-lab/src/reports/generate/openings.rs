@@ -21,7 +21,9 @@ impl Generator<'_> {
             }
             26..28 => self.base(id).map(|(base, name)| ("share", name, self.share(now, base)))?,
             28 => ("share of total", String::new(), self.share(now, self.total_of(id)?)),
-            29 if is_current && index.period.months != Some(12) => ("year before", String::new(), self.read(index.year_before(id)?)),
+            29 if is_current && index.period.months != Some(12) => {
+                ("year before", String::new(), self.read(index.year_before(id)?))
+            }
             30 if is_current => ("sequential", String::new(), Calc::growth(self.read(self.quarter_before(id)?), now)),
             _ => self.against_number(now)?,
         };
@@ -69,7 +71,19 @@ impl Generator<'_> {
         let (a, b) = (self.read(first), self.read(second));
         let growth = |id| Some(Calc::growth(self.read(self.index.baseline(id)?), self.read(id)));
         let growths = growth(first).zip(growth(second));
-        let kinds = ["share", "share", "ratio", "sum", "less", "greater", "smaller", "either", "outgrew", "either grew", "sum share"];
+        let kinds = [
+            "share",
+            "share",
+            "ratio",
+            "sum",
+            "less",
+            "greater",
+            "smaller",
+            "either",
+            "outgrew",
+            "either grew",
+            "sum share",
+        ];
         let kind = pick(self.random, &kinds)?;
         let mut z = String::new();
         let calc = match kind {
@@ -136,7 +150,8 @@ impl Generator<'_> {
     pub(super) fn about_parts(&mut self) -> Option<Asked> {
         let is_current = self.random.f32() < 0.7;
         let subjects = self.subjects;
-        let fitting = subjects.parts.iter().filter(|parts| !is_current || self.is_implied(self.period(parts.members[0].1)));
+        let fitting =
+            subjects.parts.iter().filter(|parts| !is_current || self.is_implied(self.period(parts.members[0].1)));
         let fitting: Vec<&Parts> = fitting.collect();
         let Parts { members, names, kind: part, .. } = pick(self.random, &fitting)?;
         let (name, when) = (pick(self.random, names)?, self.when(members[0].1)?);
@@ -171,7 +186,9 @@ impl Generator<'_> {
             _ => Calc::Best(Order::Descending, self.grown(members)?),
         };
         let (kind, part) = match (*part, kind) {
-            ("line", "breakdown" | "largest" | "smallest") if self.random.f32() < 0.7 => (format!("{kind} line"), String::new()),
+            ("line", "breakdown" | "largest" | "smallest") if self.random.f32() < 0.7 => {
+                (format!("{kind} line"), String::new())
+            }
             _ => (kind.into(), say(self.random, &format!("a {part}"), &[])?),
         };
         self.ask(&kind, &[("x", &name), ("g", &part), ("p", &when)], calc)
@@ -185,10 +202,15 @@ impl Generator<'_> {
             0 => {
                 let year = self.index.period.year? - self.random.i32(6..14);
                 let period = Period { year: Some(year), end: None, ..self.period(id) };
-                (if follows { "then period" } else { "lookup" }, name, period_phrase(self.random, period, self.index.period)?)
+                (
+                    if follows { "then period" } else { "lookup" },
+                    name,
+                    period_phrase(self.random, period, self.index.period)?,
+                )
             }
             1..4 => {
-                let kind = if follows { "then item" } else { pick(self.random, &["lookup", "lookup", "lookup", "growth"])? };
+                let kind =
+                    if follows { "then item" } else { pick(self.random, &["lookup", "lookup", "lookup", "growth"])? };
                 (kind, say(self.random, "strange items", &[])?, when)
             }
             4 => ("missing fact", name, when),

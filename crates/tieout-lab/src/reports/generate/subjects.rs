@@ -10,8 +10,18 @@ use crate::reports::wording::spoken;
 
 /// Analysts ask about these most, so they are listed more than once, as are the rows of the statements.
 const COMMON_MEASURES: [&str; 12] = [
-    "revenue", "net income", "gross profit", "operating income", "diluted earnings per share", "operating cash flow",
-    "capital expenditures", "free cash flow", "gross margin", "operating margin", "research and development", "total assets",
+    "revenue",
+    "net income",
+    "gross profit",
+    "operating income",
+    "diluted earnings per share",
+    "operating cash flow",
+    "capital expenditures",
+    "free cash flow",
+    "gross margin",
+    "operating margin",
+    "research and development",
+    "total assets",
 ];
 
 #[derive(Debug, Clone)]
@@ -76,7 +86,7 @@ impl Subjects {
                     .iter()
                     .take(2)
                     .filter(|_| !part.is_empty() && part.split(' ').count() < 5)
-.flat_map(|name| of_part(&part, name))
+                    .flat_map(|name| of_part(&part, name))
                     .collect()
             } else if item.is_empty() || figure.cell().is_none() && item.split(' ').count() < 2 {
                 Vec::new()
@@ -107,12 +117,18 @@ impl Subjects {
             for (label, figure) in members.iter().filter(|(label, _)| label.split(' ').count() < 6) {
                 let label = spoken(label);
                 let is_named = ["revenue", "sales"].iter().any(|word| label.contains(word));
-                let names = names.iter().filter(|name| !name.starts_with("total")).flat_map(|name| of_part(&label, name));
-                subjects.rows.push(Subject { figure: *figure, names: if is_named { vec![label.clone()] } else { names.collect() } });
+                let names =
+                    names.iter().filter(|name| !name.starts_with("total")).flat_map(|name| of_part(&label, name));
+                subjects.rows.push(Subject {
+                    figure: *figure,
+                    names: if is_named { vec![label.clone()] } else { names.collect() },
+                });
             }
         }
         let is_common = |subject: &&Subject| {
-            index.figures[subject.figure].measure.is_some_and(|measure| COMMON_MEASURES.contains(&glossary()[measure].name))
+            index.figures[subject.figure]
+                .measure
+                .is_some_and(|measure| COMMON_MEASURES.contains(&glossary()[measure].name))
         };
         let common: Vec<Subject> = subjects.measures.iter().filter(is_common).cloned().collect();
         let stated = subjects.rows.iter().filter(|subject| index.figures[subject.figure].in_statement);
@@ -142,7 +158,9 @@ fn parts(index: &Index) -> Vec<Parts> {
     };
     let mut found: Vec<Parts> = segments
         .values()
-.filter_map(|figures| set(figures, measure_names(&index.figures[figures[0]]), "segment", index.wholes(figures[0])[1]))
+        .filter_map(|figures| {
+            set(figures, measure_names(&index.figures[figures[0]]), "segment", index.wholes(figures[0])[1])
+        })
         .collect();
     for block in columns.values().flat_map(|column| column.split_inclusive(|id| index.figures[*id].is_total)) {
         let Some((&total, members)) = block.split_last() else { continue };

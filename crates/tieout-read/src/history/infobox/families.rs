@@ -33,10 +33,16 @@ pub(super) fn find<'a>(revision: &Revision<'a>) -> Families<'a> {
     static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(\D+?)(\d*)((?:[_ ]\D+)?)$"));
     let field = |(key, value): (&'a String, _)| {
         let parts = NUMBERED.captures(key)?;
-        Some(Field { key, stem: format!("{}{}", &parts[1], &parts[3]).to_lowercase(), number: parts.get(2)?.as_str(), text: text(value) })
+        Some(Field {
+            key,
+            stem: format!("{}{}", &parts[1], &parts[3]).to_lowercase(),
+            number: parts.get(2)?.as_str(),
+            text: text(value),
+        })
     };
     let fields: Vec<Field> = revision.fields.iter().filter_map(field).collect();
-    let mut families = Families { holders: Vec::new(), spells: Records::new("spells", Layout::Events, None), taken: Vec::new() };
+    let mut families =
+        Families { holders: Vec::new(), spells: Records::new("spells", Layout::Events, None), taken: Vec::new() };
     families.add_spells(revision, &fields);
     families.add_holders(revision, &fields);
     families
@@ -83,16 +89,23 @@ impl<'a> Families<'a> {
     }
 
     fn add_spells(&mut self, revision: &Revision, fields: &[Field<'a>]) {
-        let prefix_of = |field: &Field| PERIOD_WORDS.iter().find_map(|word| field.stem.strip_suffix(word)).map(String::from);
+        let prefix_of =
+            |field: &Field| PERIOD_WORDS.iter().find_map(|word| field.stem.strip_suffix(word)).map(String::from);
         let prefixes: Vec<String> = fields.iter().filter_map(prefix_of).collect();
-        let family = |field: &Field| prefixes.iter().filter(|prefix| field.stem.starts_with(*prefix)).max_by_key(|prefix| prefix.len());
+        let family = |field: &Field| {
+            prefixes.iter().filter(|prefix| field.stem.starts_with(*prefix)).max_by_key(|prefix| prefix.len())
+        };
         for period in fields {
             let (Some(prefix), Some(written)) = (prefix_of(period), &period.text) else { continue };
             // Without a number or a prefix, nothing ties a field to these years.
             let is_tied = !(prefix.is_empty() && period.number.is_empty());
-            let is_sibling = |field: &&Field| field.number == period.number && field.key != period.key && family(field) == Some(&prefix);
+            let is_sibling = |field: &&Field| {
+                field.number == period.number && field.key != period.key && family(field) == Some(&prefix)
+            };
             let siblings: Vec<&Field> = fields.iter().filter(is_sibling).filter(|_| is_tied).collect();
-            let is_words = |field: &&&Field| field.text.as_deref().is_some_and(|text| text.chars().filter(|c| c.is_alphabetic()).count() > 1);
+            let is_words = |field: &&&Field| {
+                field.text.as_deref().is_some_and(|text| text.chars().filter(|c| c.is_alphabetic()).count() > 1)
+            };
             let Some(named) = siblings.iter().filter(is_words).min_by_key(|field| field.stem.len()) else { continue };
             let (ranges, names) = parallel(written, named.text.as_deref().unwrap_or(""), period.number.is_empty());
             let rest = |field: &Field| field.stem[prefix.len()..].trim_matches(['_', ' ']).to_string();
@@ -107,7 +120,10 @@ impl<'a> Families<'a> {
                 record.number(LAST_YEAR, period.key, last);
                 first.into_iter().for_each(|first| record.number("years", period.key, last - first + 1));
                 for other in siblings.iter().filter(|other| other.key != named.key && !period.number.is_empty()) {
-                    other.text.iter().for_each(|text| record.put(&rest(other), other.key, Content::Written(text.clone())));
+                    other
+                        .text
+                        .iter()
+                        .for_each(|text| record.put(&rest(other), other.key, Content::Written(text.clone())));
                 }
                 self.spells.rows.push(record);
             }
@@ -116,7 +132,9 @@ impl<'a> Families<'a> {
                 self.taken.extend(siblings.iter().filter(|_| !period.number.is_empty()).map(|field| field.key));
             }
         }
-        self.spells.cautions.push("A spell counts both its first and its last year; an open one runs to the snapshot's year".into());
+        self.spells
+            .cautions
+            .push("A spell counts both its first and its last year; an open one runs to the snapshot's year".into());
     }
 }
 

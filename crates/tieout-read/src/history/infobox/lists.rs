@@ -22,7 +22,8 @@ pub(super) fn events(revision: &Revision, key: &str, value: &Json) -> Option<Rec
         alike().filter(|(_, text)| A_YEAR.is_match(text)).count() * 2 > alike().count()
     };
     let labels: Vec<&str> = items.iter().map(|(label, _)| *label).filter(|label| is_event(label)).collect();
-    let is_shared = |word: &&str| labels.iter().all(|label| label.contains(' ') && label.split(' ').any(|other| other == *word));
+    let is_shared =
+        |word: &&str| labels.iter().all(|label| label.contains(' ') && label.split(' ').any(|other| other == *word));
     let noun = labels.first()?.rsplit(' ').find(is_shared);
     let without_noun = |label: &str| label.split(' ').filter(|word| Some(*word) != noun).collect::<Vec<_>>().join(" ");
     let mut records = Records::new(key, Layout::Events, None);
@@ -38,8 +39,13 @@ pub(super) fn events(revision: &Revision, key: &str, value: &Json) -> Option<Rec
         if !label.is_empty() {
             record.label(&noun.map_or("kind".into(), str::to_lowercase), key, &without_noun(label));
         }
-        A_YEAR.find(written).and_then(|year| year.as_str().parse::<i32>().ok()).into_iter().for_each(|year| record.number(YEAR, key, year));
-        let rest = TEMPLATE.replace_all(&A_YEAR.replace(written, ""), "").split_whitespace().collect::<Vec<_>>().join(" ");
+        A_YEAR
+            .find(written)
+            .and_then(|year| year.as_str().parse::<i32>().ok())
+            .into_iter()
+            .for_each(|year| record.number(YEAR, key, year));
+        let rest =
+            TEMPLATE.replace_all(&A_YEAR.replace(written, ""), "").split_whitespace().collect::<Vec<_>>().join(" ");
         record.label("event", key, &rest);
         headings.iter().for_each(|(heading, text)| record.label(&heading.to_lowercase(), key, text));
         records.rows.push(record);

@@ -47,7 +47,8 @@ pub(super) fn read(file: &SourceFile, options: &ReadOptions, catalog: &mut Catal
     }
     dated.sort_by_key(|((date, _), stamp, _)| (*date, *stamp));
     let grain = dated.iter().map(|((_, grain), ..)| *grain).max().unwrap_or(Grain::Day);
-    let last_of_day: BTreeMap<_, _> = dated.iter().map(|&((date, _), stamp, fields)| (date, Revision { date, stamp, fields })).collect();
+    let last_of_day: BTreeMap<_, _> =
+        dated.iter().map(|&((date, _), stamp, fields)| (date, Revision { date, stamp, fields })).collect();
     let revisions: Vec<Revision> = last_of_day.into_values().collect();
     let dates: Vec<NaiveDate> = revisions.iter().map(|revision| revision.date).collect();
     let before = catalog.tables.len();
@@ -56,9 +57,20 @@ pub(super) fn read(file: &SourceFile, options: &ReadOptions, catalog: &mut Catal
         super::add(catalog, table, history);
     }
     if let Some(table) = catalog.tables.get_mut(before) {
-        table.remarks.insert(0, format!("{} snapshots, from {} to {}", dates.len(), grain.label(dates[0]), grain.label(dates[dates.len() - 1])));
+        table.remarks.insert(
+            0,
+            format!(
+                "{} snapshots, from {} to {}",
+                dates.len(),
+                grain.label(dates[0]),
+                grain.label(dates[dates.len() - 1])
+            ),
+        );
         let superseded = dated.len() - dates.len();
-        table.remarks.extend((superseded > 0).then(|| format!("{superseded} revisions were replaced on the same day, and were left out")));
+        table.remarks.extend(
+            (superseded > 0)
+                .then(|| format!("{superseded} revisions were replaced on the same day, and were left out")),
+        );
     }
     Ok(true)
 }
@@ -89,7 +101,9 @@ fn tables(revisions: &[Revision]) -> Vec<Records> {
                 (Json::Object(inner), _) if inner.len() >= LEAST_GROUP_FIELDS => {
                     let mut group = Record::new(revision);
                     group.label(GROUP, key, key);
-                    inner.iter().for_each(|(name, value)| values::add(&mut group, name, &format!("{key} {name}"), value));
+                    inner
+                        .iter()
+                        .for_each(|(name, value)| values::add(&mut group, name, &format!("{key} {name}"), value));
                     groups.rows.push(group);
                 }
                 _ => values::add(&mut record, key, key, value),

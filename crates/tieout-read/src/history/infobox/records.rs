@@ -74,18 +74,32 @@ impl Records {
             }
         }
         let mut remarks = Vec::new();
-        let contents = |cells: &[Option<(&Arc<str>, &Content)>]| cells.iter().map(|cell| cell.map(|cell| cell.1.clone())).collect();
-        let mut columns: Vec<_> = gathered.iter().map(|(name, cells)| typed(name, contents(cells), &mut remarks)).collect();
-        let fields: Vec<Vec<_>> = gathered.iter().map(|(_, cells)| cells.iter().map(|cell| cell.map(|cell| cell.0.clone())).collect()).collect();
+        let contents = |cells: &[Option<(&Arc<str>, &Content)>]| {
+            cells.iter().map(|cell| cell.map(|cell| cell.1.clone())).collect()
+        };
+        let mut columns: Vec<_> =
+            gathered.iter().map(|(name, cells)| typed(name, contents(cells), &mut remarks)).collect();
+        let fields: Vec<Vec<_>> = gathered
+            .iter()
+            .map(|(_, cells)| cells.iter().map(|cell| cell.map(|cell| cell.0.clone())).collect())
+            .collect();
         let position = |name: &str| positions.get(name).copied();
         let (time, until, dates) = if self.layout == Layout::Events {
             let listed = self.rows[0].date;
-            self.cautions.push(format!("The list is as it stood on {}, in the latest snapshot that has it", grain.label(listed)));
+            self.cautions.push(format!(
+                "The list is as it stood on {}, in the latest snapshot that has it",
+                grain.label(listed)
+            ));
             (position(YEAR).unwrap_or(0), position(LAST_YEAR), vec![listed])
         } else {
             let next = |record: &Record| dates.iter().find(|date| **date > record.date).copied().into();
-            let time = add_dates(&mut columns, SNAPSHOT, self.rows.iter().map(|record| record.date.into()).collect(), grain);
-            (time, Some(add_dates(&mut columns, VALID_UNTIL, self.rows.iter().map(next).collect(), grain)), dates.to_vec())
+            let time =
+                add_dates(&mut columns, SNAPSHOT, self.rows.iter().map(|record| record.date.into()).collect(), grain);
+            (
+                time,
+                Some(add_dates(&mut columns, VALID_UNTIL, self.rows.iter().map(next).collect(), grain)),
+                dates.to_vec(),
+            )
         };
         let name = if self.suffix.is_empty() { file.name.clone() } else { format!("{}_{}", file.name, self.suffix) };
         let key = self.key.and_then(position);
@@ -100,8 +114,17 @@ impl Records {
             Some(Origin { source: source.clone(), place, snapshot: Some((*date, field)) })
         };
         let table = Table::held(&name, file.source.clone(), columns, origin);
-        let history =
-            History { table: name, subject: file.name.clone(), layout: self.layout, time, until, key, dates, grain, former_names: Vec::new() };
+        let history = History {
+            table: name,
+            subject: file.name.clone(),
+            layout: self.layout,
+            time,
+            until,
+            key,
+            dates,
+            grain,
+            former_names: Vec::new(),
+        };
         (Table { shape: Shape::History, remarks, cautions: self.cautions, ..table }, history)
     }
 }
@@ -138,7 +161,9 @@ fn typed(name: &str, cells: Vec<Option<Content>>, remarks: &mut Vec<String>) -> 
         (Unit::None, cells.into_iter().map(|cell| cell.map(text).into()).collect())
     };
     let unread = filled - values.iter().filter(|value| !value.is_null()).count();
-    remarks.extend((unread > 0).then(|| format!("{unread} values of {name} are of another kind or unit than the rest, and were read as missing")));
+    remarks.extend((unread > 0).then(|| {
+        format!("{unread} values of {name} are of another kind or unit than the rest, and were read as missing")
+    }));
     (Column::of(name, unit, &values), values)
 }
 
@@ -147,13 +172,16 @@ fn in_one_unit(numbers: &[Option<(f64, Unit)>]) -> (Unit, Vec<Value>) {
     let all = || numbers.iter().flatten();
     let count = |unit: &Unit| all().filter(|(_, other)| other == unit).count();
     let is_percent = count(&Unit::Percent) * 2 > all().count();
-    let currency = all().map(|(_, unit)| unit).filter(|unit| matches!(unit, Unit::Currency(_))).max_by_key(|unit| count(unit));
+    let currency =
+        all().map(|(_, unit)| unit).filter(|unit| matches!(unit, Unit::Currency(_))).max_by_key(|unit| count(unit));
     let unit = if is_percent { Unit::Percent } else { currency.cloned().unwrap_or_default() };
     let value = |(number, own): &(f64, Unit)| match own {
         _ if *own == unit => Some(*number),
         Unit::None if is_percent => (number.abs() <= 100.0).then(|| format!("{number}e-2").parse().ok()).flatten(),
         Unit::None => Some(*number),
-        Unit::Percent if unit == Unit::None && all().all(|(other, _)| other.abs() <= 100.0) => format!("{number}e2").parse().ok(),
+        Unit::Percent if unit == Unit::None && all().all(|(other, _)| other.abs() <= 100.0) => {
+            format!("{number}e2").parse().ok()
+        }
         _ => None,
     };
     (unit.clone(), numbers.iter().map(|number| number.as_ref().and_then(value).into()).collect())

@@ -44,7 +44,8 @@ pub(crate) fn leading_number(text: &str) -> Option<(f64, Unit)> {
     let part = |name: &str| found.name(name).map_or("", |part| part.as_str());
     let mut rest = part("rest").chars();
     // `3/49`, `1964-4-9` and `1996, 1997` are not one figure.
-    let goes_on = rest.next().is_some_and(|c| "/-–:,.".contains(c)) && rest.as_str().trim_start().starts_with(|c: char| c.is_ascii_digit());
+    let goes_on = rest.next().is_some_and(|c| "/-–:,.".contains(c))
+        && rest.as_str().trim_start().starts_with(|c: char| c.is_ascii_digit());
     let is_code = text.starts_with(char::is_alphabetic) && part("mark").is_empty();
     let currency = cell::currency(part("mark").trim());
     if goes_on || is_code || currency.is_none() && !part("mark").is_empty() {
@@ -52,16 +53,27 @@ pub(crate) fn leading_number(text: &str) -> Option<(f64, Unit)> {
     }
     let (power, unit) = match (part("scale"), currency) {
         ("%", _) => (-2, Unit::Percent),
-        (word, code) => (cell::scale_power(&word.to_lowercase()).map_or(0, i32::from), code.map_or(Unit::None, |code| Unit::Currency(code.into()))),
+        (word, code) => (
+            cell::scale_power(&word.to_lowercase()).map_or(0, i32::from),
+            code.map_or(Unit::None, |code| Unit::Currency(code.into())),
+        ),
     };
     let sign = if part("sign").is_empty() && part("minus").is_empty() { "" } else { "-" };
-    Some((format!("{sign}{}e{power}", part("digits").replace(',', "")).parse().ok().filter(|number: &f64| number.is_finite())?, unit))
+    Some((
+        format!("{sign}{}e{power}", part("digits").replace(',', ""))
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())?,
+        unit,
+    ))
 }
 
 /// Adds a field to a record, as several columns if it holds several figures.
 pub(super) fn add(record: &mut Record, column: &str, field: &str, value: &Json) {
     if let Json::Object(inner) = value {
-        return inner.iter().for_each(|(name, value)| add(record, &format!("{column} {name}"), &format!("{field} {name}"), value));
+        return inner
+            .iter()
+            .for_each(|(name, value)| add(record, &format!("{column} {name}"), &format!("{field} {name}"), value));
     }
     if let Some(number) = value.as_f64() {
         return record.number(column, field, number);
@@ -84,7 +96,9 @@ fn add_results(record: &mut Record, column: &str, field: &str, written: &str) ->
     let Some(score) = SCORE.captures(written) else { return false };
     let count = |digits: &str| digits.replace(',', "").parse::<f64>().unwrap_or(0.0);
     let mut parts = vec![("wins".to_string(), count(&score[1])), ("losses".to_string(), count(&score[2]))];
-    parts.extend(OTHER.captures_iter(&score[3]).map(|other| (format!("{}s", other[2].trim_end_matches('s')), count(&other[1]))));
+    parts.extend(
+        OTHER.captures_iter(&score[3]).map(|other| (format!("{}s", other[2].trim_end_matches('s')), count(&other[1]))),
+    );
     let (wins, matches) = (parts[0].1, parts.iter().map(|(_, count)| count).sum::<f64>());
     for (name, count) in parts.into_iter().chain([("matches".to_string(), matches)]) {
         record.number(&format!("{column} {name}"), field, count);

@@ -8,8 +8,20 @@ use tieout_core::header_words;
 
 const DEEPEST: usize = 16;
 /// Templates that print none of their arguments.
-const SILENT: [&str; 12] =
-    ["efn", "sfn", "refn", "cite", "citation", "cn", "flagicon", "increase", "decrease", "steady", "small note", "update"];
+const SILENT: [&str; 12] = [
+    "efn",
+    "sfn",
+    "refn",
+    "cite",
+    "citation",
+    "cn",
+    "flagicon",
+    "increase",
+    "decrease",
+    "steady",
+    "small note",
+    "update",
+];
 const LISTS: [&str; 7] = ["plainlist", "plain list", "flatlist", "ubl", "unbulleted list", "hlist", "bulleted list"];
 
 fn pattern(text: &str) -> Regex {
@@ -75,7 +87,13 @@ fn labelled_items(written: &str) -> Option<Vec<String>> {
     }
     let family = items.first()?.0.first()?;
     let is_list = items.len() > 1 && items.iter().all(|(words, _)| words.len() > 1 && words[0] == *family);
-    is_list.then(|| items.iter().filter(|(_, text)| !text.is_empty()).map(|(words, text)| format!("{}: {text}", words.join(" "))).collect())
+    is_list.then(|| {
+        items
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(words, text)| format!("{}: {text}", words.join(" ")))
+            .collect()
+    })
 }
 
 fn plain(written: &str, depth: usize) -> String {
@@ -98,7 +116,8 @@ fn link(parts: &[&str], depth: usize) -> String {
 fn template(parts: &[&str], depth: usize) -> String {
     let name = parts[0].trim().to_lowercase();
     let is_named = |part: &&&str| part.split_once('=').is_some_and(|(key, _)| !key.contains(['{', '[', '<']));
-    let texts: Vec<String> = parts[1..].iter().filter(|part| !is_named(part)).map(|part| plain(part, depth).trim().into()).collect();
+    let texts: Vec<String> =
+        parts[1..].iter().filter(|part| !is_named(part)).map(|part| plain(part, depth).trim().into()).collect();
     let numbers: Vec<u32> = texts.iter().map_while(|text| text.parse().ok()).collect();
     match (name.as_str(), &numbers[..]) {
         _ if SILENT.iter().any(|silent| name.starts_with(silent)) => String::new(),
@@ -119,8 +138,14 @@ fn tidy(text: &str) -> String {
     static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)<\s*/?br\s*/?>"));
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"</?[A-Za-z][^>]*>|'{2,}|\[https?://\S+\]"));
     static LINK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[https?://\S+ ([^\]]*)\]"));
-    let text = MARKUP.replace_all(&BREAK.replace_all(text, "\n"), "").replace("&nbsp;", " ").replace("&ndash;", "–").replace("&amp;", "&");
+    let text = MARKUP
+        .replace_all(&BREAK.replace_all(text, "\n"), "")
+        .replace("&nbsp;", " ")
+        .replace("&ndash;", "–")
+        .replace("&amp;", "&");
     let text = LINK.replace_all(&text, "$1");
-    let items = text.lines().map(|line| line.trim_start_matches(['*', '#', ':', ' ']).split_whitespace().collect::<Vec<_>>().join(" "));
+    let items = text
+        .lines()
+        .map(|line| line.trim_start_matches(['*', '#', ':', ' ']).split_whitespace().collect::<Vec<_>>().join(" "));
     items.filter(|item| !item.is_empty()).collect::<Vec<_>>().join(", ").replace(", (", " (")
 }

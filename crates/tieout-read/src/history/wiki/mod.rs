@@ -77,7 +77,9 @@ pub fn timelines<E: From<SourceError>>(
         buffer.clear();
         let place = reader.buffer_position();
         let failed = |problem: &dyn std::fmt::Display| {
-            SourceError::new(source, problem).at(format!("byte {place}")).fix("Give the uncompressed XML of Special:Export, with all revisions")
+            SourceError::new(source, problem)
+                .at(format!("byte {place}"))
+                .fix("Give the uncompressed XML of Special:Export, with all revisions")
         };
         match reader.read_event_into(&mut buffer).map_err(|error| failed(&error))? {
             Event::Start(tag) => {
@@ -95,8 +97,12 @@ pub fn timelines<E: From<SourceError>>(
                 depth = depth.saturating_sub(1);
                 match tag.local_name().as_ref() {
                     "title" => page.title = text.trim().into(),
-                    "timestamp" => time = Some(text.trim().parse().map_err(|_| failed(&format!("{text:?} is not a timestamp")))?),
-                    "text" if is_wanted(&page.title) => page.add(time.take().ok_or_else(|| failed(&"a revision has no timestamp"))?, &text),
+                    "timestamp" => {
+                        time = Some(text.trim().parse().map_err(|_| failed(&format!("{text:?} is not a timestamp")))?)
+                    }
+                    "text" if is_wanted(&page.title) => {
+                        page.add(time.take().ok_or_else(|| failed(&"a revision has no timestamp"))?, &text)
+                    }
                     "page" => select::timeline(std::mem::take(&mut page), options).map_or(Ok(()), &mut each)?,
                     _ => {}
                 }

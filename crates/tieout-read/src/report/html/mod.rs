@@ -15,21 +15,21 @@ use super::document::{Content, Document, Part};
 use super::{furniture, printed};
 use crate::SourceFile;
 
-/// The deepest nesting of elements that is read. Parsing takes time in the square of the depth.
-const DEEPEST: usize = 512;
 const LONGEST_HEADING: usize = 180;
 
-pub fn read(file: &SourceFile, source: &str) -> Result<Document, SourceError> {
+pub fn read(file: &SourceFile, source: &str, deepest: usize) -> Result<Document, SourceError> {
     let too_deep = || {
-        let problem = format!("its elements are nested more than {DEEPEST} deep, the most that is read");
-        file.error(problem).fix("Open it in a browser and print it to PDF").over_limit()
+        let problem = format!("its elements are nested more than {deepest} deep, the most that is read");
+        file.error(problem)
+            .fix("Open it in a browser and print it to PDF, or allow more with --max-html-depth")
+            .over_limit()
     };
-    if apparent_depth(source) > DEEPEST * 8 {
+    if apparent_depth(source) > deepest * 8 {
         return Err(too_deep());
     }
     let (styles, source) = Styles::extract(source);
     let html = Html::parse_document(&source);
-    let mut walker = Walker { resources: Resources::of(&html), styles, page: 1, ..Walker::default() };
+    let mut walker = Walker { resources: Resources::of(&html), styles, page: 1, deepest, ..Walker::default() };
     walker.element(html.root_element(), false, 0);
     walker.flush();
     if walker.too_deep {
@@ -84,6 +84,7 @@ struct Walker {
     text: Text,
     /// Inside a cell, blocks run together.
     in_cell: bool,
+    deepest: usize,
     too_deep: bool,
 }
 
@@ -91,7 +92,7 @@ impl Walker {
     fn element(&mut self, element: ElementRef, emphasised: bool, depth: usize) {
         let name = element.value().name();
         let style = self.styles.of(element.value());
-        self.too_deep |= depth > DEEPEST;
+        self.too_deep |= depth > self.deepest;
         let is_unseen =
             matches!(name, "head" | "script" | "style" | "nav" | "svg" | "template" | "select" | "ix:header");
         if self.too_deep

@@ -13,7 +13,6 @@ use crate::report::document::Document;
 use crate::report::tokens::clean;
 use crate::{ReadOptions, SourceFile};
 
-const MOST_PAGES: usize = 2000;
 /// A page with an image and fewer words than this is a scan, perhaps with a stamp on it.
 const FEWEST_WORDS: usize = 10;
 
@@ -23,9 +22,12 @@ pub fn read(file: &SourceFile, options: &ReadOptions) -> Result<Document, Source
     let extract = ExtractOptions { collect_warnings: false, dedupe: None, ..ExtractOptions::default() };
     let pdf = guarded(file, || Pdf::open_bytes(&mend::with_usual_widths(&bytes).unwrap_or(bytes), Some(extract)))?;
     let count = pdf.page_count();
-    if count > MOST_PAGES {
-        let problem = format!("it has {count} pages, and at most {MOST_PAGES} are read");
-        return Err(file.error(problem).fix("Save the pages that you need as a PDF of their own").over_limit());
+    if count > options.limits.pages {
+        let problem = format!("it has {count} pages, and at most {} are read", options.limits.pages);
+        return Err(file
+            .error(problem)
+            .fix("Save the pages that you need as a PDF of their own, or allow more with --max-pages")
+            .over_limit());
     }
     let done = AtomicU64::new(0);
     let read_page = |index: usize| {
