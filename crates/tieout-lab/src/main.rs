@@ -10,6 +10,8 @@ enum Command {
     #[command(subcommand)]
     /// Rebuild one planner's weights
     Train(Planner),
+    /// List the table planner's candidates for a question, each with its rules
+    Inspect(tieout_lab::tables::Inspection),
 }
 
 #[derive(Subcommand)]
@@ -25,12 +27,12 @@ enum Planner {
 }
 
 fn main() -> ExitCode {
-    let Command::Train(planner) = Command::parse();
-    let result: Result<(), Box<dyn std::error::Error>> = match planner {
-        Planner::Filings(training) => training.run(),
-        Planner::History(training) => training.run(&mut std::io::stderr()),
-        Planner::Reports(training) => training.run().map_err(Into::into),
-        Planner::Tables(training) => training.run().map_err(Into::into),
+    let result: Result<(), Box<dyn std::error::Error>> = match Command::parse() {
+        Command::Train(Planner::Filings(training)) => training.run(),
+        Command::Train(Planner::History(training)) => training.run(&mut std::io::stderr()),
+        Command::Train(Planner::Reports(training)) => training.run().map_err(Into::into),
+        Command::Train(Planner::Tables(training)) => training.run().map_err(Into::into),
+        Command::Inspect(inspection) => inspection.run().map_err(Into::into),
     };
     if let Err(error) = &result {
         eprintln!("error: {error}");

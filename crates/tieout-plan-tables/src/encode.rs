@@ -77,6 +77,15 @@ fn values(schema: &Schema, view: &View, field: Field) -> Vec<Value> {
         }
         Field::Days(a, b) => pairs(a, b, &|a, b| Some(((b.as_date()? - a.as_date()?).num_days() as f64).into())),
         Field::FullName(a, b) => pairs(a, b, &|a, b| Some(format!("{a} {b}").into())),
+        Field::Dated(..) => {
+            let mut parts = field.columns().map(|col| cells(col).collect::<Vec<_>>());
+            let years = parts.next().unwrap_or_default();
+            let join =
+                |date: Value, part: Value| Some(format!("{date}-{:02}", part.as_number().filter(|_| !date.is_null())?));
+            parts.fold(years, |dates, parts| {
+                dates.into_iter().zip(parts).map(|(date, part)| join(date, part).into()).collect()
+            })
+        }
         Field::Position(table) => rows_in(schema, view, table).iter().map(|row| row.map(|r| r as f64).into()).collect(),
     }
 }

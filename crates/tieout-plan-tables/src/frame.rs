@@ -59,6 +59,8 @@ pub enum Field {
     /// The first number inside a text.
     Figure(Col),
     Score(Col, ScorePart),
+    /// A year, a month and perhaps a day, each a column of numbers, as ISO text.
+    Dated(Col, Col, Option<Col>),
     /// A date as a number of days.
     Elapsed(Col),
     /// The row's place in its table.
@@ -202,10 +204,12 @@ impl Field {
             | Field::Figure(col)
             | Field::Score(col, _)
             | Field::Elapsed(col) => (Some(col), None),
-            Field::Computed(_, a, b) | Field::Days(a, b) | Field::FullName(a, b) => (Some(a), Some(b)),
+            Field::Computed(_, a, b) | Field::Days(a, b) | Field::FullName(a, b) | Field::Dated(a, b, _) => {
+                (Some(a), Some(b))
+            }
             Field::Position(_) => (None, None),
         };
-        first.into_iter().chain(second)
+        first.into_iter().chain(second).chain(if let Field::Dated(.., day) = self { day } else { None })
     }
 
     pub fn col(self) -> Option<Col> {
@@ -432,6 +436,37 @@ impl Frame {
     /// Its own filters, and those inside its metric.
     pub fn all_filters(&self) -> impl Iterator<Item = &Filter> {
         self.filters.iter().chain(self.metric.iter().flat_map(|metric| metric.conditions()))
+    }
+
+    /// Visits this frame and every frame inside it.
+    pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Frame)) {
+        visitor(self);
+        for filter in self.all_filters() {
+            if let Test::CompareFrame(_, inner) | Test::Among(inner) | Test::NotAmong(inner) = &filter.test {
+                inner.visit(visitor);
+            }
+        }
+        let mut inner = Vec::new();
+        for metric in self.metrics() {
+            metric.visit(&mut |metric| {
+                inner.extend(if let Metric::Single(frame) = metric { Some(&**frame) } else { None })
+            });
+        }
+        inner.into_iter().for_each(|frame| frame.visit(visitor));
+    }
+
+    /// The fields that it filters on, groups by, measures or shows, without those of inner frames.
+    pub fn fields(&self) -> Vec<Field> {
+        let mut fields: Vec<Field> = self.all_filters().flat_map(Filter::fields).collect();
+        fields.extend(self.keys().iter().chain(self.show.labels()));
+        for metric in self.metrics() {
+            metric.visit(&mut |metric| match metric {
+                Metric::Of(_, field) => fields.push(*field),
+                Metric::Correlation(a, b) => fields.extend([a, b]),
+                _ => {}
+            });
+        }
+        fields
     }
 
     /// The tables that everything but its filters reads.

@@ -46,14 +46,41 @@ const READINGS: usize = 4;
 /// The trained weights.
 #[derive(Debug, Clone, Default)]
 pub struct Model {
-    pub ranker: Ranker,
+    /// They vote.
+    pub rankers: Vec<Ranker>,
     pub gate: Ranker,
 }
 
-static EMBEDDED: LazyLock<Model> = LazyLock::new(|| Model {
-    ranker: Ranker::from_bytes(include_bytes!("../weights/ranker.bin")).unwrap_or_default(),
-    gate: Ranker::from_bytes(include_bytes!("../weights/gate.bin")).unwrap_or_default(),
-});
+/// Names the stored form and its version.
+const MAGIC: &[u8; 8] = b"tietabl1";
+
+impl Model {
+    /// The weights that ship with tieout.
+    pub fn embedded() -> &'static Model {
+        static MODEL: LazyLock<Model> =
+            LazyLock::new(|| Model::from_bytes(include_bytes!("../data/weights.bin")).unwrap_or_default());
+        &MODEL
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = MAGIC.to_vec();
+        for stored in std::iter::once(&self.gate).chain(&self.rankers).map(Ranker::to_bytes) {
+            bytes.extend((stored.len() as u32).to_le_bytes());
+            bytes.extend(stored);
+        }
+        bytes
+    }
+
+    /// `None` if the bytes are not a stored model.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Model> {
+        let mut rest = bytes.strip_prefix(MAGIC)?;
+        let mut stored = std::iter::from_fn(|| {
+            let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
+            Ranker::from_bytes(rest.split_off(..length as usize)?)
+        });
+        Some(Model { gate: stored.next()?, rankers: stored.collect() })
+    }
+}
 
 pub struct TablePlanner {
     schema: Schema,
@@ -69,7 +96,7 @@ impl TablePlanner {
     }
 
     /// Builds and ranks the readings of a question, as if the `hidden` column were not there.
-    pub fn search(&self, question: &str, history: &[Turn], ranker: &Ranker, hidden: Option<Col>) -> Search<'_> {
+    pub fn search(&self, question: &str, history: &[Turn], rankers: &[Ranker], hidden: Option<Col>) -> Search<'_> {
         let question = Question::new(question);
         let links = self.linker.link(&self.schema, &question, hidden);
         let earlier =
@@ -79,7 +106,7 @@ impl TablePlanner {
         Search::new(
             Context { schema: &self.schema, linker: &self.linker, question, links, earlier, asked, hidden },
             &self.encodings,
-            ranker,
+            rankers,
         )
     }
 
@@ -149,6 +176,7 @@ fn earlier(turn: usize, past: &Turn) -> Option<Earlier> {
 
 impl Planner for TablePlanner {
     fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
-        self.judge(&self.search(question, history, &EMBEDDED.ranker, None), &EMBEDDED.gate, history)
+        let Model { rankers, gate } = Model::embedded();
+        self.judge(&self.search(question, history, rankers, None), gate, history)
     }
 }

@@ -1,10 +1,13 @@
 //! Why a reading might be right: which words each of its parts claims.
 
+use std::hash::Hash;
 use std::ops::Add;
+
+use rustc_hash::FxHashMap;
 
 use tieout_lang::rank::Key;
 
-use crate::frame::Col;
+use crate::frame::{Col, fingerprint};
 use crate::link::Match;
 use crate::question::Mask;
 
@@ -115,10 +118,29 @@ impl<T> Pool<T> {
         self.0.iter()
     }
 
+    /// The highest scoring, in order, with at most `proofs` ways to reach each value.
+    pub fn best_distinct(self, count: usize, proofs: usize, score: impl Fn(&Proof) -> f32) -> Pool<T>
+    where
+        T: Hash,
+    {
+        let mut seen: FxHashMap<u64, usize> = FxHashMap::default();
+        let is_new = |part: &Part<T>| {
+            let count = seen.entry(fingerprint(&part.value)).or_default();
+            *count += 1;
+            *count <= proofs
+        };
+        Pool(self.best(count.saturating_mul(4), score).0.into_iter().filter(is_new).take(count).collect())
+    }
+
     /// The highest scoring, in order.
     pub fn best(self, count: usize, score: impl Fn(&Proof) -> f32) -> Pool<T> {
         let mut order: Vec<(f32, usize)> = self.0.iter().map(|part| -score(&part.proof)).zip(0..).collect();
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let ahead = |a: &(f32, usize), b: &(f32, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        if order.len() > count {
+            order.select_nth_unstable_by(count, ahead);
+            order.truncate(count);
+        }
+        order.sort_unstable_by(ahead);
         let mut parts: Vec<Option<Part<T>>> = self.0.into_iter().map(Some).collect();
         Pool(order.iter().take(count).filter_map(|(_, index)| parts[*index].take()).collect())
     }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use tieout_lang::rank::Key;
-use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, stem, times, tokens};
+use tieout_lang::{NumberMention, TimeMention, Token, data_lines, is_known_word, numbers, stem, times, tokens};
 
 use crate::form::{self, Form};
 
@@ -54,7 +54,7 @@ concepts!(
     First Last Each Per Share Ratio Difference Growth Fall Cagr Times Plus Double Triple Half Not Rest All Both Same
     Previous Next Sort Descending Missing Negative Positive Contains Starts Ends Year Quarter Month Day Weekday Weekend
     Decade Duration Who When Where Refer Continue Flip Correlation Opinion Forecast Why Write
-    Weighted Week Place Majority Any Trend Steady Outlier High Low Repeat Scored Conceded Close Rout Drawn
+    Weighted Week Place Majority Any Trend Steady Outlier High Low Repeat Scored Conceded Close Rout Drawn Boss ToDate
 );
 
 impl From<Concept> for Key {
@@ -204,6 +204,18 @@ fn find_times(tokens: &[Token]) -> Vec<TimeMention> {
             (time.span.start, time.quarter) = (start, Some(4));
         }
     }
+    // "2022-24"
+    let range_end = |time: &TimeMention| {
+        let (at, year) = (time.span.end + 1, time.year.filter(|_| time.is_year())?);
+        let short: i32 = word(at).parse().ok().filter(|_| word(at - 1) == "-" && word(at).len() == 2)?;
+        (short > year % 100 + 1).then(|| TimeMention {
+            span: at..at + 1,
+            year: Some(year / 100 * 100 + short),
+            ..time.clone()
+        })
+    };
+    found.extend(found.iter().filter_map(range_end).collect::<Vec<_>>());
+    found.sort_by_key(|time| time.span.start);
     found
 }
 
@@ -237,17 +249,8 @@ fn find_cues(tokens: &[Token]) -> Vec<Cue> {
                 cues.push(Cue { concept: *concept, tokens: mask(&(at..at + words.len())) });
             }
         }
-        let before_than = tokens[at + 1..].iter().take(4).any(|next| next.text == "than" || next.text == "or");
-        let is_graded = |ending: &str| listed.is_empty() && token.text.len() > 4 && token.text.ends_with(ending);
-        let nouns =
-            ["interest", "invest", "forest", "request", "guest", "harvest", "arrest", "contest", "protest", "suggest"];
-        if (is_graded("est") || is_graded("most"))
-            && !nouns.contains(&token.text.as_str())
-            && !token.text.ends_with("west")
-        {
-            cues.push(Cue { concept: Concept::Most, tokens: 1 << at });
-        } else if is_graded("ier") || is_graded("er") && (before_than || at + 2 >= tokens.len()) {
-            cues.push(Cue { concept: Concept::More, tokens: 1 << at });
+        if listed.is_empty() {
+            cues.extend(degree(tokens, at).map(|concept| Cue { concept, tokens: 1 << at }));
         }
     }
     // "least" inside "at least" signals nothing of its own.
@@ -259,4 +262,30 @@ fn find_cues(tokens: &[Token]) -> Vec<Cue> {
             || matches!(cue.concept, Concept::More | Concept::Less | Concept::Count | Concept::Ratio | Concept::Not)
     });
     cues
+}
+
+/// What a superlative or comparative signals, if the word is one.
+fn degree(tokens: &[Token], at: usize) -> Option<Concept> {
+    const NOUNS: [&str; 12] = [
+        "interest", "forest", "request", "harvest", "arrest", "contest", "protest", "suggest", "almost", "digest",
+        "earnest", "modest",
+    ];
+    let word = Some(tokens[at].text.as_str())
+        .filter(|word| word.len() > 4 && !NOUNS.contains(word) && !word.ends_with("west"))?;
+    let is_adjective = |root: &str| {
+        let undoubled = root.strip_suffix(|last| root[..root.len() - char::len_utf8(last)].ends_with(last));
+        let in_y = root.strip_suffix('i').map(|root| format!("{root}y"));
+        [Some(root.into()), Some(format!("{root}e")), undoubled.map(String::from), in_y]
+            .iter()
+            .flatten()
+            .any(|word: &String| is_known_word(word))
+    };
+    if word.ends_with("most") || word.ends_with("iest") || word.strip_suffix("est").is_some_and(is_adjective) {
+        return Some(if word.starts_with("un") { Concept::Least } else { Concept::Most });
+    }
+    let root = word.strip_suffix("er")?;
+    let than = tokens[at + 1..].iter().take(4).position(|next| next.text == "than");
+    let is_graded =
+        is_known_word(&format!("{root}est")) || root.ends_with('i') && is_adjective(root) && !is_known_word(word);
+    (is_graded || than == Some(0) || than.is_some() && root.ends_with('i')).then_some(Concept::More)
 }

@@ -48,6 +48,8 @@ pub struct Schema {
     pub tables: Vec<TableId>,
     pub views: Vec<View>,
     keys: Vec<(Col, Col)>,
+    /// Columns that point at other rows of their own table, each with the column that it points at.
+    pub hierarchies: Vec<(Col, Col)>,
     /// By table: the fields that name a row, best first.
     labels: Vec<Vec<Field>>,
 }
@@ -55,9 +57,16 @@ pub struct Schema {
 impl Schema {
     pub fn new(catalog: &Arc<Catalog>) -> Schema {
         let tables = (0..catalog.tables.len()).filter(|&table| catalog.tables[table].shape == Shape::Records).collect();
-        let mut schema =
-            Schema { catalog: catalog.clone(), tables, views: Vec::new(), keys: Vec::new(), labels: Vec::new() };
-        schema.keys = schema.find_keys();
+        let mut schema = Schema {
+            catalog: catalog.clone(),
+            tables,
+            views: Vec::new(),
+            keys: Vec::new(),
+            hierarchies: Vec::new(),
+            labels: Vec::new(),
+        };
+        (schema.hierarchies, schema.keys) =
+            schema.find_keys().into_iter().partition(|(from, to)| from.table == to.table);
         schema.views = schema.tables.iter().flat_map(|&base| schema.views_from(base)).collect();
         schema.labels = (0..catalog.tables.len()).map(|table| schema.find_labels(table)).collect();
         schema
@@ -111,6 +120,27 @@ impl Schema {
         self.column(col).role == Role::Measure && self.column(col).kind.is_number() && self.target(col).is_none()
     }
 
+    /// Whether one row can have both columns.
+    pub fn are_joined(&self, a: Col, b: Col) -> bool {
+        let reaches = |from: Col, to: Col| self.views[self.view_of(from.table)].reaches(to.table);
+        reaches(a, b) || reaches(b, a)
+    }
+
+    /// The column that says what a table's only measure is in each row, as in an export of many indicators.
+    pub fn indicator(&self, table: TableId) -> Option<Col> {
+        const HEADERS: [&str; 9] =
+            ["indicator", "metric", "measure", "series", "variable", "statistic", "kpi", "scenario", "line item"];
+        let says_what = |col: &Col| {
+            let (column, name) = (self.column(*col), self.column(*col).name.to_lowercase().replace('_', " "));
+            column.kind == Kind::Text
+                && column.profile.distinct > 1
+                && HEADERS.iter().any(|header| name.contains(header))
+        };
+        self.columns(table)
+            .find(says_what)
+            .filter(|_| self.columns(table).filter(|col| self.is_measure(*col)).count() == 1)
+    }
+
     pub fn grain(&self, col: Col) -> Option<Grain> {
         if let Role::Time(grain) = self.column(col).role { Some(grain) } else { None }
     }
@@ -124,7 +154,7 @@ impl Schema {
         match field {
             Field::Column(col) => self.column(col).kind.is_number(),
             Field::Part(_, part) => part <= DatePart::Day,
-            Field::FullName(..) => false,
+            Field::FullName(..) | Field::Dated(..) => false,
             _ => true,
         }
     }
@@ -164,8 +194,7 @@ impl Schema {
             });
         // A dictionary that was cut cannot show that a large table's key is unique.
         let names_one_row = |to: Col| self.is_unique(to) || !self.column(to).profile.complete;
-        let mut keys: Vec<(Col, Col)> =
-            pairs.filter(|(from, to)| from.table != to.table && names_one_row(*to)).collect();
+        let mut keys: Vec<(Col, Col)> = pairs.filter(|(from, to)| from != to && names_one_row(*to)).collect();
         keys.sort_unstable();
         keys.dedup();
         keys
@@ -206,9 +235,16 @@ impl Schema {
             let variety = column.profile.distinct as f64 / self.table(table).rows.max(1) as f64;
             let sample = column.profile.values.iter().take(20).map(|(value, _)| value.to_string().len());
             let length = sample.clone().sum::<usize>() as f64 / sample.count().max(1) as f64;
+            let is_code = column
+                .profile
+                .values
+                .iter()
+                .take(20)
+                .all(|(value, _)| !value.to_string().contains(|c: char| c.is_lowercase() || c == ' '));
             let score = variety.sqrt() - 0.04 * col.column.min(10) as f64
                 + if is_text && (header.contains("name") || header.contains("title")) { 0.6 } else { 0.0 }
                 + if is_text && stems(&column.name) == own_name { 0.5 } else { 0.0 }
+                - if is_code { 0.25 } else { 0.0 }
                 - if column.role != Role::Category || !(3.5..60.0).contains(&length) { 0.6 } else { 0.0 }
                 - if self.target(col).is_some() { 0.6 } else { 0.0 };
             scored.push((score, Field::Column(col)));

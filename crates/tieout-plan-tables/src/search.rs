@@ -41,8 +41,8 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// An untrained ranker leaves the candidates in the order of their search scores.
-    pub(crate) fn new(context: Context<'a>, encodings: &Encodings, ranker: &Ranker) -> Search<'a> {
+    /// Without a ranker, the candidates stay in the order of their search scores.
+    pub(crate) fn new(context: Context<'a>, encodings: &Encodings, rankers: &[Ranker]) -> Search<'a> {
         let (drafts, claims) = context.build();
         let score = |proof: &Proof| context.question.weight(proof.covered) - proof.cost;
         let best = drafts.first().map_or(0.0, |draft| score(&draft.proof));
@@ -63,11 +63,13 @@ impl<'a> Search<'a> {
                 belief: 0.0,
             });
         }
-        let scores = if ranker.is_trained() {
-            ranker.scores(&Describer::new(&context, &claims).assembly(&candidates))
-        } else {
-            candidates.iter().map(|candidate| 4.0 * candidate.prior).collect()
+        let assembly = Describer::new(&context, &claims).assembly(&candidates);
+        let votes: Vec<Vec<f32>> = rankers.iter().map(|ranker| ranker.scores(&assembly)).collect();
+        let score = |(at, candidate): (usize, &Candidate)| match votes.len() {
+            0 => 4.0 * candidate.prior,
+            count => votes.iter().map(|scores| scores[at]).sum::<f32>() / count as f32,
         };
+        let scores: Vec<f32> = candidates.iter().enumerate().map(score).collect();
         candidates.iter_mut().zip(softmax(&scores)).for_each(|(candidate, belief)| candidate.belief = belief);
         candidates.sort_by(|a, b| b.belief.total_cmp(&a.belief));
         Search { context, claims, candidates }
@@ -103,23 +105,17 @@ impl<'a> Search<'a> {
         self.candidates[candidate].prior
     }
 
-    /// The names of the columns that a candidate filters on, groups by or measures.
+    /// The names of the columns that a candidate uses, at any depth.
     pub fn column_names(&self, candidate: usize) -> Vec<&str> {
-        let frame = &self.candidates[candidate].frame;
-        let mut fields: Vec<_> = frame
-            .all_filters()
-            .filter(|f| !matches!(f.test, Test::Among(_) | Test::NotAmong(_)))
-            .flat_map(Filter::fields)
-            .collect();
-        fields.extend(frame.keys());
-        for metric in frame.metrics() {
-            metric.visit(&mut |metric| fields.extend(metric.field()));
-        }
-        fields
-            .into_iter()
-            .flat_map(|field| field.columns())
-            .map(|col| self.context.schema.column(col).name.as_str())
-            .collect()
+        let mut columns = Vec::new();
+        self.candidates[candidate]
+            .frame
+            .visit(&mut |frame| columns.extend(frame.fields().into_iter().flat_map(|field| field.columns())));
+        let mut names: Vec<&str> =
+            columns.into_iter().map(|col| self.context.schema.column(col).name.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// Whether a candidate explains about as much of the question as any does.

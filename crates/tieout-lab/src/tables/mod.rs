@@ -1,5 +1,6 @@
 //! The sets that the table planner learns from and is measured on, and its training.
 
+mod inspect;
 mod practice;
 pub mod spider;
 pub mod sqa;
@@ -14,6 +15,7 @@ use serde_json::Value;
 use tieout_core::{Catalog, SourceError};
 
 use crate::questions::Question;
+pub use inspect::Inspection;
 pub use train::Training;
 
 /// The conversations of one set over one catalog.

@@ -1,7 +1,7 @@
 //! Puts one lesson to the planner, and keeps what it can learn from.
 
 use rustc_hash::FxHashMap;
-use tieout_core::{Proposal, Turn};
+use tieout_core::{Catalog, Proposal, Role, Turn};
 use tieout_lang::rank::{Assembled, Example};
 use tieout_plan_tables::{Model, Search, Standing, TablePlanner};
 
@@ -15,7 +15,7 @@ const LIKELY_WRONG: usize = 90;
 const RANDOM_WRONG: usize = 40;
 /// A right candidate counts as sound if its search score is this near the best right one's, and not far below all.
 const SOUND_MARGIN: f32 = 0.45;
-const LEAST_MERIT: f32 = -2.2;
+const LEAST_WORTH: f32 = -3.0;
 /// The least confidence that is answered, as in the planner's default policy.
 const ANSWERED: f64 = 0.5;
 
@@ -90,25 +90,43 @@ fn mark(search: &Search, gold: &Gold) -> Vec<bool> {
     search.candidates().map(is_right).collect()
 }
 
-/// The right candidates that are not right by luck: they use the columns that the gold code does, and explain the most.
-fn sound(search: &Search, gold: &Gold, right: &[bool]) -> Vec<bool> {
-    let code = gold.code().filter(|_| !gold.is_unanswerable());
-    let strays = |candidate: usize| {
-        let names = search.column_names(candidate);
-        code.as_ref().map_or(0, |code| names.iter().filter(|name| !code.contains(&name.to_lowercase())).count())
+/// The right candidates that are not right by luck, and how far they can be trusted, from 0 to 1. They use the
+/// columns that the gold code does, and explain the most.
+fn sound(search: &Search, gold: &Gold, right: &[bool], catalog: &Catalog) -> (Vec<bool>, f32) {
+    let code = gold.code().filter(|_| !gold.is_unanswerable()).unwrap_or_default();
+    let is_coded = |name: &&str| {
+        let name = name.to_lowercase();
+        let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && c != '_');
+        code.match_indices(&name)
+            .any(|(at, _)| is_edge(code[..at].chars().next_back()) && is_edge(code[at + name.len()..].chars().next()))
     };
-    let merit = |candidate: usize| search.prior(candidate) - 0.7 * strays(candidate) as f32;
-    let merits: Vec<f32> =
-        search.candidates().map(|candidate| if right[candidate] { merit(candidate) } else { f32::MIN }).collect();
-    let best = merits.iter().copied().fold(LEAST_MERIT, f32::max);
-    merits.iter().map(|merit| *merit > best - SOUND_MARGIN).collect()
+    // A join's keys and a function's name are in the code too, so only measures must be used.
+    let columns = catalog.tables.iter().flat_map(|table| &table.columns);
+    let mut needed: Vec<&str> =
+        columns.filter(|column| column.role == Role::Measure).map(|column| &*column.name).filter(is_coded).collect();
+    needed.sort_unstable();
+    needed.dedup();
+    let merit = |candidate: usize| {
+        let names = search.column_names(candidate);
+        let strays = names.iter().filter(|name| !code.is_empty() && !is_coded(name)).count();
+        let worth = search.prior(candidate) - needed.iter().filter(|name| !names.contains(name)).count() as f32;
+        (worth - 0.5 * strays as f32, worth)
+    };
+    let merits: Vec<Option<(f32, f32)>> =
+        search.candidates().map(|candidate| right[candidate].then(|| merit(candidate))).collect();
+    let best = merits.iter().flatten().filter(|(_, worth)| *worth > LEAST_WORTH).max_by(|a, b| a.0.total_cmp(&b.0));
+    let Some(&(best, worth)) = best else { return (vec![false; right.len()], 0.0) };
+    // The more distinct answers there could be, the less likely is luck.
+    let by_luck = right.iter().filter(|right| **right).count() as f32 / right.len() as f32;
+    let trust = (0.5 * (worth + 0.5).min(0.0) * (1.0 + 8.0 * by_luck)).exp();
+    (merits.iter().map(|merit| merit.is_some_and(|(merit, _)| merit > best - SOUND_MARGIN)).collect(), trust)
 }
 
 impl Practice<'_> {
     fn turn(&mut self, question: &str, gold: &Gold, history: &[Turn]) -> Turn {
-        let search = self.planner.search(question, history, &self.model.ranker, None);
+        let search = self.planner.search(question, history, &self.model.rankers, None);
         let right = mark(&search, gold);
-        let sound = sound(&search, gold, &right);
+        let (sound, trust) = sound(&search, gold, &right, &self.lesson.catalog);
         let first_right = sound.iter().position(|sound| *sound);
         let leader = search.answers().first().map(|answer| answer.leader);
         let standing = match leader {
@@ -120,11 +138,11 @@ impl Practice<'_> {
         let is_sound = history.iter().all(|turn| turn.plan.as_ref().is_none_or(|plan| plan.confidence > 0.5));
         if first_right.is_some() {
             let chosen = choose(&sound, &right, &mut self.random);
-            let weight = self.course.weight * if is_sound { 1.0 } else { 0.3 };
+            let weight = self.course.weight * trust * if is_sound { 1.0 } else { 0.3 };
             let right = chosen.iter().map(|index| right[*index]).collect();
             self.harvest.rankings.push(Assembled { candidates: search.features(&chosen), right, weight });
         }
-        let weight = if self.course.is_analysts { 1.0 } else { 0.2 * self.course.weight };
+        let weight = if self.course.is_analysts { self.course.weight } else { 0.2 * self.course.weight };
         self.harvest.doubts.extend(doubt(&search, standing, weight));
 
         let proposal = self.planner.judge(&search, &self.model.gate, history);
@@ -137,16 +155,18 @@ impl Practice<'_> {
         if verdict != Verdict::Right {
             let miss = self.miss(&search, gold, history, [leader, first_right]);
             let confidence = proposal.plans.first().map_or(0.0, |plan| plan.confidence);
-            self.harvest
-                .misses
-                .push(format!("{verdict} {standing:?} {confidence:.2} {}: {question}{miss}", self.lesson.name));
+            self.harvest.misses.push(format!(
+                "{verdict} {standing:?} {confidence:.2} {}{}: {question}{miss}",
+                if is_sound { "" } else { "adrift " },
+                self.lesson.name
+            ));
         }
         if let Some(leader) =
             leader.filter(|_| standing == Standing::Right && self.course.is_analysts && self.random.f32() < 0.12)
         {
             // Without a column that it needs, the same question has no answer.
             if let Some(hidden) = self.random.choice(search.needed_columns(leader)) {
-                let without = self.planner.search(question, history, &self.model.ranker, Some(hidden));
+                let without = self.planner.search(question, history, &self.model.rankers, Some(hidden));
                 if without
                     .answers()
                     .first()
@@ -158,7 +178,7 @@ impl Practice<'_> {
         }
         let followed = if gold.is_unanswerable() { first_right } else { first_right.or(leader) };
         let mut plan = followed.and_then(|candidate| self.planner.plan(&search, candidate, history));
-        plan.iter_mut().for_each(|plan| plan.confidence = if first_right.is_some() { 1.0 } else { 0.5 });
+        plan.iter_mut().for_each(|plan| plan.confidence = if trust > 0.3 { 1.0 } else { 0.5 });
         let outcome = followed.filter(|_| !gold.is_unanswerable()).map(|candidate| search.outcome(candidate));
         Turn { question: question.into(), plan, outcome }
     }

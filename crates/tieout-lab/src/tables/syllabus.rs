@@ -5,13 +5,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tieout_core::{Catalog, SourceError};
+use tieout_plan_tables::{Generated, Recipe, TablePlanner};
 use tieout_read::ReadOptions;
+
+use crate::questions::Question;
 
 use super::{Gold, Lesson, failed, spider, sqa, wtq};
 use crate::{crtqa, questions};
 
 /// Kinds of question set that are about tables of records.
 const KINDS: [&str; 3] = ["table", "messy", "database"];
+
+const GENERATED_FOR_A_TABLE: usize = 4;
 
 pub struct Course {
     pub name: String,
@@ -39,6 +44,9 @@ pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, 
             is_analysts: true,
         });
     }
+    let tables = courses.iter().flat_map(|course| &course.lessons).map(|lesson| (&lesson.name, lesson));
+    let lessons = tables.collect::<BTreeMap<_, _>>().into_values().filter_map(generated).collect();
+    courses.push(Course { name: "generated".into(), lessons, weight: 0.4, is_analysts: true });
     if keep == 0.0 {
         return Ok(courses);
     }
@@ -60,6 +68,24 @@ pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, 
         courses.push(Course { name: name.into(), lessons, weight, is_analysts: false });
     }
     Ok(courses)
+}
+
+/// Conversations made from programs over a lesson's tables.
+fn generated(lesson: &Lesson) -> Option<Lesson> {
+    let seed = lesson.name.bytes().map(u64::from).sum();
+    let recipe = Recipe { kinds: Vec::new(), depth: 3, unanswerable: 0.08, seed };
+    let turn = |turn: Generated| {
+        let (how, expect) =
+            turn.answer.map(|(program, outcome)| (program.sql().into(), outcome.to_json())).unwrap_or_default();
+        (
+            turn.question.clone(),
+            Gold::Expected(Question { q: turn.question, expect, tolerance: None, as_printed: false, how }),
+        )
+    };
+    let conversations = TablePlanner::new(&lesson.catalog)?.generate(&recipe, GENERATED_FOR_A_TABLE);
+    let dialogues = conversations.into_iter().map(|turns| turns.into_iter().map(turn).collect()).collect();
+    let is_held = lesson.catalog.tables.iter().all(|table| table.is_held());
+    is_held.then(|| Lesson { name: lesson.name.clone(), catalog: lesson.catalog.clone(), dialogues })
 }
 
 /// The two Wikipedia sets share tables, so each one's dev tables stay out of both trainings.

@@ -16,10 +16,12 @@ use super::syllabus::{Course, courses};
 use super::{Lesson, failed};
 
 const FOLDS: usize = 3;
+/// How many rankers the finished model has.
+const VOTERS: u64 = 3;
 const RANKER: Settings =
-    Settings { epochs: 4, wide_rate: 0.1, deep_rate: 0.03, decay: 2e-3, dropout: 0.1, least_examples: 3, seed: 1 };
+    Settings { epochs: 4, wide_rate: 0.07, deep_rate: 0.01, decay: 2e-3, dropout: 0.15, least_examples: 3, seed: 1 };
 const GATE: Settings =
-    Settings { epochs: 5, wide_rate: 0.06, deep_rate: 0.02, decay: 4e-3, dropout: 0.05, least_examples: 2, seed: 1 };
+    Settings { epochs: 4, wide_rate: 0.04, deep_rate: 0.02, decay: 4e-3, dropout: 0.05, least_examples: 2, seed: 1 };
 
 #[derive(Debug, clap::Args)]
 pub struct Training {
@@ -30,7 +32,7 @@ pub struct Training {
     #[arg(long, default_value = "questions")]
     questions: PathBuf,
     /// Where the weights go
-    #[arg(long, default_value = "crates/tieout-plan-tables/weights")]
+    #[arg(long, default_value = "crates/tieout-plan-tables/data/weights.bin")]
     out: PathBuf,
     #[arg(long, default_value_t = 3)]
     rounds: usize,
@@ -68,7 +70,7 @@ impl Training {
                     .iter()
                     .take(FOLDS)
                     .enumerate()
-                    .try_for_each(|(fold, model)| save(model, &folder.join(fold.to_string())))?;
+                    .try_for_each(|(fold, model)| save(model, &folder.join(format!("{fold}.bin"))))?;
             }
         }
         println!("trained in {:.0?}", started.elapsed());
@@ -76,10 +78,8 @@ impl Training {
     }
 
     fn resumed(&self, fold: usize) -> Model {
-        let load = |name: &str| {
-            Ranker::from_bytes(&std::fs::read(self.resume.as_ref()?.join(fold.to_string()).join(name)).ok()?)
-        };
-        Model { ranker: load("ranker.bin").unwrap_or_default(), gate: load("gate.bin").unwrap_or_default() }
+        let stored = self.resume.as_ref().and_then(|folder| std::fs::read(folder.join(format!("{fold}.bin"))).ok());
+        stored.and_then(|bytes| Model::from_bytes(&bytes)).unwrap_or_default()
     }
 
     fn report(&self, courses: &[Course], reaped: &[Reaped]) -> Result<(), SourceError> {
@@ -113,14 +113,13 @@ fn train(reaped: &[Reaped], left_out: usize) -> Model {
     let harvests = || reaped.iter().filter(|(_, fold, _)| *fold != left_out).map(|(.., harvest)| harvest);
     let rankings = harvests().flat_map(|harvest| harvest.rankings.iter().cloned()).collect();
     Model {
-        ranker: Ranker::train_assembled(rankings, &RANKER, 1).pop().unwrap_or_default(),
+        rankers: Ranker::train_assembled(rankings, &RANKER, if left_out == FOLDS { VOTERS } else { 1 }),
         gate: Ranker::train(harvests().flat_map(|harvest| &harvest.doubts), &GATE),
     }
 }
 
-fn save(model: &Model, folder: &Path) -> Result<(), SourceError> {
-    write(&folder.join("ranker.bin"), &model.ranker.to_bytes())?;
-    write(&folder.join("gate.bin"), &model.gate.to_bytes())
+fn save(model: &Model, path: &Path) -> Result<(), SourceError> {
+    write(path, &model.to_bytes())
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), SourceError> {

@@ -4,20 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::Builder;
 use super::conditions::Condition;
 use super::metrics::Metrics;
 use super::selections::{Selection, replaces};
-use crate::frame::{By, Filter, Frame, Pick, Show, Test, fingerprint};
-use crate::proof::{Part, Pool};
+use crate::frame::{By, Filter, Frame, Pick, Show, Test};
+use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
 
 /// How many frames are tried for one question.
 const BEAM: usize = 900;
 /// No head may fill the beam with variations of its filters.
-const SELECTIONS_PER_HEAD: usize = 14;
+const SELECTIONS_PER_HEAD: usize = 10;
 /// How many proofs of one frame are kept.
 const PROOFS_PER_FRAME: usize = 2;
 
@@ -27,7 +25,7 @@ impl Builder<'_> {
         let measures = self.measures();
         let mut simple = self.simple_metrics(&measures);
         conditions.absorb(self.nested_picks(&simple, &conditions));
-        let conditions = conditions.best(70, |proof| self.score(proof));
+        let conditions = conditions.best_distinct(60, 3, |proof| self.score(proof));
         let mut metrics = self.kept_metrics(&measures, &conditions);
         metrics.absorb(self.earlier_values());
         simple.0.splice(0..0, metrics.0.iter().filter(|part| part.proof.covered == 0).cloned());
@@ -35,18 +33,34 @@ impl Builder<'_> {
         metrics.absorb(self.combined_metrics(&simple, &conditions));
         metrics.absorb(simple);
         let heads = self.in_form(self.heads(&metrics, &conditions));
-        let drafts = self.paired(&heads, &self.selections(&conditions), BEAM);
-        let mut frames = self.with_views(drafts);
+        let selections = self.selections(&conditions);
+        let mut drafts = self.paired(&heads, &selections, BEAM);
+        let placed = drafts.0.len();
+        if self.question.has(Concept::Not) {
+            // Words after "never" name another table's rows, which no plain reading explains.
+            let is_plain = |head: &&Part<Frame>| {
+                head.value.pick == Pick::All
+                    && head.value.keys().is_empty()
+                    && head
+                        .value
+                        .metric
+                        .as_ref()
+                        .is_none_or(|metric| metric.field().is_none() && **metric == *metric.leaf())
+            };
+            let plain =
+                Pool(heads.iter().filter(is_plain).cloned().collect()).best_distinct(12, 1, |proof| self.score(proof));
+            let unnegated = selections
+                .iter()
+                .filter(|it| self.question.cues(Concept::Not).all(|cue| cue.tokens & it.proof.cued == 0));
+            let (mut few, none) = (Pool(unnegated.take(5).cloned().collect()), Selection::default());
+            few.add(none, Proof::default());
+            drafts.absorb(self.paired(&plain, &few.best(6, |proof| self.score(proof)), 72));
+        }
+        let mut frames = self.with_views(drafts, placed);
+        let variants = self.variants(&frames);
         frames.absorb(self.in_form(self.sequels(&frames)));
-        let mut proofs: FxHashMap<u64, usize> = FxHashMap::default();
-        let mut frames = frames.best(usize::MAX, |proof| self.score(proof));
-        frames.0.retain(|part| {
-            let count = proofs.entry(fingerprint(&part.value)).or_default();
-            *count += 1;
-            *count <= PROOFS_PER_FRAME
-        });
-        frames.0.truncate(BEAM + 200);
-        frames
+        frames.absorb(variants);
+        frames.best_distinct(BEAM + 100, PROOFS_PER_FRAME, |proof| self.score(proof))
     }
 
     /// `selections` must be in order of score.

@@ -11,7 +11,7 @@ use super::metrics::{Metrics, said_pairs};
 use super::thresholds::fraction;
 use super::{Builder, shared};
 use crate::form::Form;
-use crate::frame::{Combination, Field, Filter, Frame, Metric, Test};
+use crate::frame::{Combination, Field, Filter, Frame, Metric, Pick, Test};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, mask};
 
@@ -101,13 +101,13 @@ impl Builder<'_> {
             pool.add(Combination::Decline, percent + self.cue_of("combine", cue, name(Combination::Decline)));
         }
         if let Some(Metric::Combine(combination, ..)) = self.context.last().and_then(|last| last.metric.as_deref()) {
-            if matches!(combination, Combination::Growth | Combination::Decline | Combination::Ratio) {
+            if matches!(combination, Combination::Growth | Combination::Decline) {
                 // "in dollars", "in people": any follow-up may ask for the plain difference.
                 pool.add(Combination::Difference, self.implied("plain difference", 0.3));
             }
             pool.add(*combination, self.implied("keep combination", 0.15));
         }
-        pool
+        pool.best_distinct(24, 2, |proof| self.score(proof))
     }
 
     pub(super) fn combined_metrics(&self, simple: &Metrics, conditions: &Pool<Condition>) -> Metrics {
@@ -115,11 +115,16 @@ impl Builder<'_> {
         let plain = Pool(
             simple
                 .iter()
-                .filter(|part| part.value.conditions().is_empty() && !part.value.is_truth())
-                .take(22)
+                .filter(|part| {
+                    !part.value.is_truth()
+                        && (part.value.conditions().is_empty()
+                            || matches!(*part.value, Metric::Combine(Combination::Share, ..))
+                                && part.value.conditions().len() == 1)
+                })
                 .cloned()
                 .collect(),
-        );
+        )
+        .best_distinct(22, 2, |proof| self.promise(proof));
         let mut pool = Pool::default();
         let families = [
             (self.shares(&plain, conditions), 50),
@@ -127,11 +132,12 @@ impl Builder<'_> {
             (self.between_measures(simple, &operations), 60),
             (self.against_average(&plain, conditions, &operations), 20),
             (self.recombined(&operations), 30),
+            (self.over_unsaid_base(&plain), 16),
             (self.quantified(conditions), 12),
             (self.places(&plain, conditions), 8),
         ];
         for (family, width) in families {
-            pool.absorb(family.best(width, |proof| self.promise(proof)));
+            pool.absorb(family.best_distinct(width, 2, |proof| self.promise(proof)));
         }
         let mut operands = pool.clone().best(10, |proof| self.promise(proof));
         operands.0.extend(simple.iter().take(16).cloned());
@@ -150,8 +156,17 @@ impl Builder<'_> {
         {
             parts.add([a.value.as_slice(), &b.value].concat(), (a.proof + b.proof).costing(0.1));
         }
+        parts.absorb(self.last_answer());
+        let earlier = self.context.last().map(|last| last.filters.as_slice()).unwrap_or_default();
+        for (index, filter) in earlier.iter().enumerate().filter(|_| !cues.is_empty()) {
+            let detail = Key::from(earlier.len() - index).and(earlier.len());
+            parts.add(
+                vec![filter.clone()],
+                self.implied_of("share of earlier filter", filter.field.col(), detail, 0.05),
+            );
+        }
         let adds_up = |part: &&Part<Arc<Metric>>| {
-            matches!(*part.value, Metric::Count(_) | Metric::Of(Aggregate::Sum | Aggregate::CountDistinct, _))
+            matches!(part.value.leaf(), Metric::Count(_) | Metric::Of(Aggregate::Sum | Aggregate::CountDistinct, _)) && !part.value.any(|m| matches!(m, Metric::ShareOfAll(_) | Metric::Step(..)) || matches!(m, Metric::Combine(how, ..) if !matches!(how, Combination::Sum | Combination::Difference)))
         };
         let whole = self.question.cues(Concept::All).fold(0, |all, cue| all | cue.tokens);
         for (metric, cue) in
@@ -186,7 +201,11 @@ impl Builder<'_> {
         for (a, b) in said_pairs(&points) {
             let alike = a.value[0].field == b.value[0].field
                 || is_period(&a.value) && a.value[0].field.col() == b.value[0].field.col();
-            if alike && a.value != b.value {
+            // A period is compared with another like it, not with an open range.
+            let is_open = |condition: &Condition| {
+                condition.iter().any(|filter| !matches!(filter.test, Test::OneOf(_) | Test::Between(..)))
+            };
+            if alike && a.value != b.value && !(is_period(&a.value) && is_open(&a.value) != is_open(&b.value)) {
                 let (a_value, b_value) = (with_shared_year(&a.value, &b.value), with_shared_year(&b.value, &a.value));
                 let proof = a.proof + b.proof + self.cued_or_implied("contrast", &[Concept::Between], 0.0);
                 if is_period(&a.value) && starts(&a_value) < starts(&b_value) {
@@ -196,7 +215,29 @@ impl Builder<'_> {
                 }
             }
         }
-        for point in &points {
+        let earlier = self.earlier_periods();
+        for (before, now) in earlier.iter().flat_map(|before| points.iter().map(move |now| (before, now))) {
+            if is_period(&now.value)
+                && before.value[0].field.col() == now.value[0].field.col()
+                && before.value != now.value
+            {
+                let mut sides = [with_shared_year(&now.value, &before.value), before.value.clone()];
+                sides.sort_by_key(starts);
+                let [first, second] = sides;
+                pool.add(
+                    (second, first, true),
+                    before.proof + now.proof + self.cued_or_implied("contrast", &[Concept::Between], 0.0),
+                );
+            }
+        }
+        for (answer, other) in
+            self.last_answer().iter().flat_map(|answer| points.iter().map(move |other| (answer, other)))
+        {
+            if answer.value[0].field == other.value[0].field {
+                pool.add((answer.value.clone(), other.value.clone(), false), answer.proof + other.proof);
+            }
+        }
+        for point in points.iter().chain(&earlier) {
             let (filters, proof) = (&point.value, point.proof);
             if let Some(other) = self.other_side(&filters[0]).filter(|_| filters.len() == 1) {
                 pool.add(
@@ -208,14 +249,27 @@ impl Builder<'_> {
             for (index, months) in [-12, -3, -1].into_iter().enumerate() {
                 shifts.add(months, self.implied_of("against the period before", None, index, 0.3));
             }
-            for shift in shifts.iter().filter(|shift| shift.value < 0 && is_period(filters)) {
-                if let Some(before) = self.shifted(filters, shift.value) {
-                    pool.add((filters.clone(), before, true), proof + shift.proof);
+            for shift in shifts.iter().filter(|_| is_period(filters)) {
+                match self.shifted(filters, shift.value) {
+                    Some(before) if shift.value < 0 => pool.add((filters.clone(), before, true), proof + shift.proof),
+                    Some(after) => pool.add((after, filters.clone(), true), proof + shift.proof),
+                    None => {}
                 }
             }
         }
         self.whole_span(&mut pool, &calendars, &points);
-        pool.best(12, |proof| self.score(proof))
+        pool.best_distinct(14, 1, |proof| self.score(proof))
+    }
+
+    /// The things that the last turn picked out.
+    fn last_answer(&self) -> Pool<Condition> {
+        let mut pool = Pool::default();
+        if let Some(answer) =
+            self.context.frames().next().filter(|last| last.pick != Pick::All).and_then(|last| self.answer_filter(last))
+        {
+            pool.add(vec![answer], self.cued_or_implied("the answer", &[Concept::Refer], 0.1));
+        }
+        pool
     }
 
     /// The table's last year against its first, or against a year that the question starts from.
@@ -230,7 +284,40 @@ impl Builder<'_> {
                 continue;
             };
             let latest = vec![Filter::is(field, last)];
-            pool.add((latest.clone(), vec![Filter::is(field, first)], true), self.implied("whole span", 0.5));
+            let ends = self
+                .question
+                .cues(Concept::First)
+                .chain(self.question.cues(Concept::Last))
+                .fold(0, |all, cue| all | cue.tokens);
+            pool.add(
+                (latest.clone(), vec![Filter::is(field, first)], true),
+                self.implied("whole span", 0.5).covering(ends),
+            );
+            for range in
+                self.context.last().iter().flat_map(|last| &last.filters).filter(|filter| filter.field == field)
+            {
+                if let Test::Between(first, last) = &range.test {
+                    let [first, last] = [first, last].map(|year| vec![Filter::is(field, year.clone())]);
+                    pool.add((last, first, true), self.implied("earlier span", 0.1).covering(ends));
+                }
+            }
+            let spans = self
+                .question
+                .numbers
+                .iter()
+                .filter(|n| self.question.cue_after(Concept::Year, mask(&n.span), 1).is_some() && n.value < 100.0);
+            for span in spans.take(1) {
+                let said = self.literal("years of growth", mask(&span.span), None, "")
+                    + self.cued_or_implied("span's unit", &[Concept::Year], 0.0);
+                let ends = points.iter().filter(|point| point.value.len() == 1 && point.value[0].field == field);
+                for (end, proof) in
+                    ends.map(|point| (&point.value, point.proof)).chain([(&latest, Proof::default().costing(0.2))])
+                {
+                    if let Some(start) = self.shifted(end, -12 * span.value as i32) {
+                        pool.add((end.clone(), start, true), said + proof);
+                    }
+                }
+            }
             for point in points
                 .iter()
                 .filter(|point| point.value.len() == 1 && point.value[0].field == field && point.value != latest)
@@ -256,6 +343,7 @@ impl Builder<'_> {
             let (first, second, in_time) = &rival.value;
             let combination = match operation.value {
                 Combination::Sum | Combination::Product => continue,
+                Combination::Share if *in_time && operation.proof.covered == 0 => continue,
                 Combination::Cagr(_) => match years_between(first, second).filter(|_| *in_time) {
                     Some(years) => Combination::Cagr(years),
                     None => continue,
@@ -270,7 +358,7 @@ impl Builder<'_> {
             }
         }
         let mut pool = Pool::default();
-        for Part { value: (combination, (a, b)), proof } in &plans.best(28, |proof| self.score(proof)) {
+        for Part { value: (combination, (a, b)), proof } in &plans.best_distinct(32, 1, |proof| self.score(proof)) {
             for metric in plain.iter().take(14) {
                 let side = |filters| Metric::within(filters, &metric.value);
                 pool.add_with(*proof + metric.proof, || Metric::combine(*combination, &side(a), &side(b)));

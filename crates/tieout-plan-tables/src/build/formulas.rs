@@ -35,7 +35,11 @@ fn parse(line: &str) -> Option<Formula> {
     let signs = [(" * ", Operator::Multiply), (" / ", Operator::Divide), (" - ", Operator::Subtract)];
     let (operator, (left, right)) =
         signs.into_iter().find_map(|(sign, operator)| Some((operator, definition.split_once(sign)?)))?;
-    let is_percentage = names.contains("margin") || names.contains("rate");
+    let is_percentage =
+        ["margin", "rate", "return on equity", "return on assets", "occupancy", "turnout", "yield", "utili"]
+            .iter()
+            .any(|word| names.contains(word))
+            && !names.contains("adr");
     Some(Formula {
         names: phrases(names, ','),
         operator,
@@ -52,9 +56,29 @@ impl Builder<'_> {
             else {
                 continue;
             };
-            let proof = self.literal("formula", tokens, None, index).costing(0.2);
+            let named = self
+                .links
+                .columns
+                .iter()
+                .filter(|link| link.found.tokens & tokens == tokens && self.schema.is_measure(link.col));
+            let rival = named.map(|link| link.found.quality).fold(0.0, f32::max);
+            if rival > 0.9 && self.schema.tables.len() == 1 {
+                continue;
+            }
+            let proof = self.literal("formula", tokens, None, index).costing(0.2)
+                + self.implied_of("formula's rival", None, (rival * 4.0) as usize, 0.3 * rival);
             let rights = self.sides(&formula.sides[1], measures);
-            for left in &self.sides(&formula.sides[0], measures) {
+            // A table that states its revenue needs no formula for it.
+            let stated = if formula.operator == Operator::Multiply {
+                self.columns_named(&formula.names[..2])
+            } else {
+                Vec::new()
+            };
+            for left in self
+                .sides(&formula.sides[0], measures)
+                .iter()
+                .filter(|left| stated.iter().all(|col| left.value.tables().all(|table| table != col.table)))
+            {
                 for right in rights.iter().filter(|right| right.value != left.value) {
                     self.apply_formula(
                         pool,
@@ -84,9 +108,11 @@ impl Builder<'_> {
             );
         }
         let [Field::Column(left), Field::Column(right)] = fields else { return };
-        if left.table != right.table {
+        if left.table != right.table && (formula.operator != Operator::Multiply || !self.schema.are_joined(left, right))
+        {
             return;
         }
+        let proof = if left.table == right.table { proof } else { proof + self.implied("across tables", 0.2) };
         for aggregate in
             aggregates.iter().filter(|part| formula.operator != Operator::Divide || part.value != Aggregate::Sum)
         {
@@ -95,7 +121,7 @@ impl Builder<'_> {
         }
     }
 
-    fn find_phrase(&self, stems: &Stems) -> Option<Mask> {
+    pub(super) fn find_phrase(&self, stems: &[String]) -> Option<Mask> {
         let windows = self.question.tokens.windows(stems.len());
         let start = windows.into_iter().position(|window| window.iter().map(|token| &token.stem).eq(stems))?;
         Some(mask(&(start..start + stems.len())))

@@ -8,7 +8,7 @@ use super::conditions::Condition;
 use super::labels::Grouping;
 use super::metrics::{AGGREGATES, Metrics};
 use super::{Builder, shared};
-use crate::frame::{By, DatePart, Field, Frame, Metric, Pick, Show};
+use crate::frame::{By, Combination, DatePart, Field, Frame, Metric, Pick, Show};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, precedes};
 
@@ -62,17 +62,36 @@ impl Builder<'_> {
             (self.listed_rows(&lists), 130),
             (self.rows_in_time(&lists), 110),
             (self.several_metrics(metrics, &groupings), 40),
+            (self.kept_heads(), 3),
         ];
         let mut pool = Pool::default();
         for (family, width) in families {
-            pool.absorb(family.best(width, |proof| self.promise(proof)));
+            pool.absorb(family.best_distinct(width, 2, |proof| self.promise(proof)));
         }
         pool
     }
 
+    /// An earlier question again, of other rows.
+    fn kept_heads(&self) -> Pool<Frame> {
+        let mut pool = Pool::default();
+        for (age, frame) in self.context.frames().enumerate().take(3) {
+            pool.add(
+                head(frame.by.clone(), frame.metric.as_ref(), &frame.pick, frame.show.clone()),
+                self.implied_of("keep head", None, age, 0.15 * age as f32),
+            );
+        }
+        pool
+    }
+
+    fn sums_years(&self, metric: &Metric) -> bool {
+        metric.any(|metric| matches!(metric, Metric::Of(Aggregate::Sum, Field::Column(col)) if self.schema.grain(*col).is_some()))
+    }
+
     fn whole_heads(&self, metrics: &Metrics) -> Pool<Frame> {
         let mut pool = Pool::default();
-        for metric in metrics.iter().filter(|metric| !metric.value.spans_groups()) {
+        for metric in metrics.iter().filter(|metric| {
+            !metric.value.spans_groups() && !(self.sums_years(&metric.value) && metric.value.conditions().is_empty())
+        }) {
             pool.add(head(By::Whole, Some(&metric.value), &Pick::All, Show::Metric), metric.proof);
         }
         pool
@@ -123,9 +142,20 @@ impl Builder<'_> {
         for pick in picks {
             let (mut pool, endings) = (Pool::default(), self.endings(&pick.value));
             let wants_truth = pick.proof.covered == 0 && pick.value == Pick::Having(Comparison::Equal, 1.into());
+            let wants_change = pick.proof.cued == 0
+                && pick.proof.named == 0
+                && pick.proof.covered != 0
+                && matches!(pick.value, Pick::Having(..));
             let suits = |metric: &&Part<Arc<Metric>>| {
                 let is_fixed = matches!(metric.value.leaf(), Metric::Single(_) | Metric::Earlier(..));
-                metric.value.is_truth() == wants_truth && !is_fixed && metric.proof.fits(&pick.proof)
+                let is_change = matches!(
+                    *metric.value,
+                    Metric::Step(..) | Metric::Combine(Combination::Difference | Combination::Growth, ..)
+                );
+                metric.value.is_truth() == wants_truth
+                    && (is_change || !wants_change)
+                    && !is_fixed
+                    && metric.proof.fits(&pick.proof)
             };
             for metric in metrics.iter().filter(suits) {
                 // A group's share of all ranks as its metric does.
@@ -153,7 +183,7 @@ impl Builder<'_> {
                 let steps = metric.any(|metric| matches!(metric, Metric::Step(..)));
                 // Rows serve where each group is one row.
                 let is_redundant = names_rows && !steps || metric.field().is_some_and(|field| keys.contains(&field));
-                if !is_redundant && (is_timeline || !steps) {
+                if !is_redundant && (is_timeline || !steps) && !self.sums_years(metric) {
                     plans.add((&grouping.value, *metric, *pick, *ending), *proof + grouping.proof);
                 }
             }
@@ -165,12 +195,13 @@ impl Builder<'_> {
         pool
     }
 
-    fn orders_time(&self, field: Field) -> bool {
+    pub(super) fn orders_time(&self, field: Field) -> bool {
         match field {
             Field::Column(col) => {
                 self.schema.is_timeline(col) || self.schema.grain(col).is_some() && self.schema.is_numeric(field)
             }
             Field::Part(_, part) => !matches!(part, DatePart::MonthName | DatePart::WeekdayName),
+            Field::Dated(..) => true,
             _ => false,
         }
     }

@@ -12,10 +12,11 @@ use crate::question::Concept;
 use crate::schema::View;
 
 impl Builder<'_> {
-    pub(super) fn with_views(&self, drafts: Pool<Frame>) -> Pool<Frame> {
+    /// The drafts are in order of score up to `unplaced`.
+    pub(super) fn with_views(&self, drafts: Pool<Frame>, unplaced: usize) -> Pool<Frame> {
         let mut pool = Pool::default();
         for (place, Part { value: frame, proof }) in drafts.0.into_iter().enumerate() {
-            if place < 120 {
+            if place < 120 || place >= unplaced {
                 self.exclusions(&mut pool, &frame, proof);
                 self.intersections(&mut pool, &frame, proof);
             }
@@ -150,7 +151,7 @@ impl Builder<'_> {
     /// "who never bought X", "artists with no album", "A but not B".
     fn exclusions(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
         let unused = self.question.cues(Concept::Not).find(|cue| cue.tokens & proof.cued == 0);
-        let (Some(cue), Some(thing)) = (unused.filter(|_| frame.keys().is_empty()), self.thing(frame)) else { return };
+        let (Some(cue), Some(thing)) = (unused.filter(|_| frame.keys().len() < 2), self.thing(frame)) else { return };
         let mut exclude =
             |rest: Vec<Filter>, dropped: Vec<Filter>, from: Option<TableId>, rule: &'static str, named: Proof| {
                 if let Some((inner, joined)) = self.related(thing, dropped, from) {

@@ -57,6 +57,11 @@ impl Builder<'_> {
         let cue = self.cued_or_implied("over time", &[Concept::Trend], 0.6);
         let mut clocks = self.timelines();
         clocks.0.retain(|clock| !matches!(clock.value, Field::Figure(_)));
+        clocks.0.iter_mut().for_each(|clock| {
+            if let Field::Dated(year, ..) = clock.value {
+                clock.value = Field::Column(year)
+            }
+        });
         for clock in clocks.iter().take(1) {
             let time = match clock.value {
                 Field::Column(col) if self.schema.column(col).kind.is_date() => Field::Elapsed(col),

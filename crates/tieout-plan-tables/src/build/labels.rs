@@ -43,7 +43,11 @@ impl Builder<'_> {
                 (Concept::Month, of_date(DatePart::YearMonth, Grain::Month)),
                 (Concept::Month, of_date(DatePart::MonthName, Grain::Month).or(plain(calendar.value.month))),
                 (Concept::Weekday, of_date(DatePart::WeekdayName, Grain::Day)),
-                (Concept::Day, calendar.value.date.map(|col| self.day_of(col))),
+                (
+                    Concept::Day,
+                    calendar.value.date.map(|col| self.day_of(col)).or(calendar.value.dated(self.schema, true)),
+                ),
+                (Concept::Month, calendar.value.dated(self.schema, false)),
             ];
             for (index, (concept, field)) in parts.into_iter().enumerate() {
                 for (cue, field) in self.question.cues(concept).take(2).filter_map(|cue| Some((cue, field?))) {
@@ -56,7 +60,7 @@ impl Builder<'_> {
         pool
     }
 
-    fn day_of(&self, col: crate::frame::Col) -> Field {
+    pub(super) fn day_of(&self, col: crate::frame::Col) -> Field {
         if self.schema.column(col).kind == Kind::Time { Field::Part(col, DatePart::Date) } else { Field::Column(col) }
     }
 
@@ -65,6 +69,10 @@ impl Builder<'_> {
         let mut pool = self.date_parts();
         for link in &self.links.columns {
             pool.add(self.schema.shown(link.col), self.column(rule, link));
+            // A thing goes by its name, not by the key that points at it.
+            if let Some(label) = self.schema.target(link.col).and_then(|table| self.schema.labels(table).first()) {
+                pool.add(*label, self.linked("pointed label", link.found, Some(link.col), rule));
+            }
         }
         for link in &self.links.tables {
             for (index, field) in self.schema.labels(link.table).iter().enumerate().take(2) {
@@ -84,11 +92,9 @@ impl Builder<'_> {
             }
         }
         for calendar in self.calendars().iter().take(2) {
-            if let Some(col) = calendar.value.col() {
-                pool.add(
-                    self.schema.shown(col),
-                    calendar.proof + self.cued_or_implied("unsaid time", &[Concept::When], 0.5),
-                );
+            let dated = [true, false].into_iter().find_map(|to_the_day| calendar.value.dated(self.schema, to_the_day));
+            for field in dated.into_iter().chain(calendar.value.col().map(|col| self.schema.shown(col))) {
+                pool.add(field, calendar.proof + self.cued_or_implied("unsaid time", &[Concept::When], 0.5));
             }
         }
         // "Germany or France?" asks for one of the values that it names.
@@ -106,6 +112,7 @@ impl Builder<'_> {
             }
         }
         self.askable_labels(&mut pool);
+        self.related_labels(&mut pool);
         self.earlier_labels(&mut pool);
         pool
     }
@@ -131,6 +138,37 @@ impl Builder<'_> {
                     pool.add(Field::Column(col), proof.costing(0.6 - 0.4 * nearness));
                 }
             }
+        }
+    }
+
+    /// The names of the things that share a row with the table in focus: "who lives there?", "what did she buy?"
+    fn related_labels(&self, pool: &mut Pool<Field>) {
+        let Some(&near) = self.focus.first().filter(|_| self.schema.tables.len() > 1) else { return };
+        let who =
+            (0..self.question.tokens.len()).find(|at| matches!(self.question.word(*at), "who" | "whom" | "whose"));
+        let steps = |table| {
+            let views = self.schema.views.iter().filter(|view| view.reaches(near) && view.reaches(table));
+            views.map(|view| view.path([near, table]).len()).min()
+        };
+        let mut related: Vec<_> = self
+            .schema
+            .tables
+            .iter()
+            .filter_map(|&table| Some((steps(table)?, *self.schema.labels(table).first()?)))
+            .collect();
+        related.retain(|(_, field)| field.col().is_some_and(|col| self.schema.column(col).role == Role::Category));
+        related.sort_by_key(|(steps, _)| *steps);
+        let people: Vec<Vector> =
+            ["person", "staff", "customer", "student", "doctor"].into_iter().filter_map(Vector::of).collect();
+        for (steps, field) in related.into_iter().take(6) {
+            let table = field.tables().next().unwrap_or(near);
+            let is_person =
+                matches!(field, Field::FullName(..)) || self.context.linker.title_nearness(table, &people) > 0.55;
+            let proof = match who.filter(|_| is_person) {
+                Some(at) => self.literal("person", 1 << at, field.col(), steps).costing(0.1),
+                None => self.implied_of("related label", field.col(), Key::from(steps).and(is_person), 0.55),
+            };
+            pool.add(field, proof.costing(0.04 * steps as f32));
         }
     }
 

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use tieout_core::program::{Aggregate, Operator};
 use tieout_core::{Additivity, Role};
+use tieout_lang::Vector;
 
 use super::conditions::Condition;
 use super::selections::replaces;
 use super::{Builder, shared};
-use crate::frame::{Col, Combination, Field, Filter, Metric};
+use crate::frame::{By, Col, Combination, Field, Filter, Metric};
 use crate::proof::{Pool, Proof};
 use crate::question::{Concept, precedes};
 
@@ -38,7 +39,13 @@ impl Builder<'_> {
             pool.add(Field::Column(col), self.implied_of("earlier measure", Some(col), age.min(2), 0.15));
         }
         let all: Vec<Col> = self.nearby_columns().filter(|col| self.schema.is_measure(*col)).collect();
-        for (index, &col) in all.iter().enumerate().filter(|(_, col)| !earlier.contains(col)).take(4) {
+        let meanings: Vec<Vector> =
+            self.question.tokens.iter().filter(|t| !t.is_stop_word()).filter_map(|t| Vector::of(&t.text)).collect();
+        let mut likely: Vec<(usize, &Col)> = all.iter().enumerate().filter(|(_, col)| !earlier.contains(col)).collect();
+        // The first few, and then those nearest in meaning.
+        let nearness = |col: Col| (1e3 * self.context.linker.name(col).nearness(&meanings)) as i32;
+        likely.sort_by_cached_key(|(index, col)| if *index < 3 { i32::MIN } else { -nearness(**col) });
+        for (index, &col) in likely.into_iter().take(6) {
             let cost = 0.2 + 0.1 * all.len().min(6) as f32;
             pool.add(
                 Field::Column(col),
@@ -47,7 +54,7 @@ impl Builder<'_> {
         }
         pool.absorb(self.durations());
         pool.absorb(self.score_fields());
-        pool.best(14, |proof| self.score(proof))
+        pool.best(16, |proof| self.score(proof))
     }
 
     /// The aggregates that words ask for, and the two that go without saying.
@@ -58,7 +65,8 @@ impl Builder<'_> {
         for (concept, aggregate) in AGGREGATES {
             self.cued("aggregate", concept).for_each(|proof| pool.add(aggregate, proof));
         }
-        if let Some(Metric::Of(aggregate, _)) = self.context.last().and_then(|last| Some(last.metric.as_ref()?.leaf()))
+        if let Some(Metric::Of(aggregate, _)) =
+            self.context.last().filter(|last| last.by != By::Row).and_then(|last| Some(last.metric.as_ref()?.leaf()))
         {
             if !matches!(aggregate, Aggregate::CountDistinct | Aggregate::Sum) {
                 pool.add(*aggregate, self.implied("keep aggregate", 0.05));
@@ -89,10 +97,11 @@ impl Builder<'_> {
             }
         }
         self.counts(&mut pool);
+        pool.absorb(self.chained_sums(measures));
         self.formulas(&mut pool, measures, &aggregates);
         pool.absorb(self.judgements(measures));
         self.weighted_means(&mut pool, measures);
-        pool.best(70, |proof| self.promise(proof))
+        pool.best_distinct(60, 3, |proof| self.promise(proof))
     }
 
     fn weighted_means(&self, pool: &mut Metrics, measures: &Pool<Field>) {
@@ -186,9 +195,9 @@ impl Builder<'_> {
     /// The metrics of earlier turns, whole or with one slot changed.
     pub(super) fn kept_metrics(&self, measures: &Pool<Field>, conditions: &Pool<Condition>) -> Metrics {
         let mut pool = Pool::default();
-        for (age, metric) in
-            self.context.frames().enumerate().take(3).filter_map(|(age, f)| Some((age, f.metric.as_ref()?)))
-        {
+        for (age, metric) in self.context.frames().enumerate().take(3).filter_map(|(age, f)| {
+            Some((age, f.metric.as_ref().filter(|metric| !matches!(metric.field(), Some(Field::Position(_))))?))
+        }) {
             pool.add(metric.clone(), self.implied_of("keep metric", None, age, 0.02 + 0.2 * age as f32));
         }
         let Some(last) = self.context.last().and_then(|last| last.metric.as_ref()) else { return pool };
@@ -199,9 +208,19 @@ impl Builder<'_> {
         for field in measures.iter().filter(|field| field.proof.named != 0) {
             let swap = |metric| match metric {
                 Metric::Of(aggregate, old) if Some(old) == last.field() => Metric::Of(aggregate, field.value),
+                Metric::Count(_) if last.field().is_none() => Metric::Of(Aggregate::Sum, field.value),
                 other => other,
             };
-            pool.add(last.rewrite(&swap), field.proof + self.implied("swap measure", 0.05));
+            pool.add(
+                last.rewrite(&swap),
+                field.proof + self.implied_of("swap measure", None, last.field().is_none(), 0.05),
+            );
+        }
+        for cue in self.cued("swap to count", Concept::Count).take(1).filter(|_| last.field().is_some()) {
+            pool.add(
+                last.rewrite(&|metric| if let Metric::Of(..) = metric { Metric::Count(None) } else { metric }),
+                cue.costing(0.2),
+            );
         }
         for aggregate in self.aggregates().iter().filter(|aggregate| aggregate.proof.cued != 0) {
             let swap =
@@ -234,7 +253,13 @@ impl Builder<'_> {
     pub(super) fn timelines(&self) -> Pool<Field> {
         let mut pool = Pool::default();
         for calendar in &self.calendars() {
-            if let Some(field) = calendar.value.date.map(Field::Column).or(calendar.value.year) {
+            if let Some(field) = calendar
+                .value
+                .date
+                .map(Field::Column)
+                .or([true, false].into_iter().find_map(|to_the_day| calendar.value.dated(self.schema, to_the_day)))
+                .or(calendar.value.year)
+            {
                 pool.add(field, calendar.proof);
             }
         }

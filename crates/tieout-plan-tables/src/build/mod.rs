@@ -7,6 +7,7 @@
 mod assemble;
 mod combinations;
 mod conditions;
+mod flags;
 mod formulas;
 mod heads;
 mod joins;
@@ -18,7 +19,10 @@ mod picks;
 mod scores;
 mod selections;
 mod sequels;
+mod shifts;
+mod sums;
 mod thresholds;
+mod variants;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -28,7 +32,7 @@ use tieout_core::Value;
 use tieout_lang::rank::Key;
 
 use crate::frame::{Col, Frame, TableId};
-use crate::link::{ColumnLink, Linker, Links, Match};
+use crate::link::{ColumnLink, Likeness, Linker, Links, Match};
 use crate::proof::{Claim, Part, Proof};
 use crate::question::{Concept, Cue, Mask, Question, distance, mask};
 use crate::schema::Schema;
@@ -177,6 +181,19 @@ impl<'a> Builder<'a> {
         let columns = self.links.columns.iter().filter(|link| link.col == col).map(|link| &link.found);
         let tables = self.links.tables.iter().filter(|link| link.table == col.table).map(|link| &link.found);
         columns.chain(tables).filter(|found| is_sure(found)).fold(0, |all, found| all | found.tokens)
+            & !self.question.times.iter().fold(0, |all, time| all | mask(&time.span))
+    }
+
+    /// The best link that plainly names a column.
+    fn link_to(&self, col: Col) -> Option<&ColumnLink> {
+        let is_outdone = |found: &Match| {
+            self.links
+                .columns
+                .iter()
+                .any(|other| other.found.tokens == found.tokens && other.found.quality > found.quality + 0.2)
+        };
+        let is_plain = |found: &Match| found.quality > 0.55 || found.likeness == Likeness::Exact;
+        self.links.columns.iter().find(|link| link.col == col && is_plain(&link.found) && !is_outdone(&link.found))
     }
 
     /// The columns of the tables in focus.

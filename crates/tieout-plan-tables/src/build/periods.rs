@@ -1,6 +1,6 @@
 //! Filters on time. A period that the table lacks stays a filter, so that it finds nothing rather than another period.
 
-use chrono::Datelike;
+use chrono::{Datelike, Days, Months};
 use tieout_core::program::Comparison;
 use tieout_core::{Grain, Kind, Value};
 use tieout_lang::{TimeMention, WEEKDAYS, month_number};
@@ -10,6 +10,7 @@ use super::{Builder, shared};
 use crate::frame::{Col, DatePart, Field, Filter, TableId, Test};
 use crate::proof::{Pool, Proof};
 use crate::question::{Concept, Mask, mask};
+use crate::schema::Schema;
 
 /// The fields that hold each part of one calendar in a table.
 #[derive(Debug, Clone, Copy, Default)]
@@ -24,6 +25,16 @@ pub struct Calendar {
 impl Calendar {
     pub fn col(&self) -> Option<Col> {
         self.date.or_else(|| self.year.or(self.month).or(self.quarter)?.col())
+    }
+
+    /// The month, or the day, of a table that numbers each part of a date in a column of its own.
+    pub fn dated(&self, schema: &Schema, to_the_day: bool) -> Option<Field> {
+        let number = |field: Option<Field>| match field? {
+            Field::Column(col) if schema.column(col).kind == Kind::Integer => Some(col),
+            _ => None,
+        };
+        let day = if to_the_day { Some(number(self.day)?) } else { None };
+        Some(Field::Dated(number(self.year)?, number(self.month)?, day))
     }
 }
 
@@ -40,8 +51,9 @@ impl Builder<'_> {
         let earlier = self.earlier_columns();
         for (place, (index, calendar)) in calendars.enumerate() {
             let Some(col) = calendar.col().filter(|col| Some(*col) != self.context.hidden) else { continue };
-            let link = self.links.columns.iter().find(|link| link.col == col);
-            let detail = index.min(2) + if earlier.contains(&col) { 3 } else { 0 };
+            let link = self.link_to(col);
+            let has_gaps = self.schema.column(col).profile.missing > 0;
+            let detail = index.min(2) + if earlier.contains(&col) { 3 } else { 0 } + if has_gaps { 6 } else { 0 };
             let implied = || self.implied_of("calendar", Some(col), detail, 0.06 * place.min(5) as f32);
             pool.add(calendar, link.map_or_else(implied, |link| shared(self.column("calendar", link))));
         }
@@ -60,9 +72,17 @@ impl Builder<'_> {
         };
         let names_day = |col: &Col| ["day", "date"].iter().any(|stem| self.context.linker.name(*col).has_stem(stem));
         let day = schema.columns(table).filter(names_day).find(|col| within(*col, 1, 31) && !within(*col, 1, 7));
+        let numbered = |stems: &[&str], last: i32| {
+            let is_named = |col: &Col| stems.iter().any(|stem| self.context.linker.name(*col).has_stem(stem));
+            schema
+                .columns(table)
+                .filter(is_named)
+                .find(|col| within(*col, 1, last) && !within(*col, 1, last / 2))
+                .map(Field::Column)
+        };
         let parts = Calendar {
-            quarter: plain(Grain::Quarter),
-            month: plain(Grain::Month),
+            quarter: plain(Grain::Quarter).or_else(|| numbered(&["qtr", "q"], 4)),
+            month: plain(Grain::Month).or_else(|| numbered(&["mo", "mon", "mth", "mnth", "month"], 12)),
             day: day.map(Field::Column),
             ..Calendar::default()
         };
@@ -148,6 +168,11 @@ impl Builder<'_> {
                 last.into(),
             ));
         }
+        if let (Some(field), Some(days)) = (calendar.dated(self.schema, time.day.is_some()), time.days()) {
+            let [first, last] =
+                [days.0, days.1].map(|day| Value::from(&day.to_string()[..if time.day.is_some() { 10 } else { 7 }]));
+            return Some((field, first, last));
+        }
         let month = f64::from(time.month.filter(|_| time.day.is_none())?);
         calendar.month.filter(|field| self.schema.is_numeric(*field)).map(|field| (field, month.into(), month.into()))
     }
@@ -175,6 +200,16 @@ impl Builder<'_> {
                     (field, &first, &last),
                     calendar.proof + said("period bound", time),
                 );
+                if let (Some(start), Some(cue)) = (
+                    last.as_date().and_then(|day| day.with_ordinal(1)),
+                    self.cued("year to date", Concept::ToDate).next(),
+                ) {
+                    let proof = calendar.proof
+                        + said("period bound", time)
+                        + cue
+                        + self.cued_or_implied("as of", &[Concept::Until], 0.0);
+                    pool.add(vec![Filter::new(field, Test::Between(start.into(), last.clone()))], proof);
+                }
                 let next = next.filter(|next| self.joins_range(time.span.end, next.span.start));
                 if let Some((next, (_, _, end))) = next
                     .and_then(|next| Some((next, self.bounds(&dated(next), &calendar.value).filter(|b| b.0 == field)?)))
@@ -260,6 +295,9 @@ impl Builder<'_> {
     /// "the latest year", "the last five years", "the most recent month", by the table's own clock.
     fn recent(&self, pool: &mut Pool<Condition>, calendar: &Calendar, proof: Proof) {
         let (Some(field), Some((_, latest))) = (calendar.year, self.years_of(calendar)) else { return };
+        for cue in self.cued("year to date", Concept::ToDate).take(1) {
+            pool.add(vec![Filter::is(field, latest)], proof + cue.costing(0.2));
+        }
         for cue in self.question.cues(Concept::Last) {
             let proof = proof + self.cue("latest period", cue);
             let unit =
@@ -286,6 +324,28 @@ impl Builder<'_> {
                 pool.add(vec![latest], proof + self.implied("latest date", 0.25));
             }
             let last_day = calendar.date.and_then(|col| self.schema.column(col).profile.max.as_date());
+            if let (Some(count), Some(col), Some(day)) =
+                (count.filter(|count| (1.0..1000.0).contains(&count.value)), calendar.date, last_day)
+            {
+                let back = |months: u32| day.checked_sub_months(Months::new(months * count.value as u32));
+                let days = |days: u64| day.checked_sub_days(Days::new(days * count.value as u64));
+                for (concept, start) in [
+                    (Concept::Month, back(1)),
+                    (Concept::Quarter, back(3)),
+                    (Concept::Week, days(7)),
+                    (Concept::Day, days(1)),
+                ] {
+                    if let (Some(unit), Some(start)) = (unit(concept), start) {
+                        let since = Filter::new(self.day_of(col), Test::Compare(Comparison::Greater, start.into()));
+                        pool.add(vec![since], proof + unit + self.literal("periods back", mask(&count.span), None, ""));
+                    }
+                }
+            }
+            if let (Some(unit), Some(quarter), Some(day), None) =
+                (unit(Concept::Quarter), calendar.quarter, last_day, count)
+            {
+                pool.add(vec![Filter::is(field, latest), Filter::is(quarter, f64::from(day.quarter()))], proof + unit);
+            }
             if let (Some(unit), Some(month), Some(day)) = (unit(Concept::Month), calendar.month, last_day) {
                 pool.add(vec![Filter::is(field, latest), Filter::is(month, f64::from(day.month()))], proof + unit);
             }

@@ -87,6 +87,11 @@ impl Builder<'_> {
                 pool.add(Pick::Having(comparison, bound.into()), said + cue);
             }
         }
+        for cue in self.question.cues(Concept::Half) {
+            for (comparison, compared) in self.comparisons_before(cue.tokens, 1) {
+                pool.add(Pick::Having(comparison, 0.5.into()), compared + self.cue("group bound", cue));
+            }
+        }
         for cue in self.question.cues(Concept::Mean) {
             for (comparison, compared) in self.comparisons_before(cue.tokens, 4) {
                 pool.add(Pick::HavingMean(comparison), compared + self.cue("against mean of groups", cue));
@@ -96,10 +101,21 @@ impl Builder<'_> {
             (Concept::Negative, Comparison::Less, 0),
             (Concept::Positive, Comparison::Greater, 0),
             (Concept::Double, Comparison::AtLeast, 2),
+            (Concept::Double, Comparison::AtLeast, 1),
+            (Concept::Growth, Comparison::Greater, 0),
+            (Concept::Fall, Comparison::Less, 0),
             (Concept::Repeat, Comparison::Greater, 1),
         ] {
             for cue in self.question.cues(concept).filter(|cue| self.question.weight(cue.tokens) > 0.5).take(1) {
-                pool.add(Pick::Having(comparison, bound.into()), self.cue("group sign", cue));
+                let proof = self.cue_of("group sign", cue, bound as usize).costing(0.1);
+                // "grew" asks for both the change and its sign.
+                let proof =
+                    if matches!(concept, Concept::Growth | Concept::Fall) || concept == Concept::Double && bound == 1 {
+                        super::shared(proof).costing(0.15)
+                    } else {
+                        proof
+                    };
+                pool.add(Pick::Having(comparison, bound.into()), proof);
             }
         }
         pool.best(18, |proof| self.score(proof))

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use chrono::{Datelike, NaiveDate, TimeDelta};
 use rustc_hash::FxHashSet;
-use tieout_core::Value;
+
 use tieout_core::program::{Aggregate, Comparison};
 
 use super::conditions::Condition;
-use super::periods::part_number;
+
 use super::{Builder, shared};
 use crate::frame::{By, DatePart, Field, Filter, Frame, Metric, Pick, Show, Test, fingerprint, reversed};
 use crate::proof::{Part, Pool, Proof};
@@ -26,7 +25,9 @@ pub fn replaces(new: Field, old: Field) -> bool {
     use DatePart::{Day, Month, MonthName, Quarter, QuarterName, Year, YearMonth, YearQuarter};
     match (new, old) {
         _ if new == old => true,
-        _ if new.col() != old.col() => false,
+        _ if new.col() != old.col() => {
+            matches!(new, Field::Dated(..)) && new.columns().any(|col| Some(col) == old.col())
+        }
         (Field::Part(_, Year), Field::Part(_, part)) => part == Year,
         (Field::Part(_, new), Field::Part(_, old)) => {
             matches!(
@@ -122,6 +123,16 @@ impl Builder<'_> {
         }
         self.edited_filters(&mut pool, last);
         self.recent_values(&mut pool);
+        // "the biggest one", of several.
+        if let Pick::Top { order, first: 1, last: 2.. } = last.pick {
+            let winner =
+                self.answer_filter(&Arc::new(Frame { pick: Pick::Top { order, first: 1, last: 1 }, ..last.clone() }));
+            for (winner, cue) in
+                winner.iter().zip(self.cued("the winner", Concept::Most).chain(self.cued("the winner", Concept::First)))
+            {
+                pool.add(last.filters.iter().chain([winner]).cloned().collect(), cue);
+            }
+        }
         for (age, frame) in self.context.frames().enumerate().take(3) {
             let Some(answer) = self.answer_filter(frame) else { continue };
             let refer = self.cued_or_implied("refer", &[Concept::Refer], 0.1).costing(0.1 * age as f32);
@@ -192,17 +203,18 @@ impl Builder<'_> {
                 }
             }
         }
-        for shift in &self.shifts() {
-            if let Some(filters) = self.shifted(&last.filters, shift.value) {
-                pool.add(filters, shift.proof);
-            }
-        }
-        self.shifted_days(pool, last);
+        self.shifted_filters(pool, last);
         // "in the same city".
         for cue in self.question.cues(Concept::Same).chain(self.question.cues(Concept::Refer)).take(1) {
             for link in self.links.columns.iter().filter(|link| link.col.table == self.schema.views[last.view].base) {
                 let field = Field::Column(link.col);
-                if self.question.cue_before(cue.concept, link.found.tokens, 0).is_some()
+                let is_possessive = matches!(
+                    self.question.word(crate::question::extent(cue.tokens).start),
+                    "its" | "their" | "his" | "her" | "she" | "he" | "they" | "it"
+                );
+                if !is_possessive
+                    && !self.schema.is_measure(link.col)
+                    && self.question.cue_before(cue.concept, link.found.tokens, 0).is_some()
                     && !last.filters.is_empty()
                     && last.filters.iter().all(|filter| filter.field.col() != Some(link.col))
                 {
@@ -214,96 +226,6 @@ impl Builder<'_> {
                 }
             }
         }
-    }
-
-    /// "the next day", "a week earlier".
-    fn shifted_days(&self, pool: &mut Pool<Condition>, last: &Frame) {
-        for calendar in self.calendars().iter().map(|part| part.value) {
-            let fields = [calendar.year, calendar.month, calendar.day];
-            let named = |field: Option<Field>| {
-                last.filters.iter().find_map(|filter| match &filter.test {
-                    Test::OneOf(values) if Some(filter.field) == field => {
-                        values[0].as_number().map(|number| number as u32)
-                    }
-                    _ => None,
-                })
-            };
-            let [year, Some(month), Some(day)] = fields.map(named) else { continue };
-            let year = year.map(|year| year as i32).or(self.years_of(&calendar).map(|(_, last)| last));
-            let Some(date) = year.and_then(|year| NaiveDate::from_ymd_opt(year, month, day)) else { continue };
-            for shift in &self.steps(&[(Concept::Day, 1), (Concept::Week, 7)]) {
-                let moved = date + TimeDelta::days(shift.value.into());
-                let parts = fields.into_iter().zip([moved.year(), moved.month() as i32, moved.day() as i32]);
-                let rest = last.filters.iter().filter(|filter| !fields.contains(&Some(filter.field))).cloned();
-                pool.add(
-                    rest.chain(parts.filter_map(|(field, part)| Some(Filter::is(field?, part)))).collect(),
-                    shift.proof,
-                );
-            }
-        }
-    }
-
-    /// Steps back or on in time, in months: "the year before", "two months later".
-    pub(super) fn shifts(&self) -> Pool<i32> {
-        self.steps(&[(Concept::Year, 12), (Concept::Quarter, 3), (Concept::Month, 1), (Concept::Decade, 120)])
-    }
-
-    /// `units` gives the length of each unit of time that may be named.
-    fn steps(&self, units: &[(Concept, i32)]) -> Pool<i32> {
-        let mut pool = Pool::default();
-        let count = self
-            .question
-            .numbers
-            .iter()
-            .find(|number| number.value.fract() == 0.0 && (1.0..100.0).contains(&number.value));
-        for (concept, direction) in [(Concept::Previous, -1), (Concept::Next, 1)] {
-            for cue in self.question.cues(concept) {
-                for &(unit, months) in units {
-                    let near =
-                        self.question.cues(unit).find(|unit| crate::question::distance(unit.tokens, cue.tokens) <= 1);
-                    let Some(unit) = near else { continue };
-                    let proof = self.cue("shift", cue) + self.cue("shift unit", unit);
-                    pool.add(direction * months, proof);
-                    if let Some(count) = count {
-                        let said = self.literal("shift count", crate::question::mask(&count.span), None, "");
-                        pool.add(direction * months * count.value as i32, proof + said);
-                    }
-                }
-            }
-        }
-        pool
-    }
-
-    /// The same filters, some months later. `None` unless they name a period that can move by that much.
-    pub(super) fn shifted(&self, filters: &[Filter], months: i32) -> Option<Vec<Filter>> {
-        let calendars = self.calendars();
-        let named = |field: Option<Field>| {
-            filters.iter().enumerate().find_map(|(at, filter)| match &filter.test {
-                Test::OneOf(values) if Some(filter.field) == field && values.len() == 1 => Some((at, &values[0])),
-                _ => None,
-            })
-        };
-        calendars.iter().find_map(|Part { value: calendar, .. }| {
-            let year = named(calendar.year).and_then(|(at, value)| Some((at, value.as_number()? as i32)));
-            let finer = named(calendar.month).map(|part| (part, 1)).or(named(calendar.quarter).map(|part| (part, 3)));
-            let mut moved = filters.to_vec();
-            let years = match finer {
-                Some(((at, value), length)) if months % length == 0 => {
-                    let start = (part_number(value)? as i32 - 1) * length + months;
-                    let part = (start.rem_euclid(12) / length + 1) as u32;
-                    moved[at].test = Test::OneOf(self.part_values(moved[at].field, part..=part));
-                    start.div_euclid(12)
-                }
-                None if months % 12 == 0 => months / 12,
-                _ => return None,
-            };
-            match year {
-                Some((at, year)) => moved[at].test = Test::OneOf(vec![Value::from(year + years)]),
-                None if years != 0 || finer.is_none() => return None,
-                None => {}
-            }
-            Some(moved)
-        })
     }
 
     /// "the two", "all three": the values that the last turns named one at a time.

@@ -116,7 +116,10 @@ impl Builder<'_> {
             .filter(|col| self.fit(Field::Column(*col), self.number_for(number, Field::Column(*col))) == "within")
             .filter(|col| self.schema.grain(*col).is_none() && self.schema.column(*col).role != Role::Flag)
             .collect();
-        for &col in earlier.iter().filter(|col| self.schema.column(**col).kind.is_number()) {
+        for &col in earlier
+            .iter()
+            .filter(|col| self.schema.column(**col).kind.is_number() && self.schema.grain(**col).is_none())
+        {
             let was_tested =
                 self.context.last().is_some_and(|last| last.filters.iter().any(|f| f.field.col() == Some(col)));
             pool.add(Field::Column(col), self.implied_of("compared as before", Some(col), was_tested, 0.2));
@@ -237,7 +240,7 @@ impl Builder<'_> {
                 comparisons.extend(cue.map(|cue| (comparison, self.cue("compare", cue).costing(0.2))));
             }
             for (left, left_field) in
-                linked.iter().filter(|(left, _)| left.col != right.col && left.col.table == right.col.table)
+                linked.iter().filter(|(left, _)| left.col != right.col && self.schema.are_joined(left.col, right.col))
             {
                 let alike = self.schema.is_numeric(*left_field) == self.schema.is_numeric(*right_field);
                 for (comparison, cue) in
@@ -265,7 +268,11 @@ impl Builder<'_> {
             })
         };
         for (index, &from) in times.iter().enumerate() {
-            for &to in times[index + 1..].iter().filter(|to| to.table == from.table) {
+            for &to in times[index + 1..].iter().filter(|to| self.schema.are_joined(from, **to)) {
+                let is_later = |a: Col, b: Col| {
+                    a.table != b.table && self.schema.column(a).profile.min > self.schema.column(b).profile.min
+                };
+                let (from, to) = if is_later(from, to) { (to, from) } else { (from, to) };
                 let field = match (self.schema.column(from).kind.is_date(), self.schema.column(to).kind.is_date()) {
                     (true, true) => Field::Days(from, to),
                     (false, false) if self.schema.is_numeric(Field::Column(from)) => {

@@ -71,7 +71,7 @@ impl Describer<'_> {
         match column.role {
             _ if schema.target(col).is_some() => "pointer".into(),
             Role::Measure => Key::of("measure").and(column.additivity as usize),
-            Role::Time(_) => Key::of("time").and(column.kind.is_date()),
+            Role::Time(_) => Key::of("time").and(column.kind.is_date()).and(column.kind == Kind::Text),
             Role::Flag => "flag".into(),
             Role::Identifier => Key::of("identifier").and(column.kind == Kind::Text),
             Role::Category => Key::of("category").and(schema.is_unique(col)),
@@ -104,6 +104,8 @@ impl Describer<'_> {
         features.wide(rule.and("after words").and(previous).and(self.around(&self.words, span.start.checked_sub(2))));
         features.wide(rule.and("before word").and(self.around(&self.words, after)));
         features.wide(rule.and("after class").and(self.around(&self.classes, before)));
+        let asks = matches!(self.context.question.word(span.start.wrapping_sub(1)), "which" | "what" | "many");
+        features.deep(rule.and("asked for").and(asks));
         features.wide(rule.and("before class").and(self.around(&self.classes, after)));
         features.wide(rule.and("class").and(self.classes[span.start]));
         let phrase = positions(claim.tokens).fold(Key::default(), |phrase, at| phrase.and(self.words[at]));
@@ -122,7 +124,7 @@ impl Describer<'_> {
         features.deep(link.and(found.likeness as usize).and(found.completeness > 0.99));
         features.deep_value(link.and("quality"), 2.0 * (found.quality - 0.8));
         features.deep_value(link.and("rival"), 2.0 * (found.quality - value.max(column).max(table)));
-        features.wide_value(rule.and("quality"), 2.0 * (found.quality - 0.8));
+        features.deep_value(rule.and("quality"), 2.0 * (found.quality - 0.8));
         features.wide(link.and("tokens").and(claim.tokens.count_ones().min(3) as usize));
         features.wide_value(rule.and(phrase), 0.5);
         let kind = self.context.question.kind(span.start).filter(|_| span.len() == 1).unwrap_or_default();
@@ -180,8 +182,9 @@ impl Describer<'_> {
         }
     }
 
-    pub(super) fn unexplained(&self, features: &mut Features, at: usize) {
-        let family = Key::of("unexplained");
+    pub(super) fn unexplained(&self, features: &mut Features, at: usize, is_implied: bool) {
+        let family = Key::of("unexplained").and(is_implied);
+        features.deep_value(family, 1.5 * self.context.question.weight(1 << at));
         features.deep(family.and(self.classes[at]));
         features.wide(family.and("word").and(self.words[at]));
         let previous = self.around(&self.words, at.checked_sub(1));

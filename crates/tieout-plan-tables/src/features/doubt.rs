@@ -5,7 +5,7 @@ use tieout_lang::rank::{Features, Key};
 
 use super::claims::best_links;
 use super::structure::{breadth, operation, result, shape};
-use super::{Describer, bucket};
+use super::{Describer, bucket, usage};
 use crate::question::positions;
 use crate::search::Candidate;
 
@@ -37,14 +37,17 @@ impl Describer<'_> {
 
     fn doubts(&self, best: &Candidate, [first, second]: [f32; 2]) -> Vec<(Key, f32, bool)> {
         let question = &self.context.question;
-        let mut traits = Vec::new();
+        let (mut traits, score) = (Vec::new(), -2.5 * best.proof.cost);
         let mut common = |key: Key, value: f32| traits.push((key, value, true));
         let odds = |chance: f32| (chance.clamp(1e-4, 0.9999) / (1.0 - chance.clamp(1e-4, 0.9999))).ln() / 2.5;
         common("bias".into(), 1.0);
         common("belief".into(), odds(first));
         common("margin".into(), first - second);
         common("prior".into(), best.prior.max(-3.0));
-        let left = question.all() & !best.proof.covered;
+        let left = question.all() & !best.proof.covered & !usage::implied_tokens(self.context, &best.frame);
+        common(Key::of("mixed").and(usage::mixes_indicators(self.context, &best.frame)), 1.0);
+        common("own belief".into(), odds(best.belief));
+        common("score".into(), (score / 5.0).clamp(-3.0, 3.0));
         let content = positions(left).filter(|at| question.weight(1 << at) > 0.5).count();
         common(Key::of("left over").and(bucket(content, &[0, 1, 2, 4])), 1.0);
         common("share left".into(), 3.0 * question.weight(left) / question.weight(question.all()).max(0.1));

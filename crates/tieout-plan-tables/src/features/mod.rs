@@ -4,6 +4,7 @@
 mod claims;
 pub mod doubt;
 mod structure;
+mod usage;
 
 use rustc_hash::FxHashMap;
 use tieout_lang::Vector;
@@ -80,7 +81,7 @@ impl<'a> Describer<'a> {
                     .map(|(word, _)| *word)
                     .collect(),
             ),
-            concepts: distinct(question.cues.iter().map(|cue| cue.concept.into()).collect()),
+            concepts: distinct(question.cues.iter().map(|cue| cue.concept.into()).chain(patterns(context)).collect()),
             meanings: question
                 .tokens
                 .iter()
@@ -108,8 +109,12 @@ impl<'a> Describer<'a> {
                 let (a, b) = (&self.claims[pair[0]], &self.claims[pair[1]]);
                 parts.add(Key::of("pair").and(pair[0]).and(pair[1]), |features| self.neighbours(features, a, b));
             }
+            let implied = usage::implied_tokens(self.context, &candidate.frame);
             for at in positions(self.context.question.all() & !candidate.proof.covered) {
-                parts.add(Key::of("unexplained").and(at), |features| self.unexplained(features, at));
+                let is_implied = implied >> at & 1 == 1;
+                parts.add(Key::of("unexplained").and(at).and(is_implied), |features| {
+                    self.unexplained(features, at, is_implied)
+                });
             }
             self.structure(&mut parts, candidate);
             parts.assembly.candidate(&parts.current);
@@ -138,4 +143,21 @@ impl<'a> Describer<'a> {
 /// The position of the first limit that the count does not pass.
 fn bucket(count: usize, limits: &[usize]) -> usize {
     limits.iter().position(|limit| count <= *limit).unwrap_or(limits.len())
+}
+
+/// Traits of a question that no single word shows.
+fn patterns(context: &Context) -> Vec<Key> {
+    let Context { question, links, schema, .. } = context;
+    let values = || links.values.iter().filter(|link| link.found.quality > 0.7);
+    let rivals = values().any(|a| values().any(|b| a.col == b.col && a.found.tokens & b.found.tokens == 0));
+    let joiner = (0..question.tokens.len())
+        .map(|at| question.word(at))
+        .find(|word| ["or", "vs", "versus", "than"].contains(word));
+    let names = |is_measure: bool| {
+        links.columns.iter().any(|link| link.found.quality > 0.7 && schema.is_measure(link.col) == is_measure)
+    };
+    let mut patterns = vec![Key::of("names").and(names(true)).and(names(false)).and(values().next().is_some())];
+    patterns.extend(rivals.then(|| Key::of("rivals").and(joiner.unwrap_or_default())));
+    patterns.extend((question.times.len() > 1).then(|| Key::of("periods").and(joiner.unwrap_or_default())));
+    patterns
 }

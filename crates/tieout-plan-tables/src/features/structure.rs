@@ -1,11 +1,13 @@
 //! Features of a candidate as a whole: its shape, its result, and how it differs from the last turn.
 
 use tieout_core::Value;
+use tieout_core::program::{Aggregate, Order};
 use tieout_lang::rank::{Features, Key};
 
-use super::{Describer, Parts, bucket};
+use super::{Describer, Parts, bucket, usage};
 use crate::build::combination_name;
-use crate::frame::{By, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::frame::{By, DatePart, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::question::{Concept, extent};
 use crate::search::Candidate;
 
 pub fn shape(frame: &Frame) -> Key {
@@ -85,6 +87,13 @@ pub fn result(candidate: &Candidate) -> Key {
     Key::of("result").and(kind).and(bucket(trial.len(), &[0, 1, 4, 15, 60])).and(trial.width().min(3))
 }
 
+/// How many frames a frame is made of.
+fn depth(frame: &Frame) -> usize {
+    let mut count = 0;
+    frame.visit(&mut |_| count += 1);
+    count.min(4)
+}
+
 /// The size and sign of a single number.
 fn magnitude(candidate: &Candidate) -> usize {
     match candidate.trial.single().and_then(|value| value.as_number()) {
@@ -111,6 +120,9 @@ impl Describer<'_> {
             Field::Part(_, part) => Key::of("part").and(part as usize),
             Field::Computed(operator, ..) => Key::of("computed").and(operator as usize),
             Field::Days(..) => "days".into(),
+            Field::Dated(.., day) => {
+                Key::of("part").and(if day.is_some() { DatePart::Date } else { DatePart::YearMonth } as usize)
+            }
             Field::FullName(..) => "full name".into(),
             Field::Figure(_) | Field::Score(..) | Field::Elapsed(_) => "figure".into(),
             Field::Position(_) => "position".into(),
@@ -156,17 +168,40 @@ impl Describer<'_> {
             Key::of("absent").and(candidate.absent.is_some()).and(candidate.trial.rows_used == 0),
             Key::of("echo").and(shape).and(self.echoes_filter(frame)),
             Key::of("idle filter").and(candidate.has_idle_filter),
+            Key::of("mixed").and(usage::mixes_indicators(self.context, frame)),
+            Key::of("depth").and(depth(frame)),
+            self.direction(candidate),
         ];
         parts.add(traits.iter().fold(Key::of("traits"), |all, key| all.and(*key)), |features| {
             traits.iter().for_each(|key| features.deep(*key));
         });
         let prior = (candidate.prior * 10.0).round() / 10.0;
         parts.add(Key::of("prior").and(prior.to_bits() as usize), |features| {
-            features.deep_value("prior", prior.max(-4.0))
+            features.deep_value("prior", 2.0 * prior.max(-3.0))
         });
         if let Some(last) = self.context.last() {
             self.changes(parts, candidate, last);
         }
+    }
+
+    /// The way that a pick or a comparison points, with the word that asks for it and the kind of thing measured.
+    fn direction(&self, candidate: &Candidate) -> Key {
+        let frame = &candidate.frame;
+        let way = match (&frame.pick, frame.metric.as_deref().map(|metric| (metric, metric.leaf()))) {
+            (Pick::Top { order, .. }, _) => *order == Order::Descending,
+            (_, Some((_, Metric::Of(end @ (Aggregate::Max | Aggregate::Min), _)))) => *end == Aggregate::Max,
+            _ => return Key::default(),
+        };
+        let question = &self.context.question;
+        let cue = question.cues.iter().find(|cue| matches!(cue.concept, Concept::Most | Concept::Least));
+        let word = cue.map_or("", |cue| question.word(extent(cue.tokens).start));
+        let is_judging = ["best", "worst", "fastest", "quickest", "slowest", "oldest", "youngest", "newest", "safest"]
+            .contains(&word);
+        Key::of("direction").and(way).and(if is_judging {
+            Key::of(word).and(usage::polarity(self.context, frame))
+        } else {
+            Key::default()
+        })
     }
 
     /// Whether it shows a field that its own filter has fixed, which would answer with the question's words.
@@ -229,6 +264,18 @@ impl Describer<'_> {
             Key::of("transition").and(shape(last)).and(shape(frame)),
             Key::of("repeats").and(repeats).and(frame == last),
             Key::of("view").and(frame.view == last.view),
+            Key::of("aggregates")
+                .and(aggregate(last))
+                .and(aggregate(frame))
+                .and(metric)
+                .and(rules().any(|claim| claim.rule == "aggregate")),
+            Key::of("picks").and(pick(&last.pick)).and(pick(&frame.pick)).and(self.openings[2]),
+            filters
+                .and("refers")
+                .and(self.context.question.has(Concept::Refer))
+                .and(self.context.question.has(Concept::Continue))
+                .and(complete),
+            filters.and("widens").and(self.context.question.has(Concept::All)),
         ];
         let sequence =
             Key::of("operations").and(operation(last.metric.as_deref())).and(operation(frame.metric.as_deref()));

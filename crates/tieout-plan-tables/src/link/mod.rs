@@ -7,10 +7,10 @@ use tieout_core::Value;
 use tieout_lang::Vector;
 
 use crate::frame::{Col, TableId};
-use crate::question::{Mask, Question, positions};
+use crate::question::{Mask, Question, distance, extent, mask, positions};
 use crate::schema::Schema;
 pub use names::Name;
-use names::NameIndex;
+use names::{Asked, NameIndex};
 use values::ValueIndex;
 
 /// How words match a name or value.
@@ -80,10 +80,37 @@ impl Linker {
         names.map(|name| name.nearness(meanings)).fold(0.0, f32::max)
     }
 
+    /// How near any of these meanings is to the name of a table.
+    pub fn title_nearness(&self, table: TableId, meanings: &[Vector]) -> f32 {
+        self.names.titles(table).map(|name| name.nearness(meanings)).fold(0.0, f32::max)
+    }
+
     /// Links as if the `hidden` column were not there.
     pub fn link(&self, schema: &Schema, question: &Question, hidden: Option<Col>) -> Links {
-        let (tables, mut columns) = self.names.link(question);
-        let mut values = self.values.link(schema, question);
+        let mut asked = Asked::new(question);
+        let mut values = self.values.link(schema, &asked);
+        asked.literals |=
+            values.iter().filter(|link| link.found.quality > 0.85).fold(0, |all, link| all | link.found.tokens);
+        let (mut tables, mut columns) = self.names.link(&asked);
+        // A word that plainly names a column or a period is not used up by the table's name.
+        let periods = question.times.iter().fold(0, |all, time| all | mask(&time.span));
+        let plain =
+            columns.iter().filter(|link| link.found.quality > 0.74).fold(0, |all, link| all | link.found.tokens);
+        for found in tables.iter_mut().map(|link| &mut link.found) {
+            found.tokens &= !periods;
+            found.tokens &= if found.tokens & !plain != 0 && schema.tables.len() == 1 { !plain } else { Mask::MAX };
+        }
+        tables.retain(|link| question.weight(link.found.tokens) > 0.5);
+        // "a", "so" and "no" are values only beside their column's name.
+        values.retain(|link| {
+            let token = &question.tokens[extent(link.found.tokens).start];
+            let is_slight = link.found.tokens.count_ones() == 1
+                && (token.is_stop_word() || token.text == "no")
+                && !(token.upper && token.bytes.start > 0);
+            let names =
+                |column: &ColumnLink| column.col == link.col && distance(column.found.tokens, link.found.tokens) <= 1;
+            !is_slight || question.tokens.len() <= 3 || columns.iter().any(names)
+        });
         columns.retain(|link| Some(link.col) != hidden);
         values.retain(|link| Some(link.col) != hidden);
         // A word that names a column is seldom also part of a value.

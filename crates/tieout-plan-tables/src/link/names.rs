@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tieout_core::Role;
-use tieout_lang::{Token, Vector, header_tokens, is_known_word, synonyms};
+use tieout_lang::{Token, Vector, header_tokens, is_known_word, stem, synonyms};
 
 use super::{ColumnLink, Likeness, Match, TableLink};
 use crate::frame::{Col, TableId};
@@ -37,7 +37,7 @@ struct Piece {
 }
 
 impl Name {
-    fn new(text: &str) -> Name {
+    pub(super) fn new(text: &str) -> Name {
         let words: Vec<Token> = header_tokens(text).into_iter().take(16).collect();
         let (mut letters, mut weights) = (Vec::new(), Vec::new());
         for word in &words {
@@ -77,6 +77,9 @@ impl Name {
                 let found = self.compare(index, token, asked.vectors[at].as_ref());
                 // A word that signals an operation names a column only if it plainly does.
                 let found = found.filter(|(_, strength, _)| *strength > 0.75 || !asked.is_operation[at]);
+                // A name or a date is near many words in meaning, and stands for none of them.
+                let found =
+                    found.filter(|(.., likeness)| *likeness != Likeness::Related || asked.literals >> at & 1 == 0);
                 let start = self.letters[index].start;
                 pieces.extend(found.into_iter().map(|(letters, strength, likeness)| Piece {
                     tokens: at..at + 1,
@@ -110,6 +113,9 @@ impl Name {
         let whole = |strength, likeness| Some((0..word.len(), strength, likeness));
         if word == asked || self.words[index].stem == token.stem {
             return whole(if word == asked { 1.0 } else { 0.95 }, Likeness::Exact);
+        }
+        if asked.strip_prefix("un").is_some_and(|rest| rest.len() > 3 && stem(rest) == self.words[index].stem) {
+            return whole(0.76, Likeness::Shortened);
         }
         if token.is_stop_word() || !token.is_word() || !word.is_ascii() || !asked.is_ascii() || asked.len() < 2 {
             return None;
@@ -148,28 +154,37 @@ impl Name {
     }
 
     /// Every run of nearby pieces, each adding letters to those before it.
-    fn matches(&self, asked: &Asked) -> Vec<Match> {
+    pub(super) fn matches(&self, asked: &Asked) -> Vec<Match> {
         let pieces = self.pieces(asked);
         let total: f32 = self.weights.iter().sum();
         let mut matches: Vec<Match> = Vec::new();
         for first in 0..pieces.len() {
             let mut covered = vec![false; self.weights.len()];
             let (mut tokens, mut end, mut likeness): (Mask, _, _) = (0, pieces[first].tokens.start, Likeness::Exact);
-            let (mut share, mut strength) = (0.0, 0.0);
+            let (mut share, mut strength, mut looseness, mut reached) = (0.0, 0.0, 0.0, 0);
             for piece in &pieces[first..] {
                 let fresh: f32 = piece.letters.clone().filter(|at| !covered[*at]).map(|at| self.weights[at]).sum();
                 let whole: f32 = self.weights[piece.letters.clone()].iter().sum();
                 let repeats_token = piece.tokens.start < end;
-                if piece.tokens.start > end + WIDEST_GAP || fresh < 0.6 * whole || repeats_token && piece.strength < 0.7
+                let skipped = (end..piece.tokens.start).filter(|at| !asked.question.tokens[*at].is_sign());
+                let is_parted =
+                    || skipped.clone().any(|at| asked.is_operation[at] && asked.question.weight(1 << at) > 0.5);
+                if piece.tokens.start > end + WIDEST_GAP
+                    || is_parted()
+                    || fresh < 0.6 * whole
+                    || repeats_token && piece.strength < 0.7
                 {
                     continue;
                 }
+                looseness += 0.05 * asked.question.weight(skipped.fold(0, |all, at| all | 1 << at));
+                looseness += if piece.letters.start < reached { 0.02 } else { 0.0 };
+                reached = piece.letters.start;
                 covered[piece.letters.clone()].fill(true);
                 (tokens, end) = (tokens | mask(&piece.tokens), end.max(piece.tokens.end));
                 (share, strength) = (share + fresh, strength + fresh * piece.strength);
                 likeness = likeness.min(piece.likeness);
                 let completeness = share / total;
-                let quality = strength / share * (0.4 + 0.6 * completeness);
+                let quality = strength / share * (0.4 + 0.6 * completeness) - looseness;
                 if asked.question.weight(tokens) > 0.5 || completeness > 0.99 && likeness == Likeness::Exact {
                     matches.push(Match { tokens, likeness, completeness, quality });
                 }
@@ -203,8 +218,10 @@ fn initials(short: &str, words: &[Token], start: usize) -> Option<usize> {
 }
 
 /// A question, prepared for matching against many names.
-struct Asked<'a> {
-    question: &'a Question,
+pub(super) struct Asked<'a> {
+    pub question: &'a Question,
+    /// The tokens of names, values and dates.
+    pub literals: Mask,
     vectors: Vec<Option<Vector>>,
     is_operation: Vec<bool>,
     /// Runs of stems, with where they stand.
@@ -212,7 +229,7 @@ struct Asked<'a> {
 }
 
 impl Asked<'_> {
-    fn new(question: &Question) -> Asked<'_> {
+    pub fn new(question: &Question) -> Asked<'_> {
         let mut phrases: FxHashMap<String, Vec<Range<usize>>> = FxHashMap::default();
         for start in (0..question.tokens.len()).filter(|at| !question.tokens[*at].is_sign()) {
             let mut phrase = String::new();
@@ -225,7 +242,10 @@ impl Asked<'_> {
         let is_graded = |at: usize| ["er", "est"].iter().any(|ending| question.word(at).ends_with(ending));
         let is_operation = (0..question.tokens.len()).map(|at| question.is_cue(at) && !is_graded(at)).collect();
         let vectors = question.tokens.iter().map(|token| Vector::of(&token.text)).collect();
-        Asked { question, vectors, is_operation, phrases }
+        let names = (1..question.tokens.len()).filter(|at| question.tokens[*at].capitalised).map(|at| 1 << at);
+        let literals =
+            names.chain(question.times.iter().map(|time| mask(&time.span))).fold(0, |all, tokens| all | tokens);
+        Asked { question, literals, vectors, is_operation, phrases }
     }
 }
 
@@ -268,18 +288,17 @@ impl NameIndex {
         self.tables.iter().filter(move |(own, _)| *own == table).map(|(_, name)| name)
     }
 
-    pub fn link(&self, question: &Question) -> (Vec<TableLink>, Vec<ColumnLink>) {
-        let asked = Asked::new(question);
+    pub(super) fn link(&self, asked: &Asked) -> (Vec<TableLink>, Vec<ColumnLink>) {
         let (mut tables, mut columns) = (Vec::new(), Vec::<ColumnLink>::new());
         for (table, name) in &self.tables {
-            let sure = name.matches(&asked).into_iter().filter(|found| found.quality > 0.38);
+            let sure = name.matches(asked).into_iter().filter(|found| found.quality > 0.38);
             tables.extend(sure.map(|found| TableLink { table: *table, found }));
         }
         for &col in &self.order {
-            columns.extend(self.columns[&col].matches(&asked).into_iter().map(|found| ColumnLink { col, found }));
+            columns.extend(self.columns[&col].matches(asked).into_iter().map(|found| ColumnLink { col, found }));
         }
         for (col, name) in &self.aliases {
-            for found in name.matches(&asked) {
+            for found in name.matches(asked) {
                 let quality = 0.8 * found.quality / (0.4 + 0.6 * found.completeness);
                 if !columns.iter().any(|link| link.col == *col && link.found.tokens == found.tokens) {
                     let likeness = found.likeness.min(Likeness::Synonym);

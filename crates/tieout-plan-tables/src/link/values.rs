@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tieout_core::{Kind, Value};
 use tieout_lang::{Token, Vector, data_lines, is_known_word, is_stop_word, stem, synonyms, words};
 
+use super::names::{Asked, Name};
 use super::{Likeness, Match, ValueLink};
 use crate::frame::Col;
 use crate::question::{Mask, Question, mask};
@@ -44,6 +45,8 @@ pub struct ValueIndex {
     by_word: FxHashMap<String, Vec<u32>>,
     /// The entries of columns with few values, with the stem and meaning of each.
     few: Vec<(u32, String, Option<Vector>)>,
+    /// The same entries as names, and whether each is a code such as `SP.POP.TOTL`.
+    names: Vec<(u32, Name, bool)>,
 }
 
 fn singular(word: &str) -> String {
@@ -55,8 +58,8 @@ fn singular(word: &str) -> String {
 
 impl ValueIndex {
     pub fn new(schema: &Schema) -> ValueIndex {
-        let (entries, whole, by_word, few) = Default::default();
-        let mut index = ValueIndex { entries, whole, by_word, few };
+        let (entries, whole, by_word, few, names) = Default::default();
+        let mut index = ValueIndex { entries, whole, by_word, few, names };
         for col in schema.tables.iter().flat_map(|&table| schema.columns(table)) {
             let column = schema.column(col);
             for (value, _) in column.profile.values.iter().filter(|_| column.kind == Kind::Text) {
@@ -76,6 +79,9 @@ impl ValueIndex {
             let stems = parts.iter().map(|part| part.stem.as_str()).collect::<Vec<_>>().join(" ");
             self.few.push((id, stems, Vector::of_phrase(parts.iter().map(|part| part.text.as_str()))));
         }
+        if among_few && (1..=5).contains(&written.len()) && text.starts_with(char::is_alphabetic) {
+            self.names.push((id, Name::new(text), text.contains(['.', '_']) && !text.contains(' ')));
+        }
         self.whole.entry(written.concat()).or_default().push(id);
         let words: Vec<String> = written.iter().map(|word| singular(word)).collect();
         for word in words.iter().filter(|word| !is_stop_word(word)) {
@@ -87,7 +93,8 @@ impl ValueIndex {
         self.entries.push(Entry { col, value: value.clone(), words });
     }
 
-    pub fn link(&self, schema: &Schema, question: &Question) -> Vec<ValueLink> {
+    pub(super) fn link(&self, schema: &Schema, asked: &Asked) -> Vec<ValueLink> {
+        let question = asked.question;
         let mut found = Found { index: self, question, links: Vec::new() };
         let spoken: Vec<usize> = (0..question.tokens.len()).filter(|at| !question.tokens[*at].is_sign()).collect();
         for start in 0..spoken.len() {
@@ -97,6 +104,7 @@ impl ValueIndex {
             found.parts_of_values(&spoken, start);
             found.loose_values(spoken[start]);
         }
+        found.described_values(asked);
         let mut links = found.links;
         let all = links.clone();
         // Within a column, a better match of the same words or more leaves no room for a lesser one.
@@ -111,6 +119,13 @@ impl ValueIndex {
                 link.found.quality *= 0.7;
             }
         }
+        // Words that fit a few values in part may mean any one of them.
+        let few = links.iter().filter(|link| link.found.completeness < 1.0 && (2..=3).contains(&link.values.len()));
+        let singles = few.flat_map(|link| {
+            let found = Match { quality: link.found.quality - 0.05, ..link.found };
+            link.values.iter().map(move |value| ValueLink { col: link.col, values: vec![value.clone()], found })
+        });
+        links.extend(singles.collect::<Vec<_>>());
         links
     }
 }
@@ -178,7 +193,11 @@ impl Found<'_> {
         {
             self.add_whole(other, tokens, Likeness::Synonym, 0.88);
         }
-        if span.len() > 1 && span.len() < 5 && said.iter().all(|token| token.is_word() && !token.is_stop_word()) {
+        if span.len() > 1
+            && span.len() < 5
+            && said.iter().all(|token| token.is_word() && !token.is_stop_word())
+            && !span.iter().any(|at| self.question.is_cue(*at))
+        {
             let initials: String = said.iter().filter_map(|token| token.text.chars().next()).collect();
             self.add_whole(&initials, tokens, Likeness::Shortened, 0.45);
         }
@@ -210,6 +229,23 @@ impl Found<'_> {
                 };
                 let quality = 0.42 + 0.36 * completeness + standing + 0.03 * length.min(3) as f32;
                 self.add(id, Match { tokens, likeness: Likeness::Exact, completeness, quality: quality.min(0.9) });
+            }
+        }
+    }
+
+    /// Values that words match as they would a header: "capital spending" for `Capex`.
+    fn described_values(&mut self, asked: &Asked) {
+        let known: Vec<(Col, Mask)> = self.links.iter().map(|link| (link.col, link.found.tokens)).collect();
+        for (id, name, is_code) in &self.index.names {
+            let col = self.index.entries[*id as usize].col;
+            for found in name.matches(asked) {
+                let is_new = !known.iter().any(|(own, tokens)| *own == col && tokens & found.tokens == found.tokens);
+                let is_telling = *is_code
+                    || found.likeness == Likeness::Synonym && found.completeness > 0.99
+                    || asked.question.weight(found.tokens) > 1.5;
+                if is_new && is_telling && found.likeness != Likeness::Related && found.quality > 0.42 {
+                    self.add(*id, Match { quality: found.quality.min(0.8), ..found });
+                }
             }
         }
     }

@@ -193,6 +193,15 @@ impl Writer<'_> {
             Field::FullName(a, b) => {
                 Expr::Call(Function::Concat, vec![self.column(a), Expr::literal(" "), self.column(b)])
             }
+            Field::Dated(year, ..) => {
+                let mut parts = vec![self.column(year)];
+                for part in field.columns().skip(1).map(|col| self.column(col)) {
+                    let padded = (part.clone().compare(Comparison::Less, Expr::literal(10)), Expr::literal("-0"));
+                    parts.extend([Expr::Case(vec![padded], Some(Box::new(Expr::literal("-")))), part]);
+                }
+                let is_whole = field.columns().map(|col| self.column(col).is_present()).collect();
+                Expr::Call(Function::Concat, parts).when(Expr::All(is_whole))
+            }
             Field::Figure(col) => self.column(col).call(Function::FirstNumber),
             Field::Score(col, part) => {
                 let [first, second] = [Function::FirstNumber, Function::SecondNumber].map(|f| self.column(col).call(f));

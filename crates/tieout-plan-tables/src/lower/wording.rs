@@ -118,6 +118,7 @@ impl Wording<'_> {
             }
             Field::Days(a, b) => format!("days from {} to {}", self.column(a), self.column(b)),
             Field::FullName(col, _) => format!("{} name", self.0.table(col.table).name),
+            Field::Dated(.., day) => if day.is_some() { "date" } else { "month" }.into(),
             Field::Figure(col) => format!("the number in {}", self.column(col)),
             Field::Score(col, ScorePart::Second) => format!("the second number in {}", self.column(col)),
             Field::Score(col, ScorePart::Total) => format!("both numbers in {}", self.column(col)),

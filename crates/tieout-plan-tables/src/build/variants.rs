@@ -1,0 +1,89 @@
+//! Frames made from whole frames, where one part needs the filters of another.
+
+use std::sync::Arc;
+
+use tieout_core::program::Aggregate;
+
+use super::Builder;
+use crate::form::Signs;
+use crate::frame::{By, Combination, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::proof::{Part, Pool, Proof};
+use crate::question::Concept;
+
+impl Builder<'_> {
+    pub(super) fn variants(&self, frames: &Pool<Frame>) -> Pool<Frame> {
+        let mut pool = Pool::default();
+        for Part { value: frame, proof } in frames.iter().take(200) {
+            self.against_own_average(&mut pool, frame, *proof);
+            self.first_to_pass(&mut pool, frame, *proof);
+            self.along_hierarchy(&mut pool, frame, *proof);
+            self.between_columns(&mut pool, frame, *proof);
+        }
+        pool
+    }
+
+    /// "which of them are above the group's average?"
+    fn against_own_average(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        for (at, filter) in frame.filters.iter().enumerate().filter(|_| frame.filters.len() > 1) {
+            if let Test::CompareFrame(comparison, bound) = &filter.test
+                && bound.filters.is_empty()
+                && let Some(average @ Metric::Of(Aggregate::Mean | Aggregate::Median, _)) = bound.metric.as_deref()
+            {
+                let (mut narrowed, mut others) = (frame.clone(), frame.filters.clone());
+                others.remove(at);
+                let own = Frame::whole(frame.view, others, Arc::new(average.clone()));
+                narrowed.filters[at].test = Test::CompareFrame(*comparison, Arc::new(own));
+                pool.add(narrowed, proof + self.implied("own average", 0.05));
+            }
+        }
+    }
+
+    /// "the first year in which China was bigger than Japan".
+    fn first_to_pass(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let ([key], Pick::Having(..) | Pick::HavingMean(_), Show::Labels(_)) = (frame.keys(), &frame.pick, &frame.show)
+        else {
+            return;
+        };
+        for (concept, end) in [(Concept::First, Aggregate::Min), (Concept::Last, Aggregate::Max)] {
+            for cue in self.cued("first to pass", concept).take(1).filter(|_| self.orders_time(*key)) {
+                let passing = Filter::new(*key, Test::Among(Arc::new(frame.clone())));
+                pool.add(Frame::whole(frame.view, vec![passing], Metric::of(end, *key)), proof + cue);
+            }
+        }
+    }
+
+    /// "which is larger, beef or wheat?"
+    fn between_columns(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let Some(or) = (0..self.question.tokens.len()).find(|at| self.question.word(*at) == "or") else { return };
+        if let (By::Whole, Show::Metric, Some(Metric::Combine(Combination::Difference, a, b))) =
+            (&frame.by, &frame.show, frame.metric.as_deref())
+            && let (Some(Field::Column(a)), Some(Field::Column(b))) = (a.field(), b.field())
+            && a != b
+        {
+            let mut names = [a, b].map(|col| self.schema.column(col).name.clone());
+            names.rotate_left(usize::from(self.question.has(Concept::Less)));
+            let [above, below] = names;
+            let show = Show::Sign(Arc::new(Signs { above, below, level: None }));
+            pool.add(Frame { show, ..frame.clone() }, proof + self.literal("which column", 1 << or, None, ""));
+        }
+    }
+
+    /// "who does Ann report to?", "who reports to her?"
+    fn along_hierarchy(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let Some(cue) = self.question.cues(Concept::Boss).max_by_key(|cue| cue.tokens.count_ones()) else { return };
+        let view = &self.schema.views[frame.view];
+        for (pointer, key) in self
+            .schema
+            .hierarchies
+            .iter()
+            .filter(|(pointer, _)| view.reaches(pointer.table) && !frame.filters.is_empty())
+        {
+            for (is_upward, own, other) in [(true, key, pointer), (false, pointer, key)] {
+                let named = Frame::values(frame.view, frame.filters.clone(), Field::Column(*other));
+                let filters = vec![Filter::new(Field::Column(*own), Test::Among(Arc::new(named)))];
+                let view = if frame.head_tables() == [key.table] { self.schema.view_of(key.table) } else { frame.view };
+                pool.add(Frame { view, filters, ..frame.clone() }, proof + self.cue_of("hierarchy", cue, is_upward));
+            }
+        }
+    }
+}
