@@ -51,9 +51,15 @@ impl Calendar {
         let ends_here = |months| all().any(|when| when.date() == Some(end) && when.months == Some(months));
         let dated_quarter = all().find_map(|when| when.quarter.filter(|_| when.date() == Some(end)));
         let headline_quarter = clues.prose[..clues.opening].iter().find_map(|when| when.quarter);
+        let columns = |months| {
+            clues.columns.iter().filter(|when| when.date() == Some(end) && when.months == Some(months)).count()
+        };
+        // A full-year release may mention a half year in passing.
+        let is_interim = |months| ends_here(months) && columns(months) * 5 >= columns(12);
         let quarter = match () {
-            _ if ends_here(9) => 3,
-            _ if ends_here(6) => 2,
+            _ if is_interim(9) => 3,
+            _ if is_interim(6) => 2,
+            _ if columns(12) > columns(3) => 4,
             _ if !ends_here(3) => 4,
             _ => dated_quarter.or(headline_quarter).unwrap_or_else(|| quarter_by_year_end(clues, end)),
         };

@@ -291,6 +291,14 @@ fn day(tokens: &[Token], index: usize) -> Option<(When, usize)> {
 /// `12/31/2024`, `12/31/24`, `31/12/2024`, `2024-12-31`.
 fn numeric_date(tokens: &[Token], index: usize) -> Option<(When, usize)> {
     let sign = tokens.text(index + 1);
+    // A header of just `12/24` is a month, unless it could be that month's last day.
+    if tokens.len() == 3
+        && sign == "/"
+        && let Some(year) = short_year(tokens.text(2)).filter(|year| !(2028..=2031).contains(year))
+    {
+        let month = tokens.text(index).parse().ok().filter(|month| (1..=12).contains(month))?;
+        return Some((When { year: Some(year), month: Some(month), ..When::default() }, 3));
+    }
     if !matches!(sign, "/" | "-") || tokens.text(index + 3) != sign {
         return None;
     }

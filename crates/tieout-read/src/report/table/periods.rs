@@ -48,7 +48,12 @@ fn of_label(line: &Line) -> RowTime {
     // A range of dates ends at the second.
     let last_date = time::all(&line.item).into_iter().rfind(|when| when.date().is_some());
     let when = last_date.filter(|_| reading.pure).map_or(reading.when, |last| last.or(reading.when));
-    let is_balance = has_any(&words, &[" balance", " at ", " as of "]) && when.month.is_some() && !reading.several;
+    let ends_with_date = when.day.is_some()
+        && when.months.is_none()
+        && when.year.is_some_and(|year| words.ends_with(&format!(" {year} ")));
+    let is_balance = (ends_with_date || has_any(&words, &[" balance", " at ", " as of "]))
+        && when.month.is_some()
+        && !reading.several;
     let is_due = reading.pure && when.month.is_none() && when.months.is_none();
     RowTime { when, rules: (reading.pure || is_balance) && has_year(&when), is_due, is_opening: false }
 }

@@ -29,7 +29,8 @@ pub fn tidy_label(text: &str) -> &str {
 
 pub fn is_total(label: &str) -> bool {
     let words = spaced(label);
-    let is_net_flow = words.starts_with(" net cash ") && words.ends_with(" activities ");
+    let openings = [" net cash ", " cash generated ", " cash provided ", " cash used "];
+    let is_net_flow = openings.iter().any(|opening| words.starts_with(opening)) && words.ends_with(" activities ");
     has_any(&words, &[" total ", " totals ", " subtotal "]) || is_net_flow
 }
 

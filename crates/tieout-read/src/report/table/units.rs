@@ -91,7 +91,7 @@ pub struct RowUnits {
 impl RowUnits {
     pub fn of(line: &Line) -> RowUnits {
         let (label, section) = (spaced(&line.item), spaced(line.section.rsplit(": ").next().unwrap_or("")));
-        let rates = [" rate ", " rates ", " margin ", " margins ", " growth ", " yield ", " return on "];
+        let rates = [" rate ", " rates ", " margin ", " margins ", " growth ", " yield ", " return on ", " mix "];
         RowUnits {
             is_bare_per_share: matches!(label.as_str(), " basic " | " diluted " | " basic and diluted "),
             label: measure(&label),
