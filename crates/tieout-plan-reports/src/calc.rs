@@ -167,6 +167,14 @@ impl Calc {
         found
     }
 
+    pub(crate) fn first_figure(&self) -> Option<FigureId> {
+        match self {
+            Calc::Figure(figure) => Some(*figure),
+            Calc::Size(inner) => inner.first_figure(),
+            _ => self.parts().into_iter().find_map(Calc::first_figure),
+        }
+    }
+
     /// Its printed figures, including those behind the measures that it uses.
     pub fn printed_figures(&self, index: &Index) -> Vec<FigureId> {
         let behind = |figure: FigureId| match &index.figures[figure].formula {
@@ -195,7 +203,10 @@ impl Calc {
         Some(match self {
             Calc::Figure(figure) => replace(*figure)?,
             Calc::Number(_) => self.clone(),
-            Calc::Size(inner) => Calc::Size(one(inner)?),
+            Calc::Size(inner) => match inner.with_figures(replace)? {
+                size @ Calc::Size(_) => size,
+                signed => Calc::Size(signed.into()),
+            },
             Calc::Scaled(inner, factor) => Calc::Scaled(one(inner)?, *factor),
             Calc::Arithmetic(operator, left, right) => Calc::Arithmetic(*operator, one(left)?, one(right)?),
             Calc::Share(part, whole) => Calc::Share(one(part)?, one(whole)?),
@@ -211,9 +222,22 @@ impl Calc {
 
     /// The same calculation over the sizes of its figures.
     pub fn unsigned(&self, index: &Index) -> Calc {
+        self.unsigned_where(index, &|_| true)
+    }
+
+    /// The same calculation as an analyst means it: payments and costs lose the sign that a statement prints.
+    pub fn as_meant(&self, index: &Index) -> Calc {
+        self.unsigned_where(index, &|figure| figure.is_outflow)
+    }
+
+    fn unsigned_where(&self, index: &Index, applies: &dyn Fn(&Figure) -> bool) -> Calc {
         let size = |figure: FigureId| {
             let calc = Calc::Figure(figure);
-            Some(if index.figures[figure].value < 0.0 { Calc::Size(calc.into()) } else { calc })
+            Some(if index.figures[figure].value < 0.0 && applies(&index.figures[figure]) {
+                Calc::Size(calc.into())
+            } else {
+                calc
+            })
         };
         self.with_figures(&size).unwrap_or_else(|| self.clone())
     }

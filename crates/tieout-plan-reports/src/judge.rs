@@ -56,7 +56,8 @@ pub(crate) fn unexplained(scene: &Scene, calc: &Calc) -> Mask {
     if matches!(calc, Calc::Series(_) | Calc::Best(..)) {
         explained |= question.cue(Cue::Segment);
     }
-    question.content & !explained
+    let operators = question.clauses.iter().fold(0, |all, clause| all | clause.operator);
+    question.content & !explained & if calc.as_figure().is_some() { Mask::MAX } else { !operators }
 }
 
 /// The signs for and against the best reading. There are few examples to learn from, so the judge is linear.
@@ -82,6 +83,20 @@ fn signs(search: &Search, readings: &[Reading]) -> Vec<(Key, f32)> {
     sign(Key::of("missed unknown"), count(missed & !scene.known & !loose).min(2.0));
     sign(Key::of("missed known"), count(missed & scene.known & !loose).min(2.0));
     sign(Key::of("missed rare"), positions(missed & !loose).map(|at| scene.weight(at)).fold(0.0, f32::max));
+    let text = |at: usize| question.tokens.get(at).map_or("", |token| token.text.as_str());
+    // A name, or a word that narrows the item down, matters more than a stray verb.
+    let narrows = |at: &usize| {
+        own >> at & 2 != 0 || ["in", "from", "for", "by", "about", "just"].contains(&text(at.wrapping_sub(1)))
+    };
+    let is_verbal = |at: &usize| ["ed", "ing", "ly"].iter().any(|ending| text(*at).ends_with(ending));
+    sign(Key::of("missed name"), count(missed & question.proper).min(1.0));
+    sign(Key::of("missed narrowing"), f32::from(positions(missed & !loose).any(|at| narrows(&at))));
+    sign(Key::of("missed verbs"), f32::from(missed != 0 && positions(missed).all(|at| is_verbal(&at))));
+    sign(Key::of("missed all"), f32::from(missed != 0 && missed == question.content));
+    let accord = scene.accord(&best.calc);
+    accord.signs.iter().for_each(|key| sign(*key, 0.6));
+    sign(Key::of("unserved"), accord.unserved.min(2) as f32);
+    sign(Key::of("unasked").and(accord.is_like_last), f32::from(!accord.is_asked));
     sign(Key::of("only around"), 2.0 * count(question.content & !own & !missed) / content);
     sign(
         Key::of("nothing said").and(own & question.content == 0).and(question.content == 0).and(scene.past.is_empty()),
@@ -112,10 +127,9 @@ fn signs(search: &Search, readings: &[Reading]) -> Vec<(Key, f32)> {
     sign(Key::of("retrieved"), candidate.operands.iter().map(chance).fold(0.0, f32::min).max(-8.0) / 3.0);
     let last = scene.past.first().map(|past| shape(&past.whole)).unwrap_or_default();
     sign(Key::of("after").and(last).and(is_lookup), 0.5);
-    for cue in
-        question.cue_numbers().chain([Cue::Forecast as usize].into_iter().filter(|_| question.has(Cue::Forecast)))
-    {
-        sign(Key::of("cue").and(cue).and(shape(&best.calc)), 0.5);
+    sign(Key::of("forecast"), f32::from(question.has(Cue::Forecast)));
+    for cue in question.cue_numbers() {
+        sign(Key::of("cue").and(cue).and(shape(&best.calc)), 0.3);
     }
     signs.extend(positions(missed).map(|at| (Key::of("missed word").and(question.keys[at]), 1.0)));
     signs

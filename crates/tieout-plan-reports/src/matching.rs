@@ -1,9 +1,10 @@
 //! Matches a question's words with the phrases of a report.
 
-use tieout_lang::{Token, Vector, is_known_word};
+use tieout_lang::{Token, Vector, is_known_word, stem};
 
-use crate::index::words::{Lexicon, Phrase, Use, Word, WordId};
-use crate::question::{Mask, Question, positions};
+use crate::Index;
+use crate::index::words::{Lexicon, Phrase, Use, Word, WordId, plain_words};
+use crate::question::{Mask, Question, mask_of, positions};
 
 /// Words whose vectors are this close may mean the same.
 const LEAST_LIKENESS: f32 = 0.62;
@@ -76,6 +77,13 @@ impl<'a> Matcher<'a> {
             if token.text.len() < 4 || !token.is_word() {
                 continue;
             }
+            let find = |part: &str| lexicon.find(&stem(part));
+            let mut splits = (3..token.text.len() - 2).filter_map(|at| token.text.split_at_checked(at));
+            if !is_known_word(&token.text)
+                && let Some((head, tail)) = splits.find_map(|(head, tail)| find(head).zip(find(tail)))
+            {
+                self.phrases.push((vec![head, tail], 1 << at));
+            }
             let vector = Vector::of(&token.text);
             let may_be_slip = self.known >> at & 1 == 0 && vector.is_none();
             for (id, (word, other)) in lexicon.words.iter().zip(lexicon.vectors()).enumerate() {
@@ -147,4 +155,23 @@ fn is_slip(token: &Token, word: &Word) -> bool {
 
 fn is_run_together(token: &Token, word: &Word) -> bool {
     word.text.len() > token.text.len() + 2 && (word.text.starts_with(&token.text) || word.text.ends_with(&token.text))
+}
+
+/// The words that only name the company of a lone report, and so say nothing about which figure is meant.
+pub(crate) fn owner_name(index: &Index, question: &Question) -> Mask {
+    const FORMS: [&str; 9] = ["inc", "com", "corp", "corporation", "co", "company", "plc", "ltd", "group"];
+    let [report] = &index.reports[..] else { return 0 };
+    let mut name = plain_words(report.entity.as_deref().unwrap_or(""));
+    name.retain(|word| !FORMS.contains(&word.as_str()));
+    let file = plain_words(&report.name).into_iter().next().filter(|word| word.len() > 3 && !is_known_word(word));
+    let text = |at: usize| question.tokens.get(at).map_or("", |token| token.text.as_str());
+    let named_at = |at: usize| {
+        let run = name.iter().enumerate().take_while(|(step, word)| text(at + step) == *word).count();
+        let is_name = run > 1 || run == 1 && (name.len() == 1 || !is_known_word(text(at)) || text(at + 1) == "'");
+        let in_file = (1..=2).find(|length| file == Some((at..at + length).map(text).collect()));
+        mask_of(at..question.tokens.len().min(at + if is_name { run } else { in_file.unwrap_or(0) }))
+    };
+    // "Attributable to Acme" does tell rows apart.
+    let starts = (0..question.tokens.len()).filter(|at| text(at.wrapping_sub(1)) != "to");
+    starts.filter(|_| index.is_whole()).fold(0, |mask, at| mask | named_at(at))
 }

@@ -7,11 +7,13 @@ use tieout_lang::rank::{Assembly, Ranker, softmax};
 use crate::judge::{self, Chances};
 use crate::scene::Scene;
 use crate::search::{Breadth, Search};
-use crate::{Answer, Calc, FigureId, Units};
+use crate::{Answer, Calc, FigureId, Index, Units};
 
 /// Names the stored form and its version.
 const MAGIC: &[u8; 8] = b"tierepo1";
 const MOST_READINGS: usize = 5;
+/// A reading rivals another from this share of its chance on.
+const RIVALLING: f32 = 0.15;
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
@@ -111,8 +113,31 @@ pub(crate) fn readings(rankers: &[Ranker], search: &Search, assembly: &Assembly)
             None => found.push((answer, Reading { calc: calc.clone(), chance: chances[candidate], candidate })),
         }
     }
+    if search.scene.index.is_whole() {
+        yield_to_exact(search.scene.index, &mut found);
+    }
     found.sort_by(|a, b| b.1.chance.total_cmp(&a.1.chance));
     found.into_iter().take(MOST_READINGS).map(|(_, reading)| reading).collect()
+}
+
+/// A printed "up 11%" gives its chance to a likely calculation that rounds to it.
+fn yield_to_exact(index: &Index, found: &mut Vec<(Answer, Reading)>) {
+    let is_printed = |calc: &Calc| calc.as_figure().filter(|id| index.figures[*id].formula.is_none());
+    for at in (0..found.len()).rev() {
+        let Some(printed) = is_printed(&found[at].1.calc).map(|id| &index.figures[id]).filter(|it| it.is_percent())
+        else {
+            continue;
+        };
+        let chance = found[at].1.chance;
+        let exact = found.iter_mut().find(|(answer, reading)| {
+    let rounds = matches!(answer, Answer::Number(value) if (value - printed.value).abs() <= printed.step().min(0.01) / 2.0);
+    rounds && is_printed(&reading.calc).is_none() && reading.chance > chance * RIVALLING
+  });
+        if let Some((_, exact)) = exact {
+            exact.chance += chance;
+            found.remove(at);
+        }
+    }
 }
 
 fn is_same(a: &Answer, b: &Answer) -> bool {

@@ -4,7 +4,7 @@ use chrono::Datelike;
 use tieout_core::Period;
 use tieout_lang::{MONTHS, TimeMention};
 
-use crate::index::{moment, quarter};
+use crate::index::{moment, quarter, slot};
 use crate::question::{Cue, Mask, Question, mask_of};
 use crate::{Field, Figure, FigureId, Index};
 
@@ -14,6 +14,9 @@ pub(crate) struct Wanted {
     pub years: Vec<i32>,
     /// The period that the conversation is about, or else the report's own.
     pub base: Period,
+    /// The period that words such as "a year earlier" lead to from there, and whether there are any.
+    target: Period,
+    pub is_moved: bool,
     /// The length in months, and whether the question itself says so.
     pub months: Option<u8>,
     pub says_months: bool,
@@ -56,6 +59,8 @@ pub(crate) struct Fit {
     pub months: Agreement,
     pub quarter: Agreement,
     pub date: Agreement,
+    /// It is for just the period that the question leads to.
+    pub is_target: bool,
     /// The words of the question's periods that the figure is for.
     pub mask: Mask,
 }
@@ -89,11 +94,28 @@ impl Wanted {
             let year_end = question.has(Cue::YearEnd).then_some(4);
             quarters.extend(stated.filter(|months| *months > 3).map(|months| months / 3).or(year_end));
         }
-        let mut years: Vec<i32> = named.iter().filter_map(|time| time.year).collect();
+        let is_yearless = index.is_whole() && named.iter().all(|time| time.year.is_none()) && !question.has(Cue::Back);
+        // A date names a calendar year, which need not be the fiscal one.
+        let fiscal_year = |time: &TimeMention| {
+            let mut ending = index.dated.iter().filter(|period| same_date(time, **period) == Some(true));
+            let period = ending.clone().find(|period| period.year == base.year).or_else(|| ending.next());
+            period.filter(|_| time.year.is_some() || is_yearless).map_or(time.year, |period| period.year)
+        };
+        let mut years: Vec<i32> = named.iter().filter_map(fiscal_year).collect();
         years.sort_unstable();
         years.dedup();
         let months = stated.or(inherited).or(index.period.months);
-        Wanted { named, years, base, months, says_months: stated.is_some(), quarters }
+        let target = target(question, index, base, earlier.is_empty());
+        Wanted {
+            target,
+            is_moved: years.is_empty() && slot(target) != slot(base),
+            named,
+            years,
+            base,
+            months,
+            says_months: stated.is_some(),
+            quarters,
+        }
     }
 
     pub fn fit(&self, index: &Index, figure: &Figure) -> Fit {
@@ -108,13 +130,26 @@ impl Wanted {
             period.quarter.map(|own| own == quarter(self.base))
         };
         let is_for = |time: &&TimeMention| self.is_for(index, figure, time);
-        Fit {
+        let mut fit = Fit {
+            is_target: false,
             year: self.year_fit(index, figure),
             months: agreement(period.months.zip(self.months).map(|(own, wanted)| own == wanted)),
             quarter: agreement(same_quarter),
             date: agreement(same_date),
             mask: self.named.iter().filter(is_for).fold(0, |mask, time| mask | mask_of(time.span.clone())),
-        }
+        };
+        let says_quarter = !self.quarters.is_empty() || same_date.is_some();
+        fit.is_target = if !self.years.is_empty() {
+            fit.is_aligned() && fit.year == YearFit::Named
+        } else {
+            let in_quarter = if says_quarter {
+                fit.is_aligned()
+            } else {
+                period.quarter.is_none_or(|own| own == quarter(self.target))
+            };
+            period.year == self.target.year && in_quarter && fit.months != Agreement::Different
+        };
+        fit
     }
 
     fn year_fit(&self, index: &Index, figure: &Figure) -> YearFit {
@@ -199,6 +234,35 @@ impl Wanted {
     }
 }
 
+/// Where "a year earlier", "next quarter" or "now" leads from the period that the conversation is about.
+fn target(question: &Question, index: &Index, base: Period, is_opening: bool) -> Period {
+    let by_quarter =
+        question.says(&["quarter", "quarters"]) && !question.says(&["year", "years", "same", "comparable"]);
+    let counted = question.numbers.iter().find(|number| {
+        number.value < 10.0
+            && question
+                .tokens
+                .get(number.span.end)
+                .is_some_and(|next| ["years", "quarters"].contains(&next.text.as_str()))
+    });
+    let steps = counted.map_or(1, |number| number.value as i32) * if by_quarter { 1 } else { 4 };
+    let from_report = question.says(&["last"]) && !by_quarter;
+    // With nothing to go back from, "last year" is the year that has just been reported.
+    let is_latest =
+        is_opening && question.says(&["last"]) && !question.compares() && (by_quarter || base.months == Some(12));
+    let (start, steps) = match () {
+        _ if question.has(Cue::Back) && !is_latest && from_report => {
+            (Period { year: index.period.year, ..base }, -steps)
+        }
+        _ if question.has(Cue::Back) && !is_latest => (base, -steps),
+        _ if question.has(Cue::Forward) => (base, steps),
+        _ if question.has(Cue::Now) => (index.period, 0),
+        _ => (base, 0),
+    };
+    let Some(place) = start.year.map(|year| year * 4 + i32::from(quarter(start)) - 1 + steps) else { return base };
+    Period { year: Some(place.div_euclid(4)), quarter: Some(place.rem_euclid(4) as u8 + 1), end: None, ..base }
+}
+
 fn stated_months(question: &Question, index: &Index, inherits: bool) -> Option<u8> {
     let named = &question.times;
     let own_quarter = quarter(index.period);
@@ -210,7 +274,7 @@ fn stated_months(question: &Question, index: &Index, inherits: bool) -> Option<u
         Some(named_quarter.unwrap_or(own_quarter) * 3)
     } else if question.has(Cue::Nine) {
         Some(9)
-    } else if question.has(Cue::Half) {
+    } else if question.has(Cue::Half) || named.iter().any(|time| time.half.is_some()) {
         Some(6)
     } else if named_quarter.is_some() || question.has_any(&[Cue::Quarter, Cue::Sequential]) {
         Some(3)

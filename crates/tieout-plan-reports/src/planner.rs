@@ -5,14 +5,17 @@ use std::sync::{Arc, OnceLock};
 use tieout_core::{Catalog, Plan, Planner, Proposal, Refusal, RefusalKind, Report, Turn};
 
 use crate::judge::unexplained;
+use crate::memory::{History, Standing};
 use crate::model::Ranking;
 use crate::notes::{missing_item, missing_period, notes};
 use crate::question::{Cue, Question};
 use crate::scene::Scene;
-use crate::{Calc, Earlier, FigureId, Index, Model, quote};
+use crate::{Calc, Earlier, FigureId, Index, Memory, Model, Units, quote};
 
 /// A reading is answered from this confidence on, by the default policy.
-const LIKELY: f32 = 0.5;
+pub(crate) const LIKELY: f32 = 0.5;
+/// A doubtful question is called unanswerable from this chance on.
+const SUSPECT: f32 = 0.2;
 
 pub struct ReportPlanner {
     reports: Vec<Arc<Report>>,
@@ -20,17 +23,6 @@ pub struct ReportPlanner {
     index: OnceLock<Arc<Index>>,
     model: Option<Arc<Model>>,
     only: Option<Vec<FigureId>>,
-}
-
-/// What a plan remembers for later turns.
-#[derive(Debug)]
-pub struct Memory {
-    pub index: Arc<Index>,
-    pub calc: Calc,
-    /// The figures that the retriever scored, best first.
-    pub retrieved: Vec<FigureId>,
-    /// Only its period was missing, so a follow-up may name another.
-    lacks_period: bool,
 }
 
 impl ReportPlanner {
@@ -50,95 +42,103 @@ impl ReportPlanner {
         ReportPlanner { only: Some(figures), ..self }
     }
 
-    fn plans(&self, index: &Arc<Index>, scene: &Scene, ranking: &Ranking, trust: f32, lacks_period: bool) -> Vec<Plan> {
+    fn index(&self) -> &Arc<Index> {
+        self.index.get_or_init(|| Arc::new(Index::new(self.reports.clone())))
+    }
+
+    fn read(&self, text: &str, history: &[Earlier]) -> (Scene<'_>, Ranking) {
+        let scene =
+            Scene::new(self.index(), text, history, &|id| self.only.as_ref().is_none_or(|only| only.contains(&id)));
+        let ranking = self.model.as_deref().unwrap_or_else(|| Model::embedded()).rank(&scene);
+        (scene, ranking)
+    }
+
+    /// A reading shares the doubt of the turn before it, unless it would be the same without that turn.
+    fn trust(&self, text: &str, history: &History, ranking: &Ranking) -> f32 {
+        let Some((place, trust)) = history.latest.filter(|(_, trust)| *trust < 0.97) else { return 1.0 };
+        let answer = |ranking: &Ranking| ranking.readings.first()?.calc.answer(self.index(), Units::Base);
+        if answer(&self.read(text, &history.turns[..place]).1) == answer(ranking) { 1.0 } else { trust }
+    }
+
+    fn remembering(&self, plan: Plan, calc: Calc, ranking: &Ranking, standing: Standing) -> Plan {
+        let memory = Memory { index: self.index().clone(), calc, retrieved: ranking.retrieved.clone(), standing };
+        Plan { memory: Some(Arc::new(memory)), ..plan }
+    }
+
+    fn plans(&self, scene: &Scene, ranking: &Ranking, trust: f32, standing: Standing) -> Vec<Plan> {
         let best = ranking.readings.first().map_or(1.0, |best| best.chance);
         // The judge rules on the best reading; the others share what is left of the chance that one is right.
         let rest = (1.0 - ranking.chances.right - ranking.chances.unanswerable).max(0.0) / (1.0 - best).max(0.05);
         let plan = |(place, reading): (usize, &crate::Reading)| {
             let chance =
                 if place == 0 { ranking.chances.right } else { (reading.chance * rest).min(ranking.chances.right) };
-            let memory = Memory {
-                index: index.clone(),
-                calc: reading.calc.clone(),
-                retrieved: ranking.retrieved.clone(),
-                lacks_period,
-            };
-            Plan {
-                notes: notes(scene, &reading.calc),
-                memory: Some(Arc::new(memory)),
-                ..Plan::new(reading.calc.program(index), f64::from(chance * trust))
-            }
+            let plan = Plan::new(reading.calc.program(scene.index), f64::from(chance * trust));
+            self.remembering(
+                Plan { notes: notes(scene, &reading.calc), ..plan },
+                reading.calc.clone(),
+                ranking,
+                standing,
+            )
         };
         ranking.readings.iter().enumerate().map(plan).collect()
+    }
+
+    /// Answers a "why", and remembers the figure that it is about for "by how much?".
+    fn explain(&self, scene: &Scene, ranking: &Ranking) -> Proposal {
+        let is_clear = |figure: &FigureId| unexplained(scene, &Calc::Figure(*figure)) == 0;
+        let is_comparable = |figure: &FigureId| {
+            scene.index.preceding(*figure).is_some() && scene.link_of(*figure).is_some_and(|link| link.fit.is_exact())
+        };
+        let figure = ranking.retrieved.iter().copied().take(6).filter(is_clear).find(is_comparable);
+        let mut proposal = quote::reason(scene, figure);
+        if let Some(calc) = figure.map(Calc::Figure) {
+            let plan = proposal.plans.pop().unwrap_or_else(|| Plan::new(calc.program(scene.index), 0.0));
+            proposal.plans.push(self.remembering(plan, calc, ranking, Standing::Sound));
+        }
+        proposal
     }
 }
 
 impl Planner for ReportPlanner {
     fn propose(&self, text: &str, turns: &[Turn]) -> Proposal {
-        let index = self.index.get_or_init(|| Arc::new(Index::new(self.reports.clone())));
-        let (history, trust) = history(text, turns);
-        let scene = Scene::new(index, text, &history, &|id| self.only.as_ref().is_none_or(|only| only.contains(&id)));
+        let index = self.index();
+        let history = History::new(turns, Question::new(text).lacks_subject());
+        let (scene, ranking) = self.read(text, &history.turns);
         let question = &scene.question;
-        let ranking = self.model.as_deref().unwrap_or_else(|| Model::embedded()).rank(&scene);
-        let best = ranking.readings.first().map(|reading| &reading.calc);
         if question.has(Cue::Why) && !question.has(Cue::Percent) {
-            let is_clear = |figure: &FigureId| unexplained(&scene, &Calc::Figure(*figure)) == 0;
-            let is_comparable = |figure: &FigureId| {
-                index.preceding(*figure).is_some() && scene.link_of(*figure).is_some_and(|link| link.fit.is_exact())
-            };
-            return quote::reason(
-                &scene,
-                ranking.retrieved.iter().copied().take(6).filter(is_clear).find(is_comparable),
-            );
+            return self.explain(&scene, &ranking);
         }
-        let is_lost = ranking.chances.right < LIKELY;
-        if (quote::asks_meaning(question) || is_lost && quote::asks_what(question))
+        let (is_lost, asks_meaning) = (ranking.chances.right < LIKELY, quote::asks_meaning(question));
+        if (asks_meaning || is_lost && quote::asks_what(question))
             && let Some(plan) = quote::meaning(index, question)
         {
             return Proposal { plans: vec![plan], refusal: None };
         }
+        let best = ranking.readings.first().map(|reading| &reading.calc);
+        let is_clear = best.is_some_and(|calc| unexplained(&scene, calc) == 0);
         let figures = best.map(Calc::figures).unwrap_or_default();
         let period = figures.first().zip(scene.wanted.unmet(question, index, &figures));
-        let refusal = |kind, message, confidence| Some(Refusal { kind, message, confidence });
-        let refusal = match (not_a_figure(question, is_lost), &period) {
-            (Some((kind, message)), _) => refusal(kind, message.into(), 0.9),
-            (_, Some((figure, missing))) => {
-                refusal(RefusalKind::OutOfScope, missing_period(index, missing, **figure), 0.8)
+        let out_of_scope = |message, confidence| Some(Refusal { kind: RefusalKind::OutOfScope, message, confidence });
+        let (refusal, standing) = match (not_a_figure(question, is_lost), &period) {
+            (Some((kind, message)), _) => {
+                (Some(Refusal { kind, message: message.into(), confidence: 0.9 }), Standing::Aside)
             }
-            _ if is_lost
-                && (ranking.chances.unanswerable > 0.2 || quote::asks_meaning(question))
-                && !question.is_cut =>
-            {
-                refusal(RefusalKind::OutOfScope, missing_item(&scene, best), ranking.chances.unanswerable.into())
+            _ if history.is_missing => {
+                let message = "This goes on from the last question, for which the report has no figure. Name an item";
+                (out_of_scope(message.into(), 0.6), Standing::Missing)
             }
-            _ => None,
+            (_, Some((figure, missing))) => (
+                out_of_scope(missing_period(index, missing, **figure), 0.8),
+                if is_clear { Standing::Sound } else { Standing::Missing },
+            ),
+            _ if is_lost && (ranking.chances.unanswerable > SUSPECT || asks_meaning) && !question.is_cut => {
+                (out_of_scope(missing_item(&scene, best), ranking.chances.unanswerable.into()), Standing::Missing)
+            }
+            _ => (None, Standing::Proposed),
         };
-        let lacks_period = period.is_some() && best.is_some_and(|calc| unexplained(&scene, calc) == 0);
-        let trust = if question.is_cut || quote::asks_meaning(question) { 0.1 } else { trust };
-        Proposal { plans: self.plans(index, &scene, &ranking, trust, lacks_period), refusal }
+        let trust = if question.is_cut || asks_meaning { 0.1 } else { self.trust(text, &history, &ranking) };
+        Proposal { plans: self.plans(&scene, &ranking, trust, standing), refusal }
     }
-}
-
-/// The earlier turns that a question can build on, and how far they can be trusted.
-fn history(text: &str, turns: &[Turn]) -> (Vec<Earlier>, f32) {
-    let is_bare = Question::new(text).content == 0;
-    let mut trust = 1.0;
-    let mut history = Vec::new();
-    for (place, turn) in turns.iter().enumerate() {
-        let memory = turn.plan.as_ref().and_then(|plan| plan.remembered::<Memory>());
-        let is_last = place + 1 == turns.len();
-        let is_repaired = is_last && memory.is_some_and(|memory| memory.lacks_period);
-        // A bare follow-up to a turn that went unanswered is about that turn, and as doubtful.
-        if is_last && is_bare && turn.outcome.is_none() && !is_repaired {
-            trust = turn.plan.as_ref().map_or(0.4, |plan| plan.confidence.min(0.45) as f32);
-        }
-        let stands = turn.outcome.is_some() || is_repaired || is_last && is_bare;
-        history.push(Earlier {
-            question: turn.question.clone(),
-            calc: memory.filter(|_| stands).map(|memory| memory.calc.clone()),
-        });
-    }
-    (history, trust)
 }
 
 /// Why no figure could answer a question, if that is so. Guidance that the report prints is a figure like any other.

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use tieout_lang::rank::Key;
 use tieout_lang::{NumberMention, TimeMention, Token, data_lines, numbers, stem, times, tokens};
 
-use crate::glossary::{MeasureId, glossary};
+use crate::clauses::{Clause, Role, clauses};
+use crate::glossary::{Kind, MeasureId, glossary};
 use crate::index::words::{plain_words, tidy};
 
 /// A set of token positions.
@@ -28,7 +29,6 @@ pub(crate) fn mask_of(span: Range<usize>) -> Mask {
 
 /// In the order of `data/cues.txt`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[expect(dead_code, reason = "some cues are only features, by their number")]
 pub(crate) enum Cue {
     Change,
     Up,
@@ -67,6 +67,8 @@ pub(crate) enum Cue {
     Segment,
     Outflow,
     Margin,
+    Owner,
+    ByHowMuch,
     Why,
     Opinion,
     Forecast,
@@ -122,25 +124,27 @@ pub(crate) struct Question {
     /// Those of them that a reading must explain.
     pub content: Mask,
     pub timely: Mask,
+    /// Capitalised within a sentence, as names are.
+    pub proper: Mask,
+    pub clauses: Vec<Clause>,
     pub times: Vec<TimeMention>,
     pub numbers: Vec<NumberMention>,
     pub measures: Vec<(MeasureId, Mask)>,
     /// Other stems for some of its words.
     pub synonyms: Vec<(&'static [String], Mask)>,
     cues: [Mask; CUES],
+    is_closed: bool,
 }
 
 impl Question {
     pub fn new(text: &str) -> Question {
+        let written = tokens(text);
         let mut tokens = tokens(&tidy(text));
         let is_cut = tokens.len() > MOST_TOKENS;
         tokens.truncate(MOST_TOKENS);
-        for at in 0..tokens.len() {
-            let is_pronoun = at > 0 && ["tell", "give", "show", "let"].contains(&tokens[at - 1].text.as_str());
-            if tokens[at].text == "us" && !is_pronoun {
-                (tokens[at].text, tokens[at].stem) = ("usa".into(), "usa".into());
-            }
-        }
+        reword(&mut tokens);
+        let is_proper = |at: &usize| written.iter().skip(1).any(|it| it.capitalised && it.text == tokens[*at].text);
+        let proper = (0..tokens.len()).filter(is_proper).fold(0, |mask, at| mask | 1 << at);
         let times: Vec<TimeMention> =
             times(&tokens).into_iter().filter(|time| time.year.is_none_or(is_recent)).collect();
         let timely = times.iter().fold(0, |mask, time| mask | mask_of(time.span.clone()));
@@ -154,6 +158,9 @@ impl Question {
             measures: Vec::new(),
             synonyms: Vec::new(),
             cues: [0; CUES],
+            clauses: Vec::new(),
+            is_closed: false,
+            proper,
             tokens,
             is_cut,
             words,
@@ -165,7 +172,71 @@ impl Question {
         let spans = [Cue::Quarter, Cue::Half, Cue::Nine, Cue::FullYear].map(|cue| question.cue(cue));
         let in_period = spans.iter().fold(timely, |mask, span| mask | span);
         question.numbers.retain(|number| !number.ordinal && mask_of(number.span.clone()) & in_period == 0);
+        question.is_closed = is_closed(&question);
+        question.clauses = clauses(&question);
+        question.drop_defined_term();
+        for clause in &question.clauses {
+            if clause.role == Role::Divisor && !question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]) {
+                question.cues[Cue::Ratio as usize] |= clause.operator;
+            }
+        }
         question
+    }
+
+    /// Treats some words as unsaid.
+    pub fn ignore(&mut self, ignored: Mask) {
+        self.cues.iter_mut().chain([&mut self.words, &mut self.content]).for_each(|mask| *mask &= !ignored);
+        self.measures.retain(|(_, mask)| mask & ignored == 0);
+        self.synonyms.retain(|(_, mask)| mask & ignored == 0);
+        self.clauses = clauses(self);
+    }
+
+    /// In "free cash flow, operating cash flow less capex" the user's formula rules, and its name says no more.
+    fn drop_defined_term(&mut self) {
+        let Some(operator) = self.clauses.get(1).filter(|clause| clause.role != Role::Rival).map(|it| it.operator)
+        else {
+            return;
+        };
+        let is_break = |at: &usize| [",", ":", "(", "=", "as", "meaning"].contains(&self.tokens[*at].text.as_str());
+        let Some(split) = (0..operator.trailing_zeros() as usize).rfind(is_break) else { return };
+        let (before, after): (Vec<_>, Vec<_>) = self.measures.iter().copied().partition(|(_, mask)| mask >> split == 0);
+        if let [(measure, mask)] = before[..]
+            && after.len() > 1
+            && !glossary()[measure].formulas.is_empty()
+        {
+            self.ignore(mask);
+            if glossary()[measure].kind == Kind::Percent {
+                self.cues[Cue::Percent as usize] |= operator;
+            }
+        }
+    }
+
+    /// Whether its words point up ("higher", "grew most") or down ("lower", "fell most").
+    pub fn polarity(&self) -> Option<bool> {
+        match (self.has(Cue::Down), self.has(Cue::Least)) {
+            (false, false) if self.has_any(&[Cue::Up, Cue::Most, Cue::Growth]) => Some(true),
+            (false, false) => self.says(&["loss", "negative"]).then_some(false),
+            (down, least) => Some(down && least),
+        }
+    }
+
+    /// Whether it asks how something stands to an earlier figure.
+    pub fn compares(&self) -> bool {
+        use Cue::*;
+        self.is_closed
+            || self.has_any(&[Change, Up, Down, Growth, YearOnYear, Points, ByHowMuch])
+            || self.says(&["than"])
+    }
+
+    /// Whether it names no item, or only one to set the last answer against: "as a share of sales?".
+    pub fn lacks_subject(&self) -> bool {
+        self.content == 0 || self.clauses.len() == 2 && self.clauses[0].words & self.content == 0
+    }
+
+    /// Whether it is a fragment such as "and gaming?", which leaves the operation to the conversation.
+    pub fn is_fragment(&self) -> bool {
+        self.says(&["about", "same"])
+            || !self.is_closed && !self.says(&["what", "whats", "how", "which", "give", "show"])
     }
 
     pub fn cue(&self, cue: Cue) -> Mask {
@@ -195,8 +266,7 @@ impl Question {
     }
 
     pub fn asks_yes_or_no(&self) -> bool {
-        let verbs = ["is", "was", "were", "are", "did", "does", "do", "has", "have", "than"];
-        self.says(&verbs) && !self.says(&["what", "whats", "how", "which", "who", "why"])
+        self.is_closed
     }
 
     /// The multiple that it wants the answer in.
@@ -238,7 +308,10 @@ impl Question {
                 // "What share of revenue" and "debt divided by equity" are not names.
                 let is_split = at > places[start] && ["by", "as", "over"].contains(&self.tokens[at - 1].text.as_str());
                 if !is_split || phrase.starts_with("cash") {
-                    named.extend(MEASURE_NAMES.get(&phrase).map(|measure| (*measure, mask)));
+                    let has_to = (places[start]..at).any(|between| self.tokens[between].text == "to");
+                    let fits =
+                        |id: &&MeasureId| !has_to || glossary()[**id].names.iter().any(|name| name.contains(" to "));
+                    named.extend(MEASURE_NAMES.get(&phrase).filter(fits).map(|measure| (*measure, mask)));
                 }
             }
         }
@@ -263,6 +336,12 @@ impl Question {
             let (end, (cues, names_figures)) = longest.unwrap_or((at + 1, (0, true)));
             let span = mask_of(at..end);
             let is_total = cues >> Cue::Total as usize & 1 == 1;
+            let is_agent = at > 0
+                && self.tokens[at].text == "by"
+                && self.tokens[at - 1].text.ends_with('d')
+                && end == at + 1
+                && !["spend", "dividend", "grouped", "trend", "d"].contains(&self.tokens[at - 1].text.as_str());
+            let cues = if is_agent { 0 } else { cues };
             if span & named == 0 || names_figures || is_total {
                 positions(cues.into()).for_each(|cue| self.cues[cue] |= span);
                 if !names_figures && cues != 1 << Cue::Action as usize {
@@ -276,4 +355,31 @@ impl Question {
 
 fn is_recent(year: i32) -> bool {
     year >= 1950
+}
+
+/// Puts a few everyday wordings into a report's own.
+fn reword(tokens: &mut [Token]) {
+    for at in 0..tokens.len() {
+        let text = |step: isize| tokens.get(at.wrapping_add_signed(step)).map_or("", |token| token.text.as_str());
+        let follows_quarter = ["q", "h"].contains(&text(-2)) && text(-1).len() == 1;
+        let word = match text(0) {
+            "us" if !["tell", "give", "show", "let"].contains(&text(-1)) => "usa".into(),
+            "sell" => "sales".into(),
+            "sold" if ["most", "least"].contains(&text(2)) || ["more", "less"].contains(&text(1)) => "sales".into(),
+            year if follows_quarter && year.len() == 2 && year.parse::<u8>().is_ok() => format!("20{year}"),
+            _ => continue,
+        };
+        (tokens[at].stem, tokens[at].text) = (stem(&word), word);
+    }
+}
+
+fn is_closed(question: &Question) -> bool {
+    let verbs = ["is", "was", "were", "are", "did", "does", "do", "has", "have", "than", "whether"];
+    let comparatives =
+        ["above", "below", "higher", "lower", "better", "worse", "bigger", "smaller", "positive", "negative"];
+    let opening = question.text_of(mask_of(0..question.tokens.len().min(2)));
+    let is_order = ["do the", "do that", "give me", "show me"].contains(&opening.as_str());
+    let is_comparison = comparatives.iter().any(|word| opening.split(' ').next() == Some(word));
+    (question.says(&verbs) && !is_order || is_comparison)
+        && !question.says(&["what", "whats", "how", "which", "who", "why"])
 }

@@ -205,9 +205,7 @@ fn change<'a>(index: &'a Index, figure: FigureId, question: &Question) -> Option
 
 /// A figure's value, without the sign of an outflow.
 fn size(figure: &Figure) -> f64 {
-    let is_outflow =
-        figure.measure.is_some_and(|id| crate::glossary::glossary()[id].kind == crate::glossary::Kind::Outflow);
-    if is_outflow { figure.value.abs() } else { figure.value }
+    if figure.is_outflow { figure.value.abs() } else { figure.value }
 }
 
 fn amount(figure: &Figure) -> String {

@@ -17,7 +17,7 @@ const OPERATIONS: [Cue; 12] = {
 };
 
 /// What links are compared by, among all and among neighbours.
-type Strengths = [f32; 6];
+type Strengths = [f32; 7];
 
 impl Scene<'_> {
     /// A candidate for each of these links.
@@ -49,7 +49,9 @@ impl Scene<'_> {
         features.deep(Key::of("turn").and(self.past.len().min(3)));
         features.deep(Key::of("measures").and(question.measures.len().min(2)));
         features.deep(Key::of("yes or no").and(question.asks_yes_or_no()));
+        question.clauses[1..].iter().for_each(|clause| features.deep(Key::of("clause").and(clause.role as usize)));
         if let Some(past) = self.past.first() {
+            features.deep(Key::of("fragment").and(question.is_fragment()));
             features.deep(Key::of("last").and(shape(&past.whole)));
         }
     }
@@ -76,6 +78,7 @@ impl Scene<'_> {
             (self.share(header.mask) + header.precision) / 2.0,
             link.before + link.after,
             link.recalled.0,
+            link.of_piece * (1.0 + self.precision(link)) / 2.0,
         ]
     }
 
@@ -153,10 +156,18 @@ impl Scene<'_> {
         features.deep(whole.and("kind").and(kind));
         features.deep(whole.and("unit").and(unit_class(figure)));
         features.deep(whole.and("measure").and(self.measure_standing(link)));
+        features.deep(whole.and("meant").and(link.is_meant));
         features.deep(whole.and("adjusted").and(figure.is_adjusted).and(question.has(Cue::Adjusted)));
         features.deep(whole.and("copies").and(figure.copies.min(3)));
         features.deep(Key::of("total").and(figure.is_total));
         features.deep(Key::of("sign").and(bucket(figure.value as f32, &[0.0, f32::MIN_POSITIVE])));
+        let is_movement = [Field::Section, Field::Header]
+            .iter()
+            .any(|field| self.index.says(figure, *field, &["chang", "growth", "increas", "inc"]));
+        features.deep(whole.and("movement").and(is_movement).and(question.compares()));
+        features.deep(whole.and("footnote").and(self.index.text(figure, Field::Section).starts_with('(')));
+        let asks_start = question.says(&["beginning", "start", "opening", "initial"]);
+        features.deep(Key::of("edge").and(self.edge(figure)).and(asks_start).and(question.compares()));
         features.deep_value("statement", f32::from(figure.in_statement));
         features.deep_value("rounded", f32::from(self.is_rounded(link)));
         let printed = figure.value.abs() / figure.scale;
@@ -192,6 +203,16 @@ impl Scene<'_> {
         }
     }
 
+    /// 1 for an opening balance and 2 for a closing one.
+    pub fn edge(&self, figure: &Figure) -> usize {
+        let says = |stems| figure.table().is_some() && self.index.says(figure, Field::Item, stems);
+        match () {
+            _ if says(&["begin", "start"]) || says(&["januari"]) && says(&["1"]) => 1,
+            _ if says(&["end", "balanc", "decemb"]) => 2,
+            _ => 0,
+        }
+    }
+
     /// Prose, a table or a formula; and whether for the whole entity.
     pub fn kind(&self, figure: &Figure) -> usize {
         let source = usize::from(figure.table().is_some()) + usize::from(figure.formula.is_some()) * 2;
@@ -210,9 +231,7 @@ impl Scene<'_> {
     /// Whether a table gives the same amount more exactly.
     pub fn is_rounded(&self, link: &Link) -> bool {
         let figure = self.figure(link.id);
-        let steps = (-3..12).map(|power| 10f64.powi(power));
-        let is_multiple = |step: &f64| (figure.value / step - (figure.value / step).round()).abs() < 1e-6;
-        let step = steps.take_while(is_multiple).last().unwrap_or(0.0);
+        let step = figure.step();
         self.links.iter().any(|other| {
             let exact = self.figure(other.id);
             let gap = (exact.value.abs() - figure.value.abs()).abs();
@@ -229,7 +248,8 @@ impl Scene<'_> {
         let (figure, question, fit) = (self.figure(link.id), &self.question, &link.fit);
         let year = Key::of("year").and(fit.year as usize);
         let direction = question.pattern(&[Cue::Back, Cue::Forward, Cue::Now, Cue::Sequential]);
-        let compares = question.has_any(&[Cue::Change, Cue::Up, Cue::Down, Cue::Growth, Cue::YearOnYear]);
+        let compares = question.compares();
+        features.deep(Key::of("target").and(fit.is_target).and(self.wanted.is_moved).and(compares));
         features.deep(year.and(figure.table().is_some()));
         features.deep(year.and("asked").and(direction).and(compares).and(self.wanted.years.len().min(2)));
         features.wide(year.and("turn").and(direction).and(self.past.is_empty()).and(self.index.is_whole()));
@@ -262,6 +282,14 @@ impl Scene<'_> {
         features.deep(Key::of("status").and(status));
         features.wide(asked.and(status));
         features.deep_value("recalled item", link.recalled.1);
+        let is_like = self.focus().first().is_some_and(|id| unit_class(self.figure(*id)) == unit_class(figure));
+        let leaves_item = self.question.is_fragment() && self.question.measures.is_empty();
+        features.deep(Key::of("echoes").and(bucket(link.echoes, &[0.3, 0.9])).and(leaves_item));
+        features.deep(Key::of("like unit").and(is_like).and(leaves_item));
+        if !self.topic.is_empty() {
+            let leaning = Key::from(self.question.has(Cue::Owner)).and(self.question.measures.is_empty());
+            features.deep(leaning.and("inherits").and(bucket(link.inherits, &[0.3, 0.9])).and(figure.is_main));
+        }
         for (age, past) in self.past.iter().enumerate().take(2) {
             let kin = self.kin(figure, &past.figures);
             (0..7).filter(|bit| kin >> bit & 1 == 1).for_each(|bit| features.deep(Key::of("kin").and(age).and(bit)));

@@ -1,11 +1,14 @@
 //! A question in its conversation, with the figures that it could be about.
 
 use tieout_core::program::Operator;
+use tieout_lang::Token;
 use tieout_lang::rank::Key;
 
+use crate::clauses::pieces;
+use crate::glossary::{Kind, glossary};
 use crate::index::Spot;
 use crate::index::words::WordId;
-use crate::matching::{Match, Matcher};
+use crate::matching::{Match, Matcher, owner_name};
 use crate::periods::{Fit, Wanted, YearFit};
 use crate::question::{Cue, Mask, Question, positions};
 use crate::{Calc, Field, Figure, FigureId, Index};
@@ -51,6 +54,14 @@ pub(crate) struct Link {
     pub recalled: (f32, f32),
     /// The words of its labels that the question does not say.
     pub unsaid: Vec<WordId>,
+    /// The share of the conversation's topic that its labels have.
+    pub inherits: f32,
+    /// The share of the last answer's item that its labels have.
+    pub echoes: f32,
+    /// It is the whole company's figure for a measure that the question names without narrowing it.
+    pub is_meant: bool,
+    /// The most that it explains of any one piece of the question.
+    pub of_piece: f32,
     /// An untrained score, which only decides what the retriever sees.
     pub prior: f32,
 }
@@ -71,6 +82,10 @@ pub(crate) struct Scene<'a> {
     pub links: Vec<Link>,
     /// The question's words that the report has somewhere.
     pub known: Mask,
+    /// The words for the segment, product or region that the last answer was about.
+    pub topic: Vec<WordId>,
+    /// The runs of known words that may each name a figure.
+    pub pieces: Vec<Mask>,
     weights: Weights,
 }
 
@@ -106,12 +121,22 @@ impl Weights {
 impl<'a> Scene<'a> {
     /// Figures for which `visible` is false are left out.
     pub fn new(index: &'a Index, text: &str, history: &[Earlier], visible: &dyn Fn(FigureId) -> bool) -> Scene<'a> {
-        let question = Question::new(text);
         let past = past(index, history);
+        let subject = past.first().and_then(|past| past.figures.first().copied());
+        let topic = subject.map_or(Vec::new(), |id| index.part_words(id));
+        let mut question = Question::new(text);
+        if let Some(text) = subject.and_then(|id| with_owner(index, &question, id, &topic)) {
+            question = Question::new(&text);
+        }
+        question.ignore(owner_name(index, &question));
         let wanted = Wanted::new(&question, index, &past.iter().map(|past| &past.figures[..]).collect::<Vec<_>>());
         let matcher = Matcher::new(&index.lexicon, &question).loosened(&question);
         let weights = Weights::new(index, &question, matcher.known);
-        let mut scene = Scene { index, question, wanted, past, links: Vec::new(), known: matcher.known, weights };
+
+        let pieces =
+            pieces(&question).into_iter().map(|piece| piece & matcher.known).filter(|piece| *piece != 0).collect();
+        let mut scene =
+            Scene { topic, pieces, index, question, wanted, past, links: Vec::new(), known: matcher.known, weights };
         let matches: Vec<Match> = index.lexicon.phrases.iter().map(|phrase| matcher.phrase(phrase)).collect();
         let figures = (0..index.figures.len()).filter(|id| visible(*id));
         let mut ranked: Vec<(f32, FigureId)> =
@@ -159,6 +184,25 @@ impl<'a> Scene<'a> {
         self.past.iter().position(|past| past.figures.contains(&id))
     }
 
+    /// Whether some words are all that their piece of the question says.
+    pub fn is_alone(&self, words: Mask) -> bool {
+        self.pieces.iter().any(|piece| piece & words != 0 && piece & !words & !self.question.cue(Cue::Outflow) == 0)
+    }
+
+    fn inherits(&self, figure: &Figure) -> f32 {
+        self.share_in(figure, &self.topic)
+    }
+
+    /// The share of some words that a figure's labels have.
+    fn share_in(&self, figure: &Figure, words: &[WordId]) -> f32 {
+        let labels = || Field::ALL[..4].iter().flat_map(|field| self.index.phrase(figure, *field).major());
+        words.iter().filter(|word| labels().any(|own| own == **word)).count() as f32 / words.len().max(1) as f32
+    }
+
+    fn of_piece(&self, own: Mask) -> f32 {
+        self.pieces.iter().map(|piece| self.share(own & piece) / self.share(*piece)).fold(0.0, f32::max)
+    }
+
     fn named(&self, figure: &Figure) -> Mask {
         let named = self.question.measures.iter().find(|(measure, _)| Some(*measure) == figure.measure);
         named.map_or(0, |(_, mask)| *mask)
@@ -176,14 +220,29 @@ impl<'a> Scene<'a> {
         let kinship = self.focus().iter().map(|other| self.kinship(figure, self.figure(*other))).fold(0.0, f32::max);
         let age = self.age(id);
         let is_unrelated = (all | loose) & !self.question.timely == 0 && kinship == 0.0 && age.is_none();
-        if self.index.is_whole() && is_unrelated {
+        // A measure is only worked out for a question that may be about it.
+        let is_wanted = named != 0
+            || kinship > 0.7
+            || figure.is_percent() && self.question.has(Cue::Margin)
+            || own & self.question.content != 0
+                && self.focus().iter().any(|id| self.figure(*id).is_percent())
+                && figure.is_percent();
+        // A cash flow statement lists the changes in balances under the balances' own names.
+        let names_balance =
+            |(measure, mask): &(usize, Mask)| glossary()[*measure].kind == Kind::Balance && own & mask != 0;
+        let is_movement = self.question.measures.iter().any(names_balance)
+            && self.index.says(figure, Field::Section, &["chang"])
+            && !self.question.compares()
+            && !self.question.says(&["flow"]);
+        if self.index.is_whole() && (is_unrelated || is_movement) || figure.formula.is_some() && !is_wanted {
             return None;
         }
         let fit = self.wanted.fit(self.index, figure);
         let near_year = !matches!(fit.year, YearFit::OtherThanNamed | YearFit::LongBeforeBase | YearFit::LongAfterBase);
         let precision = if named != 0 && figure.is_main { 1.0 } else { of(Field::Item).precision };
         let bonuses = [
-            (fit.is_exact(), 0.35),
+            (fit.is_exact(), 0.2),
+            (fit.is_target, 0.3),
             (fit.is_aligned() && near_year, 0.35),
             (fit.year == YearFit::Named, 0.2),
             (figure.is_main, if named == 0 { 0.15 } else { 0.8 }),
@@ -193,7 +252,11 @@ impl<'a> Scene<'a> {
             (age.is_some(), 3.0),
         ];
         let bonus: f32 = bonuses.iter().filter(|(holds, _)| *holds).map(|(_, points)| points).sum();
-        let words = 1.6 * self.share(own) + 1.2 * self.share(all) + self.share(loose);
+        let words = 1.2 * self.share(own)
+            + 0.7 * self.of_piece(own)
+            + 1.2 * self.share(all)
+            + self.share(loose)
+            + 0.6 * self.inherits(figure);
         Some(words + precision + 0.3 * of(Field::Header).precision + kinship + bonus)
     }
 
@@ -229,6 +292,12 @@ impl<'a> Scene<'a> {
             fit: self.wanted.fit(self.index, figure),
             unsaid: labels.filter(|word| matcher.same(*word) == 0).take(6).collect(),
             recalled: (0.0, 0.0),
+            inherits: self.inherits(figure),
+            echoes: self.focus().first().map_or(0.0, |id| {
+                self.share_in(figure, &self.index.phrase(self.figure(*id), Field::Item).major().collect::<Vec<_>>())
+            }),
+            is_meant: figure.is_main && self.is_alone(named),
+            of_piece: self.of_piece(own),
             fields,
             named,
             before,
@@ -265,6 +334,32 @@ impl<'a> Scene<'a> {
     }
 }
 
+/// "Its operating margin", after an answer about a segment, with the segment named.
+fn with_owner(index: &Index, question: &Question, subject: FigureId, topic: &[WordId]) -> Option<String> {
+    let owner = positions(question.cue(Cue::Owner)).next().filter(|_| index.is_whole() && !topic.is_empty())?;
+    let named = question.measures.iter().fold(0, |all, (_, mask)| all | mask);
+    let is_plain =
+        question.clauses.len() == 1 && named != 0 && question.content & !named & !question.cue(Cue::Segment) == 0;
+    index.figures[subject].measure.filter(|_| is_plain)?;
+    let name: Vec<&str> = topic.iter().map(|word| index.lexicon.word(*word).text.as_str()).collect();
+    let word = |(at, token): (usize, &Token)| match question.cue(Cue::Owner) >> at & 1 {
+        _ if at == owner => name.join(" "),
+        1 => String::new(),
+        _ => token.text.clone(),
+    };
+    Some(
+        question
+            .tokens
+            .iter()
+            .enumerate()
+            .map(word)
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace(" q ", " q")
+            .replace(" h ", " h"),
+    )
+}
+
 fn past(index: &Index, history: &[Earlier]) -> Vec<Past> {
     let mut past: Vec<Past> = Vec::new();
     for whole in history.iter().rev().filter_map(|earlier| earlier.calc.as_ref()).take(REMEMBERED_TURNS) {
@@ -275,7 +370,7 @@ fn past(index: &Index, history: &[Earlier]) -> Vec<Past> {
     past
 }
 
-fn holds(calc: &Calc, part: &Calc) -> bool {
+pub(crate) fn holds(calc: &Calc, part: &Calc) -> bool {
     let is_its_change = || match (calc, part) {
         (Calc::Growth(from, to), Calc::Arithmetic(Operator::Subtract, left, right)) => (to, from) == (left, right),
         _ => false,

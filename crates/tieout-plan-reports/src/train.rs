@@ -53,17 +53,25 @@ pub struct Plan {
     pub retriever: Settings,
     pub ranker: Settings,
     pub judge: Settings,
-    /// How many rankers are trained on everything, and vote. With none, those of the two halves vote.
+    /// How many rankers are trained on everything, and vote. With none, the rankers and retrievers of the halves do.
     pub rankers: u64,
 }
 
 impl Default for Plan {
     fn default() -> Plan {
-        let settings = Settings { epochs: 4, least_examples: 4, ..Settings::default() };
+        let settings = Settings {
+            epochs: 4,
+            wide_rate: 0.07,
+            deep_rate: 0.005,
+            decay: 5e-3,
+            dropout: 0.15,
+            least_examples: 6,
+            seed: 1,
+        };
         Plan {
-            retriever: Settings { epochs: 3, wide_rate: 0.05, ..settings },
+            retriever: Settings { wide_rate: 0.04, deep_rate: 0.015, ..settings },
             ranker: settings,
-            judge: Settings { epochs: 10, dropout: 0.0, least_examples: 3, ..Settings::default() },
+            judge: Settings { epochs: 6, dropout: 0.0, least_examples: 3, ..Settings::default() },
             rankers: 2,
         }
     }
@@ -195,33 +203,36 @@ pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Traine
     ));
     let half = |half: usize| cases.iter().filter(move |case| case.half() == half);
     let retriever =
-        |number| Ranker::train_assembled(half(number).flat_map(retrieval_examples).collect(), &plan.retriever, 1);
-    let retrievers: Vec<Ranker> = (0..2).flat_map(retriever).collect();
+        |number| Ranker::train_assembled(repeated(half(number).flat_map(retrieval_examples)), &plan.retriever, 1);
+    let mut retrievers: Vec<Ranker> = (0..2).flat_map(retriever).collect();
     progress("trained the retrievers");
     // Each question is retrieved for by the retriever that has not seen it, as it will be in use.
     let chances: Vec<Vec<f32>> =
         cases.iter().map(|case| retrieve(&retrievers[1 - case.half()..][..1], &case.scene)).collect();
-    let searches =
-        || cases.iter().zip(&chances).map(|(case, chances)| (case, Search::new(&case.scene, chances, Breadth::USUAL)));
+
     let example = |(case, search): (&Case, Search)| {
         let right = case.lesson.marks(&search);
-        right
-            .contains(&true)
-            .then(|| (case.half(), Assembled { candidates: search.assembly(), right, weight: case.course.weight }))
+        let weight = case.course.weight;
+        right.contains(&true).then(|| (case.half(), Assembled { candidates: search.assembly(), right, weight }))
     };
-    let examples: Vec<(usize, Assembled)> =
-        searches().filter(|(case, _)| !case.targets.is_empty()).filter_map(example).collect();
+    let examples: Vec<(usize, Assembled)> = cases
+        .iter()
+        .zip(&chances)
+        .filter(|(case, _)| !case.targets.is_empty())
+        .map(search)
+        .filter_map(example)
+        .collect();
     progress(&format!("built candidates: {} questions have a right one", examples.len()));
     let half = |number| examples.iter().filter(move |(half, _)| *half == number).map(|(_, example)| example.clone());
     let halves: Vec<Ranker> =
-        (0..2).flat_map(|number| Ranker::train_assembled(half(number).collect(), &plan.ranker, 1)).collect();
+        (0..2).flat_map(|number| Ranker::train_assembled(repeated(half(number)), &plan.ranker, 1)).collect();
     progress("trained a ranker on each half");
-    let judged = searches().filter(|(case, _)| case.course.judge_weight > 0.0);
+    let judged = cases.iter().zip(&chances).filter(|(case, _)| case.course.judge_weight > 0.0).map(search);
     let verdicts: Vec<Example> =
         judged.filter_map(|(case, search)| verdict(case, &search, &halves[1 - case.half()..][..1])).collect();
     let judges = vec![Ranker::train(&verdicts, &plan.judge)];
     progress("trained the judge");
-    let examples = examples.into_iter().map(|(_, example)| example).collect();
+    let examples = repeated(examples.into_iter().map(|(_, example)| example));
     let mut rankers =
         if plan.rankers > 0 { Ranker::train_assembled(examples, &plan.ranker, plan.rankers) } else { Vec::new() };
     if rankers.is_empty() {
@@ -232,7 +243,24 @@ pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Traine
         rankers: vec![halves[half].clone()],
         judges: judges.clone(),
     });
+
+    if plan.rankers > 0 {
+        retrievers = Ranker::train_assembled(repeated(cases.iter().flat_map(retrieval_examples)), &plan.retriever, 2);
+    }
     Trained { model: Model { retrievers, rankers, judges }, strangers }
+}
+
+fn search<'a>((case, chances): (&'a Case<'a>, &'a Vec<f32>)) -> (&'a Case<'a>, Search<'a>) {
+    (case, Search::new(&case.scene, chances, Breadth::USUAL))
+}
+
+/// AdaGrad evens out large steps, so a weight above one is better spent on repeats.
+fn repeated(examples: impl Iterator<Item = Assembled>) -> Vec<Assembled> {
+    let copies = |example: Assembled| {
+        let count = example.weight.ceil();
+        std::iter::repeat_n(Assembled { weight: example.weight / count, ..example }, count as usize)
+    };
+    examples.flat_map(copies).collect()
 }
 
 fn verdict(case: &Case, search: &Search, rankers: &[Ranker]) -> Option<Example> {

@@ -23,7 +23,14 @@ pub fn index_of(report: Report) -> Arc<Index> {
 }
 
 pub(super) fn course(index: &Arc<Index>, lessons: Vec<Lesson>, group: u64) -> Course {
-    Course { index: index.clone(), lessons, hidden: Vec::new(), weight: 1.0, judge_weight: 0.1, group }
+    Course {
+        index: index.clone(),
+        lessons,
+        hidden: Vec::new(),
+        weight: 1.0,
+        judge_weight: if group.is_multiple_of(3) { 0.2 } else { 0.0 },
+        group,
+    }
 }
 
 pub(super) fn answer_json(answer: &Answer) -> Value {
@@ -84,7 +91,12 @@ fn is_in_percent(program: &Steps) -> bool {
 }
 
 pub(super) fn of_record(index: &Arc<Index>, record: &Record) -> Course {
-    course(index, record.turns.iter().map(|turn| lesson(index, record, turn)).collect(), hash(&record.page.filename))
+    let lessons = record.turns.iter().map(|turn| lesson(index, record, turn)).collect();
+    // Real conversations are scarce.
+    Course {
+        weight: if record.turns.len() > 1 { 2.0 } else { 1.0 },
+        ..course(index, lessons, hash(&record.page.filename))
+    }
 }
 
 #[derive(Deserialize)]
@@ -124,7 +136,7 @@ pub(super) fn tatqa(path: &Path) -> Result<Vec<Course>, SourceError> {
         blocks.insert(lead.min(blocks.len()), Block::Table { rows: page.table.table, page: None });
         let index = index_of(from_blocks("page", page.table.uid.as_str().into(), blocks));
         let lessons = page.questions.iter().filter_map(|question| tat_lesson(&index, question)).collect();
-        Course { weight: 0.6, ..course(&index, lessons, hash(&page.table.uid)) }
+        Course { weight: 0.35, judge_weight: 0.0, ..course(&index, lessons, hash(&page.table.uid)) }
     };
     Ok(read_json::<Vec<TatPage>>(path)?.into_iter().map(course).collect())
 }

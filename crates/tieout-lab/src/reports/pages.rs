@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 use tieout_core::{Report, SourceError};
+use tieout_lang::Vector;
 use tieout_read::report::{Block, from_blocks};
 
 use super::steps::Steps;
@@ -29,6 +30,7 @@ impl Benchmark {
 /// A conversation about a page. FinQA's have one turn.
 #[derive(Debug, Clone)]
 pub struct Record {
+    pub benchmark: Benchmark,
     pub id: String,
     pub page: Page,
     pub turns: Vec<Turn>,
@@ -107,7 +109,13 @@ pub fn load(path: &Path, benchmark: Benchmark) -> Result<Vec<Record>, SourceErro
             }),
         };
         let missing = || SourceError::new(path.display().to_string(), "it has no questions of this benchmark").at(&id);
-        Ok(Record { turns: turns.filter(|turns| !turns.is_empty()).ok_or_else(missing)?, id, page, is_one_turn })
+        Ok(Record {
+            turns: turns.filter(|turns| !turns.is_empty()).ok_or_else(missing)?,
+            benchmark,
+            id,
+            page,
+            is_one_turn,
+        })
     };
     read_json::<Vec<Published>>(path)?.into_iter().map(record).collect()
 }
@@ -167,7 +175,7 @@ fn mend_cell(cell: &str, row: usize, column: usize) -> String {
     if row > 0 && column > 0 && ["2013", "2014"].contains(&cell.trim_matches(['$', '%', ' ', '(', ')'])) {
         return "—".into();
     }
-    let cell = mend(cell);
+    let cell = unglue(&mend(cell));
     let words: Vec<&str> = cell.split(' ').collect();
     let is_word = |at: usize| words.get(at).is_some_and(|word| word.starts_with(char::is_alphabetic));
     let is_dash = |at: usize| {
@@ -176,4 +184,32 @@ fn mend_cell(cell: &str, row: usize, column: usize) -> String {
             && tieout_lang::month_number(words[at - 1]).is_none()
     };
     (0..words.len()).map(|at| if is_dash(at) { "—" } else { words[at] }).collect::<Vec<_>>().join(" ")
+}
+
+/// Cells lost their line breaks: `december 312013`, `approximatesquare feet`.
+fn unglue(cell: &str) -> String {
+    static DATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?<day>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* (?:\. )?[0-3]?[0-9]),?(?<year>(?:19|20)[0-9]{2})")
+            .expect("a valid pattern")
+    });
+    fn split(word: &str, depth: usize) -> Option<String> {
+        let is_word = |part: &str| {
+            ["of", "to", "by"].contains(&part)
+                || part.len() > 2
+                    && !["able", "age", "ally", "ability", "less", "ion"].contains(&part)
+                    && Vector::of(part).is_some()
+        };
+        if is_word(word) {
+            return Some(word.into());
+        }
+        let mut heads = (2..word.len().saturating_sub(1)).rev().filter(|at| depth > 0 && is_word(&word[..*at]));
+        heads.find_map(|at| Some(format!("{} {}", &word[..at], split(&word[at..], depth - 1)?)))
+    }
+    let part = |word: &str| {
+        let may_be_glued =
+            word.len() > 8 && word.bytes().all(|byte| byte.is_ascii_lowercase()) && !word.starts_with("non");
+        let parts = may_be_glued.then(|| split(word, 1).or_else(|| split(word, 3).filter(|_| word.len() > 15)));
+        parts.flatten().unwrap_or_else(|| word.into())
+    };
+    DATE.replace_all(cell, "$day , $year").split(' ').map(part).collect::<Vec<_>>().join(" ")
 }

@@ -12,6 +12,8 @@ use super::pages::{Benchmark, Record, Turn};
 use super::steps::{Steps, number, printed_as};
 
 const RECALLED_FACTS: usize = 3;
+/// A conversation offers this many readings.
+const OFFERED: usize = 3;
 
 #[derive(Debug, Clone, Copy, Default)]
 struct Counts {
@@ -47,6 +49,17 @@ pub(super) fn supporting(index: &Index, record: &Record, turn: &Turn) -> Vec<Vec
     let operands = turn.program.operands(&record.page.table);
     let numbers = operands.iter().filter(|token| !token.starts_with("const_")).filter_map(|token| number(token));
     numbers.map(|value| printed_as(index, value)).filter(|figures| !figures.is_empty()).collect()
+}
+
+impl Record {
+    /// Whether the benchmark's language can express a plan. FinQA's has no program for a bare number.
+    pub fn admits(&self, plan: &Plan) -> bool {
+        let has_steps = |memory: &Memory| {
+            Steps::from_calc(&memory.calc, &memory.index, &self.page.table)
+                .is_some_and(|program| !program.steps.is_empty())
+        };
+        self.benchmark == Benchmark::ConvFinQa || plan.remembered::<Memory>().is_none_or(has_steps)
+    }
 }
 
 impl Scores {
@@ -164,7 +177,8 @@ pub fn converse(record: &Record, index: &Arc<Index>, model: Option<&Arc<Model>>,
             let units: Vec<_> = supporting(index, record, turn).into_iter().flatten().map(unit).collect();
             planner = planner.limited_to((0..index.figures.len()).filter(|id| units.contains(&unit(*id))).collect());
         }
-        let plan = planner.propose(&turn.question, &history).plans.into_iter().next();
+        let plans = planner.propose(&turn.question, &history).plans;
+        let plan = plans.iter().take(OFFERED).find(|plan| record.admits(plan)).or(plans.first()).cloned();
         history.push(Held {
             question: turn.question.clone(),
             outcome: plan.as_ref().map(|_| Outcome::default()),

@@ -28,7 +28,7 @@ pub fn simulate(index: &Arc<Index>, records: &[&Record], random: &mut Rng) -> Op
     }
     let is_conversation = simulator.lessons.len() > 1;
     is_conversation.then(|| Course {
-        weight: 0.5,
+        weight: 0.35,
         judge_weight: 0.0,
         ..course(index, simulator.lessons, hash(&records[0].page.filename))
     })

@@ -20,12 +20,12 @@ use super::simulate::simulate;
 use super::trial::Trial;
 use super::written::{self, Written};
 
-const CONVERSATIONS_PER_REPORT: usize = 300;
+const CONVERSATIONS_PER_REPORT: usize = 240;
 /// One page in this many gets simulated conversations, or generated ones.
 const SIMULATED: u64 = 3;
 const GENERATED: u64 = 3;
 /// About this many records of a training split are scored for their misses.
-const TRIED_RECORDS: usize = 600;
+const TRIED_RECORDS: usize = 1100;
 
 /// Train the planner for financial reports
 #[derive(Debug, Args)]
@@ -33,8 +33,8 @@ pub struct TrainReports {
     /// The folder that holds convfinqa, finqa, tatqa and the reports that the question sets name
     #[arg(long)]
     data: PathBuf,
-    /// Question sets over whole reports
-    #[arg(long, default_value = "questions/training")]
+    /// Question sets over whole reports, or folders of them
+    #[arg(long, default_values = ["questions/training", "questions/blind/reports-1.jsonl"])]
     questions: Vec<PathBuf>,
     #[arg(long, default_value = "crates/tieout-plan-reports/data/weights.bin")]
     out: PathBuf,

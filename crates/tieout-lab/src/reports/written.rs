@@ -45,7 +45,7 @@ impl Written {
     pub fn courses(&self, group: u64) -> impl Iterator<Item = Course> {
         self.dialogues.iter().map(move |dialogue| {
             let lessons = (0..dialogue.turns.len()).map(|at| self.lesson(&dialogue.turns[..=at])).collect();
-            Course { weight: 2.0, judge_weight: 1.0, ..course(&self.index, lessons, group) }
+            Course { weight: 3.0, judge_weight: 1.0, ..course(&self.index, lessons, group) }
         })
     }
 

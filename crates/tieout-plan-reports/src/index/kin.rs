@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use tieout_core::Period;
 use tieout_lang::rank::Key;
 
+use super::words::WordId;
 use super::{Field, Figure, FigureId, Index, moment, slot};
 use crate::glossary::measure_named;
 
@@ -154,6 +155,22 @@ impl Index {
         let beside = figure.table().into_iter().flat_map(|table| &self.tables[table]).copied();
         let own = beside.filter(|_| !figure.is_main).find(is_own);
         own.or_else(|| self.main(figure, revenue)).filter(|_| !figure.is_percent() && figure.measure != Some(revenue))
+    }
+
+    /// The words that say which part of the company a figure is for. None for the whole.
+    pub(crate) fn part_words(&self, id: FigureId) -> Vec<WordId> {
+        let figure = &self.figures[id];
+        let is_label = |field: &&Field| Some(**field) != figure.named_in && !figure.is_main && figure.table().is_some();
+        let general = ["total", "net", "revenu", "sale", "segment", "oper", "nongaap", "result"];
+        let words = |field: &Field| -> Vec<WordId> {
+            self.phrase(figure, *field)
+                .major()
+                .filter(|word| !general.contains(&self.lexicon.word(*word).stem.as_str()))
+                .take(8)
+                .collect()
+        };
+        let fields = [Field::Item, Field::Section, Field::Header, Field::Members];
+        fields.iter().filter(is_label).map(words).find(|words| !words.is_empty()).unwrap_or_default()
     }
 
     /// The whole company's figure for a measure, in the period of another figure.

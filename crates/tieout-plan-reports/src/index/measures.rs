@@ -8,7 +8,7 @@ use tieout_core::{Period, Unit};
 use tieout_lang::Formula;
 use tieout_lang::rank::Key;
 
-use super::words::PhraseId;
+use super::words::{PhraseId, plain_words};
 use super::{Field, Figure, FigureId, Index, Slot, Spot, slot};
 use crate::glossary::{Kind, MeasureId, glossary, in_words, measure_named};
 use crate::{Calc, Units};
@@ -18,16 +18,52 @@ const COMPUTED: u32 = 1 << 20;
 /// No amount per share is larger, and hardly a count of shares is smaller.
 const LARGEST_PER_SHARE: f64 = 5000.0;
 
+/// Under a heading that names one of these, the rows are its segments or products.
+const SPLIT_MEASURES: [&str; 4] = ["revenue", "gross profit", "operating income", "net income"];
+
 /// The figures of one entity, segment or table, by period and measure.
 type Scope = BTreeMap<(Slot, MeasureId), FigureId>;
 
-pub(super) fn add(index: &mut Index) {
+pub(super) fn identify(index: &mut Index) {
     mark_settings(index);
     recognise(index);
+    for id in 0..index.figures.len() {
+        index.figures[id].is_outflow = is_outflow(index, &index.figures[id]);
+    }
+}
+
+fn is_outflow(index: &Index, figure: &Figure) -> bool {
+    let says = |stems| index.says(figure, Field::Item, stems);
+    let is_paid = says(&[
+        "repay",
+        "payment",
+        "purchas",
+        "repurchas",
+        "paid",
+        "dividend",
+        "cost",
+        "expens",
+        "acquisit",
+        "buy",
+        "buyback",
+    ]);
+    let is_two_way = says(&["incom", "proceed", "gain", "benefit", "chang", "accru", "prepaid", "payabl", "increas"]);
+    !figure.is_percent()
+        && figure
+            .measure
+            .map_or(is_paid && !is_two_way, |id| glossary()[id].kind == Kind::Outflow || is_paid && says(&["paid"]))
+}
+
+fn is_headcount(measure: MeasureId) -> bool {
+    glossary()[measure].name == "employees"
+}
+
+pub(super) fn add(index: &mut Index) {
     let parts = part_scopes(index);
     let mut known = FxHashSet::default();
     for report in 0..index.reports.len() {
         let mut scope = main_scope(index, report);
+        mark_deducted_taxes(index, &scope);
         add_remainders(index, &mut scope);
         apply_formulas(index, &mut scope, true, &mut known);
         index.mains.extend(scope.values());
@@ -55,7 +91,7 @@ fn mark_settings(index: &mut Index) {
 
 /// Gives each figure the measure that its tag, its row or its column names.
 fn recognise(index: &mut Index) {
-    let mut by_label: FxHashMap<Vec<PhraseId>, Vec<MeasureId>> = FxHashMap::default();
+    let mut by_label: FxHashMap<Vec<(usize, PhraseId)>, Vec<MeasureId>> = FxHashMap::default();
     let mut by_tag: FxHashMap<&str, MeasureId> = FxHashMap::default();
     for (id, measure) in glossary().iter().enumerate().rev() {
         by_tag.extend(measure.tags.iter().map(|tag| (*tag, id)));
@@ -63,13 +99,23 @@ fn recognise(index: &mut Index) {
     for id in 0..index.figures.len() {
         let figure = &index.figures[id];
         let mut labelled = |fields: &[Field]| {
-            let phrases = fields.iter().map(|field| figure.field(*field)).collect();
+            let phrases = fields.iter().map(|field| (*field as usize, figure.field(*field))).collect();
             let measures = by_label.entry(phrases).or_insert_with(|| labelled_as(index, figure, fields));
             measures.iter().copied().find(|measure| suits(index, figure, *measure))
         };
         let in_row = labelled(&[Field::Item]).or_else(|| labelled(&[Field::Section, Field::Item]));
         let labelled = (in_row.map(|measure| (measure, Field::Item)))
-            .or_else(|| labelled(&[Field::Header]).map(|measure| (measure, Field::Header)));
+            .or_else(|| labelled(&[Field::Header]).map(|measure| (measure, Field::Header)))
+            .or_else(|| {
+                [Field::Section, Field::Title]
+                    .into_iter()
+                    .filter(|_| figure.table().is_some() && index.is_whole())
+                    .find_map(|field| {
+                        labelled(&[field])
+                            .filter(|measure| SPLIT_MEASURES.contains(&glossary()[*measure].name))
+                            .map(|measure| (measure, field))
+                    })
+            });
         let tagged = tag(index, figure).and_then(|tag| by_tag.get(tag).copied()).filter(|_| !figure.is_percent());
         let figure = &mut index.figures[id];
         figure.measure = tagged.or(labelled.map(|(measure, _)| measure));
@@ -84,7 +130,13 @@ fn tag<'a>(index: &'a Index, figure: &Figure) -> Option<&'a str> {
 fn labelled_as(index: &Index, figure: &Figure, fields: &[Field]) -> Vec<MeasureId> {
     let words = fields.iter().flat_map(|field| index.phrase(figure, *field).major());
     let stems = words.map(|word| index.lexicon.word(word).stem.as_str());
-    let label: Vec<&str> = stems.filter(|stem| *stem != "gaap").collect();
+    let mut label: Vec<&str> = stems.filter(|stem| *stem != "gaap").collect();
+    if fields == [Field::Title] {
+        // Only "Revenue by segment" and the like say what every row is.
+        let title = index.text(figure, Field::Title).to_lowercase();
+        let named = title.split_once(" by ").map_or(0, |(named, _)| plain_words(named).len());
+        label.truncate(named);
+    }
     if label.is_empty() {
         return Vec::new();
     }
@@ -98,9 +150,15 @@ fn suits(index: &Index, figure: &Figure, measure: MeasureId) -> bool {
     match glossary()[measure].kind {
         Kind::Percent => figure.is_percent(),
         _ if figure.is_percent() => false,
+        _ if is_headcount(measure) => {
+            let is_count =
+                !matches!(figure.unit, Unit::Currency(_)) && figure.value >= 20.0 && figure.value.fract() == 0.0;
+            is_count && !index.says(figure, Field::Item, &["share", "stock", "option", "award", "unit", "hour"])
+        }
         Kind::PerShare => per_share,
         Kind::Shares => !per_share || figure.value.fract() == 0.0,
         Kind::Balance => !title("flow") && !index.says(figure, Field::Section, &["chang"]),
+        Kind::Flow if index.says(figure, Field::Item, &["activ"]) => true,
         Kind::Flow | Kind::Outflow => {
             !title("sheet") && !index.says(figure, Field::Section, &["chang", "liabil", "asset"])
         }
@@ -115,7 +173,9 @@ fn standing(index: &Index, figure: &Figure) -> Option<i32> {
         ["total", "consolid", "gaap", "report", "actual"].contains(&index.lexicon.word(word).stem.as_str())
     });
     let tag_rank = tag(index, figure).and_then(|tag| measure.tags.iter().position(|known| *known == tag));
-    let by_row = figure.named_in == Some(Field::Item) && plain_header && figure.table().is_some();
+    let by_row = figure.named_in == Some(Field::Item)
+        && plain_header
+        && (figure.table().is_some() || is_headcount(figure.measure?));
     let is_whole = index.fact(figure).members.is_empty() && !figure.is_adjusted && figure.period.year.is_some();
     if !is_whole || tag_rank.is_none() && !by_row {
         return None;
@@ -125,7 +185,7 @@ fn standing(index: &Index, figure: &Figure) -> Option<i32> {
     let is_paid = measure.tags.first().is_some_and(|tag| tag.starts_with("Payments") || tag.starts_with("Deprec"));
     let points = [
         (tag_rank.is_some(), 20 - tag_rank.unwrap_or(0) as i32),
-        (figure.table().is_some(), 10),
+        (figure.table().is_some() && !is_headcount(figure.measure?), 10),
         (figure.in_statement, 8),
         (in_cash_flows, if is_paid { 3 } else { -1 }),
         (of_part, -4),
@@ -161,6 +221,7 @@ fn part_scopes(index: &Index) -> Vec<Scope> {
         let words = |field| index.phrase(figure, field).timeless;
         let key = match figure.named_in {
             _ if !index.phrase(figure, Field::Members).is_bare() => words(Field::Members).and(figure.report),
+            Some(Field::Section | Field::Title) => words(Field::Item).and(words(Field::Header)).and(figure.report),
             Some(Field::Header) => words(Field::Item).and(words(Field::Section)).and(table),
             _ if index.is_whole() => words(Field::Header).and(words(Field::Section)).and(table),
             _ => words(Field::Header).and(table),
@@ -170,27 +231,33 @@ fn part_scopes(index: &Index) -> Vec<Scope> {
     scopes.into_values().filter(|scope| scope.len() > 1).collect()
 }
 
-/// Adds the quarter that a report leaves out: the first from six months and the second, the fourth from a year and
-/// nine months.
+/// A longer period, a part of it, and the rest, each as its last quarter and its months.
+type Remainder = ((u8, u8), (u8, u8), (u8, u8), &'static str);
+const REMAINDERS: [Remainder; 4] = [
+    ((2, 6), (2, 3), (1, 3), "six months less the second quarter"),
+    ((3, 9), (3, 3), (2, 6), "nine months less the third quarter"),
+    ((4, 12), (3, 9), (4, 3), "the year less nine months"),
+    ((4, 12), (4, 3), (3, 9), "the year less the fourth quarter"),
+];
+
+/// Adds the periods that a report leaves out but implies.
 fn add_remainders(index: &mut Index, scope: &mut Scope) {
-    for (((year, _, months), measure), whole) in scope.clone() {
-        let (part, wanted) = match months {
-            Some(6) => ((year, 2, Some(3)), 1),
-            Some(12) => ((year, 3, Some(9)), 4),
-            _ => continue,
-        };
-        let period = Period { year, quarter: Some(wanted), months: Some(3), end: None };
-        let adds_up = matches!(glossary()[measure].kind, Kind::Flow | Kind::Outflow);
-        if let Some(&part) = scope.get(&(part, measure)).filter(|_| adds_up)
-            && !scope.contains_key(&(slot(period), measure))
-        {
+    let adds_up = |measure: MeasureId| matches!(glossary()[measure].kind, Kind::Flow | Kind::Outflow);
+    for ((own, measure), whole) in scope.clone().into_iter().filter(|((_, measure), _)| adds_up(*measure)) {
+        let key = |(quarter, months): (u8, u8)| ((own.0, quarter, Some(months)), measure);
+        for (_, part, rest, words) in REMAINDERS.into_iter().filter(|(longer, ..)| key(*longer).0 == own) {
+            let Some(&part) = scope.get(&key(part)).filter(|_| !scope.contains_key(&key(rest))) else { continue };
+            let back = chrono::Months::new(3 * u32::from(own.1 - rest.0));
+            let end =
+                index.figures[whole].period.end.and_then(|end| end.checked_sub_months(back)).filter(|_| rest.1 == 3);
+            let period = Period { year: own.0, quarter: Some(rest.0), months: Some(rest.1), end };
             let calc = Calc::arithmetic(Operator::Subtract, Calc::Figure(whole), Calc::Figure(part));
-            let words = if wanted == 1 { "six months less the second quarter" } else { "the year less nine months" };
             let value = index.figures[whole].value - index.figures[part].value;
             let formula = Some((calc, words.to_string()));
             let figure = Figure { formula, value, period, copies: 1, ..index.figures[whole].clone() };
-            let spot = moved(&figure.spot, Field::Header, glossary().len() + year.unwrap_or(0).unsigned_abs() as usize);
-            scope.insert((slot(period), measure), index.push(Figure { spot, ..figure }));
+            let spot =
+                moved(&figure.spot, Field::Header, glossary().len() + own.0.unwrap_or(0).unsigned_abs() as usize);
+            scope.insert(key(rest), index.push(Figure { spot, ..figure }));
         }
     }
 }
@@ -240,7 +307,10 @@ fn computed(index: &mut Index, input: FigureId, measure: MeasureId, value: f64) 
     let field = if keeps_row { Field::Header } else { Field::Item };
     figure.fields[field as usize] = index.lexicon.label(glossary()[measure].name);
     figure.fields[Field::Tag as usize] = index.lexicon.label("");
-    if figure.is_main {
+    // A section such as "Revenues" names the input, not the result.
+    if figure.is_main
+        || keeps_row && index.says(&figure, Field::Section, &["revenu", "sale", "cost", "incom", "profit"])
+    {
         figure.fields[Field::Section as usize] = index.lexicon.label("");
     }
     match glossary()[measure].kind {
@@ -249,7 +319,16 @@ fn computed(index: &mut Index, input: FigureId, measure: MeasureId, value: f64) 
         _ => {}
     }
     let spot = moved(&figure.spot, field, measure);
-    Figure { value, spot, measure: Some(measure), named_in: Some(field), is_total: false, copies: 1, ..figure }
+    Figure {
+        value,
+        spot,
+        measure: Some(measure),
+        named_in: Some(field),
+        is_total: false,
+        is_outflow: false,
+        copies: 1,
+        ..figure
+    }
 }
 
 fn resolve(index: &Index, scope: &Scope, slot: Slot, formula: &Formula) -> Option<Calc> {
@@ -276,6 +355,13 @@ fn resolve(index: &Index, scope: &Scope, slot: Slot, formula: &Formula) -> Optio
             Some(if is_deducted { calc.unsigned(index) } else { calc })
         }
     }
+}
+
+fn mark_deducted_taxes(index: &mut Index, scope: &Scope) {
+    let key = |figure: &Figure| (figure.measure, figure.value, figure.period.year);
+    let deducted = scope.values().filter(|id| is_deducted_tax(index, scope, **id));
+    let taxes: Vec<_> = deducted.map(|id| key(&index.figures[*id])).collect();
+    index.figures.iter_mut().for_each(|figure| figure.is_outflow |= taxes.contains(&key(figure)));
 }
 
 /// Whether a figure is a tax that lowered income, whatever sign it is printed with.

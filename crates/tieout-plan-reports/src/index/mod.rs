@@ -1,5 +1,6 @@
 //! Every figure of the reports, ready to be searched: printed facts, and the measures that follow from them.
 
+mod exact;
 mod kin;
 mod measures;
 pub(crate) mod words;
@@ -15,6 +16,9 @@ use tieout_lang::rank::Key;
 use crate::Calc;
 use crate::glossary::MeasureId;
 use words::{Lexicon, Phrase, PhraseId};
+
+/// Words of a file's name that do not say whose report it is.
+const GENRES: [&str; 7] = ["earnings", "report", "financial", "annual", "release", "results", "statements"];
 
 /// A position in [`Index::figures`].
 pub type FigureId = usize;
@@ -79,9 +83,11 @@ pub struct Figure {
     pub(crate) fields: [PhraseId; 8],
     pub(crate) spot: Spot,
     /// The field that names its measure, where a label does.
-    pub(crate) named_in: Option<Field>,
+    pub named_in: Option<Field>,
     pub in_statement: bool,
     pub(crate) is_adjusted: bool,
+    /// It is a payment or a cost, whichever sign it is printed with.
+    pub is_outflow: bool,
     pub(crate) shows_percent_sign: bool,
     /// How many figures have this value and year.
     pub(crate) copies: usize,
@@ -105,6 +111,17 @@ impl Figure {
         self.unit == Unit::Percent
     }
 
+    /// The largest power of ten that it is a multiple of, and so the most that it may have been rounded to.
+    pub(crate) fn step(&self) -> f64 {
+        let is_multiple = |step: &f64| (self.value / step - (self.value / step).round()).abs() < 1e-6;
+        (-4..12)
+            .map(|power| 10f64.powi(power))
+            .skip_while(|step| self.value.abs() / step > 1e9)
+            .take_while(is_multiple)
+            .last()
+            .unwrap_or(0.0)
+    }
+
     pub(crate) fn shares_row(&self, other: &Figure) -> bool {
         self.cell().zip(other.cell()).is_some_and(|(a, b)| (a.0, a.1) == (b.0, b.1))
     }
@@ -125,6 +142,8 @@ pub struct Index {
     pub figures: Vec<Figure>,
     /// The period meant by a question that names none.
     pub period: Period,
+    /// The periods of the tables that end on a known day, the latest first.
+    pub(crate) dated: Vec<Period>,
     pub(crate) lexicon: Lexicon,
     lines: Vec<Vec<FigureId>>,
     threads: Vec<Vec<FigureId>>,
@@ -140,12 +159,18 @@ impl Index {
         for (number, report) in reports.iter().enumerate() {
             index.add_report(number, report);
         }
+        measures::identify(&mut index);
+        exact::sharpen(&mut index);
         index.count_copies();
         measures::add(&mut index);
         kin::add_threads(&mut index);
         index.lexicon.weigh();
         let stated = reports.iter().map(|report| report.period).max_by_key(|period| (period.year, period.end));
         index.period = stated.filter(|period| period.year.is_some()).unwrap_or_else(|| index.latest_period());
+        let tabled = index.figures.iter().filter(|figure| figure.table().is_some()).map(|figure| figure.period);
+        index.dated = tabled.filter(|period| period.end.is_some()).collect();
+        index.dated.sort_by_key(|period| std::cmp::Reverse(period.end));
+        index.dated.dedup_by_key(|period| period.end);
         index
     }
 
@@ -177,7 +202,8 @@ impl Index {
     }
 
     fn add_report(&mut self, number: usize, report: &Report) {
-        let named = format!("{} {}", report.entity.as_deref().unwrap_or(""), report.name);
+        let name = words::plain_words(&report.name).into_iter().filter(|word| !GENRES.contains(&word.as_str()));
+        let named = report.entity.iter().cloned().chain(name).collect::<Vec<_>>().join(" ");
         let (entity, nothing) = (self.lexicon.label(&named), self.lexicon.label(""));
         let mut prose = self.read_sentences(report);
         let mut table_numbers = FxHashMap::default();
@@ -215,6 +241,7 @@ impl Index {
                 named_in: None,
                 in_statement: false,
                 is_adjusted: false,
+                is_outflow: false,
                 shows_percent_sign: !matches!(&fact.origin.place, Place::Printed { text, .. } if !text.contains('%')),
                 copies: 1,
             });

@@ -5,6 +5,7 @@ use tieout_core::program::{Operator, Order};
 
 use super::{Form, Search};
 use crate::index::quarter;
+use crate::question::Cue;
 use crate::{Calc, Field, Figure, FigureId, Index, Units};
 
 const EDITED_ANSWERS: usize = 2;
@@ -21,6 +22,9 @@ impl Search<'_> {
             }
             if let Some(lead) = lead(scene.index, &past.whole).filter(|_| age == 0) {
                 self.add(Form::Lead, 0, &[], lead);
+            }
+            if age == 0 {
+                self.build_over_parts(&past.whole);
             }
             let figures = past.whole.figures();
             let is_new = |(at, id): (usize, Option<FigureId>)| Some((at, id.filter(|id| figures.first() != Some(id))?));
@@ -43,6 +47,27 @@ impl Search<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Ranks or averages the last list, or repeats the last calculation for every year and lists or ranks that.
+    fn build_over_parts(&mut self, last: &Calc) {
+        let (index, question) = (self.scene.index, &self.scene.question);
+        let parts = match last {
+            _ if question.content != 0 => return,
+            Calc::Series(parts) => parts.clone(),
+            _ => match by_year(index, last) {
+                Some(parts) if question.has_any(&[Cue::Breakdown, Cue::Which]) => parts.into(),
+                _ => return,
+            },
+        };
+        if question.has_any(&[Cue::Which, Cue::Most, Cue::Least]) {
+            let order = if question.polarity() == Some(false) { Order::Ascending } else { Order::Descending };
+            self.add(Form::OverParts, 0, &[], Calc::Best(order, parts));
+        } else if question.has(Cue::Mean) {
+            self.add(Form::OverParts, 0, &[], Calc::Mean(parts.iter().map(|(_, part)| part.clone()).collect()));
+        } else if question.has(Cue::Breakdown) {
+            self.add(Form::OverParts, 0, &[], Calc::Series(parts));
         }
     }
 }
@@ -116,4 +141,18 @@ fn counterpart(index: &Index, figure: &Figure, from: &Figure, to: &Figure) -> Op
             && Field::ALL[..3].iter().all(follows)
     };
     index.tables[to.table().filter(|_| from.is_beside(figure))?].iter().find(fits).copied()
+}
+
+/// A calculation for each year in which all its figures are given.
+fn by_year(index: &Index, calc: &Calc) -> Option<Vec<(String, Calc)>> {
+    let first = calc.first_figure().filter(|_| !matches!(calc, Calc::Best(..) | Calc::Greater(..)))?;
+    let own = index.figures[first].period.year?;
+    let in_year = |year: i32| {
+        let moved = |id: FigureId| {
+            let period = index.figures[id].period;
+            index.at(id, Period { year: Some(period.year? + year - own), ..period }).map(Calc::Figure)
+        };
+        Some((year.to_string(), calc.with_figures(&moved)?))
+    };
+    Some((own - 5..=own + 5).filter_map(in_year).collect::<Vec<_>>()).filter(|parts| parts.len() > 1)
 }

@@ -5,6 +5,7 @@ use tieout_lang::rank::{Assembly, Features, Key, Part};
 
 use super::sets::Set;
 use super::{Candidate, Form, Operand, Search, Source};
+use crate::accord::{Accord, Act};
 use crate::glossary::{Kind, glossary};
 use crate::index::moment;
 use crate::question::{Cue, Mask, positions};
@@ -122,7 +123,7 @@ impl Sheet<'_> {
             let role = match candidate.form {
                 _ if candidate.set.is_some() => 4,
                 _ if is_edit => 5,
-                Form::Sum | Form::Product | Form::Mean => 6,
+                Form::Sum | Form::Product | Form::Mean | Form::Spelled => 6,
                 _ if candidate.operands.len() == 1 => 3,
                 _ => place,
             };
@@ -138,7 +139,7 @@ impl Sheet<'_> {
                 parts.push(self.part(Key::from(set).and(3usize), |sheet| sheet.describe_set(&search.sets[set])));
                 search.explained(&search.sets[set].members)
             }
-            None if is_edit || matches!(candidate.form, Form::OfWhole | Form::OfRevenue) => {
+            None if is_edit || matches!(candidate.form, Form::OfWhole | Form::OfRevenue | Form::Trend) => {
                 search.explained(&candidate.calc.figures())
             }
             None => {
@@ -159,6 +160,11 @@ impl Sheet<'_> {
                 self.cross(form.and("third"), &third);
             }
         }
+        let accord = self.scene.accord(&candidate.calc);
+        let act = Key::of("act").and(accord.act as usize).and(accord.inner as usize);
+        parts.push(self.part(act, |sheet| sheet.describe_act(act)));
+        let key = accord.signs.iter().fold(act.and(accord.unserved).and(accord.is_asked), |key, sign| key.and(*sign));
+        parts.push(self.part(key, |sheet| sheet.describe_accord(&accord)));
         self.describe_result(candidate, form);
         parts.push(self.assembly.part(&mut self.features));
         self.assembly.candidate(&parts);
@@ -185,6 +191,25 @@ impl Sheet<'_> {
         features.wide(form.and("direction").and(self.direction));
         features.wide(form.and("yes or no").and(question.asks_yes_or_no()));
         features.wide(form.and("measures").and(question.measures.len().min(2)).and(self.asked));
+    }
+
+    fn describe_act(&mut self, act: Key) {
+        let (scene, features) = (self.scene, &mut self.features);
+        features.deep(act);
+        self.grams.iter().for_each(|gram| features.wide(act.and(*gram)));
+        scene.question.cue_numbers().for_each(|cue| features.wide(act.and(cue).and(scene.index.is_whole())));
+        let last = scene.past.first().map_or(99, |past| scene.act(&past.whole) as usize);
+        features.wide(act.and("after").and(last).and(self.asked).and(scene.question.is_fragment()));
+    }
+
+    fn describe_accord(&mut self, accord: &Accord) {
+        let (question, whole) = (&self.scene.question, self.scene.index.is_whole());
+        let unserved = Key::of("unserved").and(accord.unserved.min(3));
+        let asked = Key::of("is asked").and(accord.is_asked).and(accord.act == Act::Lookup).and(accord.is_like_last);
+        for sign in accord.signs.iter().copied().chain([unserved, asked.and(question.is_fragment())]) {
+            self.features.deep(sign);
+            self.features.wide(sign.and(whole));
+        }
     }
 
     /// The kind of answer, which forms share: a percentage may be printed, a share or a growth.
@@ -216,6 +241,9 @@ impl Sheet<'_> {
         features.deep(Key::of("rank").and(at.min(6)));
         features.deep_value(role.and("own"), 2.0 * scene.share(link.own));
         features.deep_value(role.and("precision"), scene.precision(link));
+        features.deep_value(role.and("piece"), link.of_piece);
+        features.deep_value("meant", f32::from(link.is_meant));
+        features.deep(role.and("target").and(link.fit.is_target).and(scene.wanted.is_moved));
         features.deep_value(role.and("near"), link.before + link.after);
         features.deep(role.and("year").and(link.fit.year as usize));
         features.deep(role.and("aligned").and(link.fit.is_aligned()));
@@ -269,7 +297,7 @@ impl Sheet<'_> {
                 features.wide(form.and("year").and(link.fit.year as usize).and(scene.wanted.years.len().min(2)));
                 features.wide(form.and("place").and(scene.place_in_line(link.id)).and(scene.wanted.years.is_empty()));
             }
-            Source::Past(_) | Source::YearBefore => {
+            Source::Past(_) | Source::YearBefore | Source::Together => {
                 for at in positions(question.words & !question.content & !question.timely) {
                     features.wide(Key::of("called").and(shape(&operand.calc)).and(question.keys[at]));
                 }
@@ -287,6 +315,7 @@ impl Sheet<'_> {
             Source::Past(age) => 11 + age.min(2),
             Source::YearBefore => 14,
             Source::Number(_) => 15,
+            Source::Together => 16,
         }
     }
 
@@ -322,7 +351,10 @@ impl Sheet<'_> {
         features
             .deep(Key::of("least chance").and(bucket(set.members.iter().map(chance).fold(0.0, f32::min), &CHANCES)));
         features.deep_value("total chance", 2.0 * set.members.iter().map(|id| chance(id).exp()).sum::<f32>());
-        features.deep(Key::of("counted").and(scene.question.numbers.iter().any(|number| number.value == count as f64)));
+        let counts = || scene.question.numbers.iter().filter(|number| number.value < 13.0);
+        features.deep(
+            Key::of("counted").and(counts().any(|number| number.value == count as f64)).and(counts().count().min(1)),
+        );
         features.deep(Key::of("a year each").and(scene.wanted.years.len() == count));
         let masks =
             || set.members.iter().map(|id| scene.link_of(*id).map_or(0, |link| link.own & scene.question.content));
@@ -337,6 +369,18 @@ impl Sheet<'_> {
             Key::of("one measure")
                 .and(figures().all(|figure| figure.measure == first.measure))
                 .and(first.measure.is_some()),
+        );
+        let is_named =
+            |figure: &Figure| scene.question.measures.iter().any(|(measure, _)| Some(*measure) == figure.measure);
+        let naming = usize::from(figures().any(is_named)) + usize::from(figures().all(is_named));
+        features.deep(Key::of("named members").and(naming).and(scene.question.measures.is_empty()));
+        let over_time = figures().all(|figure| figure.is_same_thing(first));
+        let asks_time = scene.question.says(&["year", "years", "quarter", "quarters", "when", "period"]);
+        features.deep(Key::of("over time").and(over_time).and(asks_time).and(scene.question.has(Cue::Segment)));
+        features.deep(
+            Key::of("with the whole")
+                .and(!over_time && figures().any(|figure| figure.is_main))
+                .and(scene.question.has(Cue::Segment)),
         );
         let sum: f64 = figures().map(|figure| figure.value).sum();
         let mut beside = first.table().into_iter().flat_map(|table| &scene.index.tables[table]);
@@ -392,6 +436,8 @@ impl Sheet<'_> {
             Some(_) => (moment(a.period).cmp(&moment(b.period)) as i8 + 1) as usize,
             None => 3 + usize::from(a.fact < b.fact),
         };
+        let edges = Key::from(self.scene.edge(a)).and(self.scene.edge(b));
+        self.features.deep(edges.and("edges"));
         let features = &mut self.features;
         let key = Key::from(plain);
         features.deep(key.and("place").and(place));
@@ -418,7 +464,8 @@ impl Sheet<'_> {
         let words = |figure| index.phrase(figure, Field::Item).major();
         let common = words(a).filter(|word| words(b).any(|other| other == *word)).count();
         features.deep_value("like items", 2.0 * common as f32 / (words(a).count() + words(b).count()).max(1) as f32);
-        Key::from(place).and(time)
+        let is_roll_forward = self.scene.edge(a) + self.scene.edge(b) == 3;
+        if is_roll_forward && plain { edges.and(time) } else { Key::from(place).and(time) }
     }
 
     fn mention_order(&self, left: &Operand, right: &Operand) -> (Key, [Key; 2]) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tieout_core::program::Operator::{self, Add, Divide, Multiply, Subtract};
 
 use super::{Candidate, Form, Operand, Search, Source};
+use crate::accord::Act;
 use crate::question::Cue;
 use crate::{Calc, FigureId};
 
@@ -18,12 +19,47 @@ impl Search<'_> {
             let Operand { calc, source, rank, .. } = self.operands[at].clone();
             match source {
                 Source::Link(_) | Source::Past(_) => self.add(Form::Lookup, 0, &[at], calc.clone()),
+                Source::Together => {}
                 Source::Number(_) | Source::YearBefore => continue,
             }
             if rank <= SINGLE_RANKS && !self.operands[at].figures.is_empty() {
                 self.build_with_constant(at, &calc);
                 self.build_shares(at, &calc);
+                self.build_trends(at, &calc);
             }
+        }
+    }
+
+    /// Changes whose starting point the question may leave unsaid.
+    fn build_trends(&mut self, at: usize, calc: &Calc) {
+        let (index, question) = (self.scene.index, &self.scene.question);
+        if !(question.compares() || question.has(Cue::Sequential)) || !index.is_whole() {
+            return;
+        }
+        // After the same thing for two periods, "the change" is the one between them.
+        let last_two = self
+            .last_figures(2)
+            .filter(|two| index.figures[two[0]].is_same_thing(&index.figures[two[1]]) && two[0] != two[1]);
+        let is_part = self.scene.past.first().is_some_and(|past| {
+            past.calc != *calc && past.calc.is_rate(index) && self.scene.act(&past.calc) == Act::Quotient
+        });
+        let names_start = question.has_any(&[Cue::Back, Cue::YearOnYear, Cue::Sequential]);
+        if question.content == 0 && (is_part || last_two.is_some() && !names_start) {
+            return;
+        }
+        let start = |id| if question.has(Cue::Sequential) { index.preceding(id) } else { index.baseline(id) };
+        let Some(before) = calc.with_figures(&|id| start(id).map(Calc::Figure)) else { return };
+        let (before, now) = (|| before.clone(), || calc.clone());
+        if question.asks_yes_or_no() {
+            let (a, b) = if question.polarity() == Some(false) { (before(), now()) } else { (now(), before()) };
+            return self.add(Form::Trend, 0, &[at], Calc::Greater(a.into(), b.into()));
+        }
+        self.add(Form::Trend, 1, &[at], Calc::arithmetic(Subtract, now(), before()));
+        if !calc.is_rate(index) {
+            self.add(Form::Trend, 2, &[at], Calc::growth(before(), now()));
+        }
+        if question.polarity() == Some(false) {
+            self.add(Form::Trend, 3, &[at], Calc::arithmetic(Subtract, before(), now()));
         }
     }
 
@@ -58,10 +94,26 @@ impl Search<'_> {
                 self.add(Form::Rescale, variant, &[at], Calc::Scaled(calc.clone().into(), factor));
             }
         }
-        if question.asks_yes_or_no() {
+        let asks_sign =
+            question.says(&["positive", "negative", "profit", "profitable", "loss", "money", "any", "there", "zero"]);
+        let is_change = matches!(calc, Calc::Growth(..) | Calc::Arithmetic(Subtract, ..));
+        for number in question.numbers.iter().filter(|number| number.percent && !calc.is_rate(self.scene.index)).take(1)
+        {
+            let sign = if question.polarity() == Some(false) { -1.0 } else { 1.0 };
+            self.add(Form::Shifted, 0, &[at], with(Multiply, 1.0 + sign * number.value / 100.0));
+        }
+        if question.asks_yes_or_no() && (asks_sign || is_change) {
             let zero = || Arc::new(Calc::Number(0.0));
             self.add(Form::IsPositive, 0, &[at], Calc::Greater(calc.clone().into(), zero()));
             self.add(Form::IsNegative, 0, &[at], Calc::Greater(zero(), calc.clone().into()));
+        }
+        let (value, is_lookup) = (self.operands[at].value, calc.as_figure().is_some());
+        if is_lookup
+            && question.says(&["rate"])
+            && question.says(&["amortization", "depreciation"])
+            && (1.0..100.0).contains(&value)
+        {
+            self.add(Form::YearlyRate, 0, &[at], Calc::arithmetic(Divide, Calc::Number(100.0), calc.clone()));
         }
         let parts = self.operands[at].figures.len();
         if parts > 1 {
@@ -74,7 +126,7 @@ impl Search<'_> {
                 self.add(Form::PerPart, count, &[at], with(Divide, count as f64));
             }
         }
-        if (0.0..1.0).contains(&self.operands[at].value) {
+        if (0.0..1.0).contains(&self.operands[at].value) && calc.is_rate(self.scene.index) {
             self.add(Form::FromOne, 0, &[at], Calc::arithmetic(Subtract, Calc::Number(1.0), calc.clone()));
         }
     }
@@ -92,12 +144,23 @@ impl Search<'_> {
     }
 
     pub(super) fn build_pairs(&mut self) {
+        let question = &self.scene.question;
+        let is_arithmetic =
+            question.clauses.len() == 2 && question.content.count_ones() as usize <= question.numbers.len();
         for a in 0..self.operands.len() {
             for b in 0..self.operands.len() {
                 let (left, right) = (&self.operands[a], &self.operands[b]);
                 let is_likely = left.rank * right.rank <= self.breadth.pairs
+                    || left.figures.is_empty() && right.figures.is_empty()
                     || left.rank.min(right.rank) <= 3 && self.are_in_line(left, right);
-                if a != b && is_likely && !(left.figures.is_empty() && right.figures.is_empty()) {
+                // Copies of one figure are not two things.
+                let is_copy =
+                    self.scene.index.is_whole() && left.value == right.value && !self.are_in_line(left, right);
+                if a != b
+                    && is_likely
+                    && !is_copy
+                    && (is_arithmetic || !left.figures.is_empty() || !right.figures.is_empty())
+                {
                     self.build_pair(a, b);
                 }
             }
@@ -114,6 +177,14 @@ impl Search<'_> {
         let both = |operator| Calc::arithmetic(operator, left.clone(), right.clone());
         let has_number = self.operands[a].figures.is_empty() || self.operands[b].figures.is_empty();
         let in_line = self.are_in_line(&self.operands[a], &self.operands[b]);
+        let index = self.scene.index;
+        if index.is_whole() && !has_number && left.is_rate(index) != right.is_rate(index) {
+            // A rate only goes with an amount as its factor.
+            if a < b {
+                self.add(Form::Product, 0, &[a, b], both(Multiply));
+            }
+            return;
+        }
         self.add_aligned(Form::Difference, a, b, &|left, right| Calc::arithmetic(Subtract, left, right));
         self.add_aligned(Form::Quotient, a, b, &|left, right| {
             quotient(question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]), left, right)
@@ -134,6 +205,12 @@ impl Search<'_> {
         }
         if has_number {
             return;
+        }
+        let balance = self.operands[b].figure().filter(|id| self.scene.figure(*id).period.months.is_none() && !in_line);
+        if let Some(before) = balance.filter(|_| question.has(Cue::Mean)).and_then(|id| self.scene.index.preceding(id))
+        {
+            let mean = Calc::Mean([right.clone(), Calc::Figure(before)].into());
+            self.add(Form::OverMean, 0, &[a, b], quotient(question.has(Cue::Percent), left.clone(), mean));
         }
         self.add_aligned(Form::Growth, a, b, &|to, from| Calc::growth(from, to));
         if question.has_any(&[Cue::Down, Cue::Least]) || in_line {
@@ -252,6 +329,6 @@ impl Search<'_> {
     }
 }
 
-fn quotient(is_share: bool, part: Calc, whole: Calc) -> Calc {
+pub(super) fn quotient(is_share: bool, part: Calc, whole: Calc) -> Calc {
     if is_share { Calc::Share(part.into(), whole.into()) } else { Calc::arithmetic(Divide, part, whole) }
 }

@@ -4,6 +4,9 @@ mod edits;
 mod features;
 mod forms;
 mod sets;
+mod spelled;
+
+use tieout_lang::NumberMention;
 
 use crate::question::{Cue, Mask, mask_of};
 use crate::scene::Scene;
@@ -13,6 +16,7 @@ pub use sets::labels;
 
 const MOST_EARLIER_ANSWERS: usize = 4;
 const MOST_NUMBERS: usize = 3;
+const PIECE_RANK: usize = 4;
 
 /// How far down the retrieved figures a search goes.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +38,8 @@ pub(crate) enum Source {
     Past(usize),
     /// The last answer, a year earlier.
     YearBefore,
+    /// The sum of the last few answers.
+    Together,
     /// A position in the question's numbers.
     Number(usize),
 }
@@ -79,6 +85,8 @@ pub(crate) enum Form {
     Gain,
     Rescale,
     PerHundred,
+    /// The yearly percentage of something spread over a number of years.
+    YearlyRate,
     LessOne,
     FromOne,
     Negate,
@@ -89,6 +97,14 @@ pub(crate) enum Form {
     /// A share of a total or of revenue, which the question need not name.
     OfWhole,
     OfRevenue,
+    /// One operand against itself in the period before.
+    Trend,
+    /// Three or more operands, joined as the question spells out.
+    Spelled,
+    /// A flow over the mean of a balance and the one before it.
+    OverMean,
+    /// Raised or lowered by a percentage.
+    Shifted,
     Exceeds,
     OutGrows,
     IsPositive,
@@ -103,6 +119,8 @@ pub(crate) enum Form {
     OtherRow,
     OtherPart,
     OtherEnd,
+    /// A ranking, mean or list made from the last answer.
+    OverParts,
     /// The difference behind an earlier comparison.
     Lead,
 }
@@ -147,6 +165,7 @@ impl<'a> Search<'a> {
         search.build_singles();
         search.build_pairs();
         search.build_triples();
+        search.build_spelled();
         search.build_sets();
         search.build_edits();
         search
@@ -165,6 +184,9 @@ impl<'a> Search<'a> {
                 self.take_figure(scene.links[at].id, self.operands.len() + 1);
             }
         }
+        for id in self.one_for_each_piece() {
+            self.take_figure(id, PIECE_RANK);
+        }
         let best: Vec<FigureId> = self.operands.iter().take(2).filter_map(Operand::figure).collect();
         for figure in best.into_iter().flat_map(|id| [scene.index.preceding(id), scene.index.year_before(id)]).flatten()
         {
@@ -178,11 +200,42 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The likeliest figure for each thing that the question names.
+    fn one_for_each_piece(&self) -> Vec<FigureId> {
+        let scene = self.scene;
+        let best = |piece: &Mask| {
+            let merit = |at: &usize| {
+                let link = &scene.links[*at];
+                let is_meant = link.is_meant && link.named & piece != 0;
+                self.chances[*at]
+                    + 8.0 * scene.share(link.own & piece) / scene.share(*piece)
+                    + 3.0 * f32::from(is_meant)
+            };
+            let fitting =
+                (0..scene.links.len()).filter(|at| scene.links[*at].own & piece != 0 && self.chances[*at].is_finite());
+            fitting.max_by(|a, b| merit(a).total_cmp(&merit(b))).map(|at| scene.links[at].id)
+        };
+        let mut figures = Vec::new();
+        for id in
+            scene.pieces.iter().take(5).filter(|_| scene.pieces.len() > 1 || scene.index.is_whole()).filter_map(best)
+        {
+            if !figures.contains(&id) {
+                figures.push(id);
+            }
+        }
+        figures
+    }
+
+    /// The latest answers that were single figures, in the order given.
+    fn last_figures(&self, count: usize) -> Option<Vec<FigureId>> {
+        self.scene.past.get(..count)?.iter().rev().map(|past| past.calc.as_figure()).collect()
+    }
+
     fn take_figure(&mut self, id: FigureId, rank: usize) {
         if let Some(known) = self.operands.iter_mut().find(|operand| operand.figure() == Some(id)) {
             known.rank = known.rank.min(rank);
         } else if let Some(at) = self.scene.links.iter().position(|link| link.id == id) {
-            self.take(Calc::Figure(id), Source::Link(at), rank);
+            self.take(self.meant(Calc::Figure(id)), Source::Link(at), rank);
         }
     }
 
@@ -192,6 +245,13 @@ impl<'a> Search<'a> {
         for (age, past) in computed.take(MOST_EARLIER_ANSWERS) {
             if self.operands.iter().all(|operand| operand.calc != past.calc) {
                 self.take(past.calc.clone(), Source::Past(age), if past.is_used { 3 + age } else { 1 + age / 2 });
+            }
+        }
+        let question = &self.scene.question;
+        if question.has(Cue::Sum) && question.has_any(&[Cue::Percent, Cue::Share]) {
+            let together = self.last_figures(if question.says(&["three"]) { 3 } else { 2 });
+            if let Some(sum) = together.and_then(|figures| Calc::sum(figures.into_iter().map(Calc::Figure))) {
+                self.take(self.meant(sum), Source::Together, 2);
             }
         }
         let cues = [Cue::Back, Cue::YearOnYear, Cue::Change, Cue::Growth, Cue::Up, Cue::Down, Cue::Points];
@@ -204,8 +264,22 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The labels of single pages keep or drop signs at will, so there the ranker chooses.
+    fn meant(&self, calc: Calc) -> Calc {
+        if self.scene.index.is_whole() { calc.as_meant(self.scene.index) } else { calc }
+    }
+
     fn take_numbers(&mut self) {
-        for (at, number) in self.scene.question.numbers.iter().enumerate().take(MOST_NUMBERS) {
+        let (question, is_whole) = (&self.scene.question, self.scene.index.is_whole());
+        let text = |at: usize| question.tokens.get(at).map_or("", |token| token.text.as_str());
+        // "The three years" and "the other one" count things; they are not amounts.
+        let is_amount = |(_, number): &(usize, &NumberMention)| {
+            let is_spelled = question.tokens[number.span.start].is_word() && number.span.len() == 1;
+            let is_span = ["years", "quarters", "months", "segments"].contains(&text(number.span.end));
+            ["by", "times"].contains(&text(number.span.start.wrapping_sub(1)))
+                || !(is_spelled && (is_whole || !is_span) || is_whole && is_span)
+        };
+        for (at, number) in question.numbers.iter().enumerate().filter(is_amount).take(MOST_NUMBERS) {
             let plain = Calc::Number(if number.percent { number.value / 100.0 } else { number.value });
             let calc = if number.scale > 1.0 { Calc::Scaled(plain.into(), 1.0 / number.scale) } else { plain };
             self.take(calc, Source::Number(at), 5);
@@ -235,8 +309,11 @@ impl<'a> Search<'a> {
         self.push(Candidate { calc, form, variant, is_unsigned, is_aligned, operands, set: None, value: 0.0 });
     }
 
-    fn push(&mut self, candidate: Candidate) {
+    fn push(&mut self, mut candidate: Candidate) {
         let index = self.scene.index;
+        if candidate.set.is_some() || candidate.form.is_edit() || candidate.operands.len() == 1 {
+            candidate.calc = self.meant(candidate.calc);
+        }
         let value = |calc: &Calc| if let Calc::Series(_) = calc { Some(0.0) } else { calc.value(index, Units::Base) };
         let Some(signed) = value(&candidate.calc) else { return };
         let is_negative = |at: &usize| self.operands[*at].value < 0.0 && self.operands[*at].figure().is_some();

@@ -3,7 +3,7 @@
 use tieout_core::program::{Operator, Order};
 
 use super::{Candidate, Form, Search};
-use crate::index::{moment, quarter};
+use crate::index::{moment, quarter, slot};
 use crate::periods::period_words;
 use crate::question::Cue;
 use crate::{Calc, Field, Figure, FigureId, Index};
@@ -30,7 +30,11 @@ pub(super) enum Grouping {
     Sections,
     /// The likeliest figures, wherever they stand.
     Picked,
+    /// A figure for each thing that the question names.
+    Named,
+    /// The figures of one earlier answer, or the last few answers.
     Earlier,
+    Answers,
 }
 
 #[derive(Debug, Clone)]
@@ -44,17 +48,33 @@ impl Search<'_> {
     pub(super) fn build_sets(&mut self) {
         let anchors: Vec<(usize, FigureId)> =
             self.operands.iter().enumerate().filter_map(|(at, operand)| Some((at, operand.figure()?))).collect();
-        if let (Some((anchor, _)), Some(past)) =
-            (anchors.first(), self.scene.past.iter().find(|past| past.whole.parts().len() > 1))
-        {
-            let members = match &past.whole {
+        if let Some(past) = self.scene.past.iter().find(|past| past.whole.parts().len() > 1) {
+            let members: Vec<FigureId> = match &past.whole {
                 Calc::Series(parts) | Calc::Best(_, parts) => parts.iter().map(|(_, calc)| calc.figures()[0]).collect(),
                 whole => whole.figures(),
             };
-            self.offer(Grouping::Earlier, *anchor, members);
+            if let Some((anchor, _)) = anchors.iter().find(|(_, id)| members.contains(id)).or(anchors.first()) {
+                self.offer(Grouping::Earlier, *anchor, members);
+            }
         }
-        for &(anchor, id) in anchors.iter().take(ANCHORS) {
-            self.offer_periods(anchor, id);
+        let mut groups = vec![(Grouping::Named, self.one_for_each_piece())];
+        groups.extend((2..5).filter_map(|count| Some((Grouping::Answers, self.last_figures(count)?))));
+        for (grouping, members) in groups {
+            if let Some((anchor, _)) = anchors.iter().find(|(_, id)| members.contains(id)) {
+                self.offer(grouping, *anchor, members);
+            }
+        }
+        let question = &self.scene.question;
+        let seeks_parts = self.scene.index.is_whole() && question.has_any(&[Cue::Which, Cue::Breakdown, Cue::Segment]);
+        for &(anchor, id) in anchors.iter().take(if seeks_parts { anchors.len() } else { ANCHORS }) {
+            let index = self.scene.index;
+            self.offer_periods(anchor, id, index.line(id).to_vec());
+            let mut everywhere: Vec<FigureId> = index.everywhere(id).collect();
+            everywhere.sort_by_key(|other| slot(index.figures[*other].period));
+            everywhere.dedup_by_key(|other| slot(index.figures[*other].period));
+            if everywhere.len() > index.line(id).len() {
+                self.offer_periods(anchor, id, everywhere);
+            }
             self.offer_neighbours(anchor, id);
         }
         let best = &anchors[..anchors.len().min(5)];
@@ -76,14 +96,20 @@ impl Search<'_> {
         }
     }
 
-    fn offer_periods(&mut self, anchor: usize, id: FigureId) {
+    fn offer_periods(&mut self, anchor: usize, id: FigureId, mut line: Vec<FigureId>) {
         let scene = self.scene;
         let period = |id: &FigureId| scene.figure(*id).period;
-        let mut line: Vec<FigureId> = scene.index.line(id).to_vec();
+
         line.retain(|other| period(other).months == period(&id).months);
         line.sort_by_key(|other| moment(period(other)));
         if let (Some(first), Some(last)) = (scene.wanted.years.first(), scene.wanted.years.last()) {
             let is_named = |id: &FigureId| period(id).year.is_some_and(|year| (*first..=*last).contains(&year));
+            let is_aligned = |id: &FigureId| scene.wanted.fit(scene.index, scene.figure(*id)).is_aligned();
+            self.offer(
+                Grouping::NamedPeriods,
+                anchor,
+                line.iter().copied().filter(is_named).filter(is_aligned).collect(),
+            );
             self.offer(Grouping::NamedPeriods, anchor, line.iter().copied().filter(is_named).collect());
         }
         self.offer(Grouping::Periods, anchor, line.clone());
@@ -107,18 +133,23 @@ impl Search<'_> {
         let section: Vec<FigureId> = column.iter().copied().filter(|other| agrees(other, Field::Section)).collect();
         let block = section.split_inclusive(|other| index.figures[*other].is_total).find(|block| block.contains(&id));
         let same_row = |other: &FigureId| agrees(other, Field::Item) && agrees(other, Field::Section);
+        let is_same_measure = |other: &FigureId| {
+            let other = &index.figures[*other];
+            other.named_in == Some(Field::Item) && (other.named_in, other.measure) == (figure.named_in, figure.measure)
+        };
         let sets = [
             (Grouping::Block, Field::Item, block.unwrap_or_default().to_vec()),
             (Grouping::Across, Field::Header, alike().filter(same_row).collect()),
             (
                 Grouping::Sections,
                 Field::Section,
-                column.iter().copied().filter(|other| agrees(other, Field::Item)).collect(),
+                column.iter().copied().filter(|other| agrees(other, Field::Item) || is_same_measure(other)).collect(),
             ),
             (Grouping::Column, Field::Item, column),
         ];
         for (grouping, field, mut members) in sets {
-            members.retain(|member| self.is_part(&index.figures[*member], field));
+            let is_whole = |other: &Figure| other.is_main && !figure.is_main && other.measure == figure.measure;
+            members.retain(|member| self.is_part(&index.figures[*member], field) && !is_whole(&index.figures[*member]));
             self.offer(grouping, anchor, members);
         }
     }
@@ -129,7 +160,10 @@ impl Search<'_> {
         let mut stems = index.phrase(figure, field).major().map(|word| index.lexicon.word(word).stem.as_str());
         let wants_segments = self.scene.question.has(Cue::Segment);
         let is_total = field == Field::Item && figure.is_total || field == Field::Section && figure.is_main;
-        !is_total && !stems.any(|stem| NOT_PARTS.contains(&stem) || wants_segments && NOT_SEGMENTS.contains(&stem))
+        let is_empty = wants_segments && figure.value == 0.0;
+        !is_total
+            && !is_empty
+            && !stems.any(|stem| NOT_PARTS.contains(&stem) || wants_segments && NOT_SEGMENTS.contains(&stem))
     }
 
     fn build_over(&mut self, set: usize) {
@@ -143,22 +177,36 @@ impl Search<'_> {
                 self.add_over(set, Form::SetMean, 0, Calc::Mean(figures().collect()));
             }
         }
+        let [first, last] = [members[0], members[members.len() - 1]];
+        let years =
+            index.figures[last].period.year.zip(index.figures[first].period.year).map_or(0, |(to, from)| to - from);
+        if question.has(Cue::Compound) && years > 1 && index.figures[first].is_same_thing(&index.figures[last]) {
+            self.add_over(
+                set,
+                Form::Compound,
+                1,
+                Calc::Compound(Calc::Figure(first).into(), Calc::Figure(last).into(), years.into()),
+            );
+        }
         let orders = [(Cue::Most, Order::Descending), (Cue::Least, Order::Ascending)];
         if !is_picked && members.iter().all(|id| index.figures[*id].formula.is_none()) {
             for (_, order) in orders.into_iter().filter(|(cue, _)| question.has(*cue)) {
                 self.add_over(set, Form::SetExtreme, 0, Calc::Extreme(order, figures().collect()));
             }
         }
-        let ranks =
-            question.has(Cue::Which) || question.has_any(&[Cue::Most, Cue::Least]) && !question.asks_yes_or_no();
+        let ranked_before = self.scene.past.first().is_some_and(|past| matches!(past.whole, Calc::Best(..)));
+        let ranks = question.has(Cue::Which)
+            || grouping == Grouping::Earlier && ranked_before && question.content == 0
+            || question.has_any(&[Cue::Most, Cue::Least]) && !question.asks_yes_or_no();
         let lists = question.has(Cue::Breakdown)
             || question.has(Cue::Segment) && !ranks
-            || question.says(&["and"]) && !is_picked;
+            || question.says(&["and", "years", "quarters"]) && !is_picked;
         let Some(labels) = labels(index, &members).filter(|_| (ranks || lists) && grouping != Grouping::Run) else {
             return;
         };
         let moves = question.has_any(&[Cue::Growth, Cue::Up, Cue::Down, Cue::Change]) || grouping == Grouping::Earlier;
-        for measure in 0..if moves { 3 } else { 1 } {
+        let is_relative = question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]) && index.is_whole();
+        for measure in (0..4).filter(|measure| [true, moves, moves, is_relative][*measure]) {
             let Some(parts) = labelled(index, &members, &labels, measure) else { continue };
             if lists {
                 self.add_over(set, Form::Series, measure, Calc::Series(parts.clone().into()));
@@ -194,14 +242,16 @@ fn run(index: &Index, a: FigureId, b: FigureId) -> Vec<FigureId> {
     }
 }
 
-/// Each member beside its label: its value (0), its growth on the year before (1) or its change (2).
+/// Each member beside its label: its value (0), its growth on the year before (1), its change (2) or its share of
+/// revenue (3).
 fn labelled(index: &Index, members: &[FigureId], labels: &[String], measure: usize) -> Option<Vec<(String, Calc)>> {
     let calc = |id: FigureId| {
         let before = || index.baseline(id).map(Calc::Figure);
         match measure {
             0 => Some(Calc::Figure(id)),
             1 => Some(Calc::growth(before()?, Calc::Figure(id))),
-            _ => Some(Calc::arithmetic(Operator::Subtract, Calc::Figure(id), before()?)),
+            2 => Some(Calc::arithmetic(Operator::Subtract, Calc::Figure(id), before()?)),
+            _ => Some(Calc::Share(Calc::Figure(id).into(), Calc::Figure(index.revenue_of(id)?).into())),
         }
     };
     let has_value = |calc: &Calc| calc.value(index, crate::Units::Base).is_some();
@@ -243,5 +293,6 @@ fn plain_label(text: &str) -> String {
     {
         words.drain(..=year);
     }
-    words.join(" ").trim_end_matches(':').to_string()
+    let label = words.join(" ");
+    label.trim_end_matches(':').trim_end_matches(" segment").trim_end_matches(" Segment").to_string()
 }

@@ -15,14 +15,16 @@ impl Eval {
     pub(super) fn score_pages(&self, benchmark: Benchmark, data: &Path, batch: &Batch) -> Result<Exit, Failure> {
         let split = data.join(format!("{}.json", self.split.as_deref().unwrap_or("dev")));
         let records = reports::load(if data.is_dir() { &split } else { data }, benchmark)?;
-        let (mut scores, mut oracle) = (Scores::default(), Scores::default());
+        let [mut scores, mut as_asked, mut oracle]: [Scores; 3] = Default::default();
         let has_labels = records.iter().flat_map(|record| &record.turns).any(|turn| !turn.answer.is_null());
         let has_oracle = has_labels && !batch.options.model.is_set();
         batch.each(
             &records,
             |record| converse(record, batch),
             |record, held| {
-                let marks = scores.add(record, &held?, benchmark);
+                let [first, admitted] = held?;
+                as_asked.add(record, &first, benchmark);
+                let marks = scores.add(record, &admitted, benchmark);
                 if has_oracle {
                     let index = reports::index_of(record.page.report());
                     oracle.add(record, &reports::converse(record, &index, None, true), benchmark);
@@ -40,9 +42,17 @@ impl Eval {
         } else if self.json {
             let mut summary = scores.to_json();
             summary["oracle"] = if has_oracle { oracle.to_json()["accuracy"]["all"].take() } else { json!(null) };
+            summary["first_reading"] = as_asked.to_json()["accuracy"]["all"].take();
             writeln!(out, "{summary}")?;
         } else {
             writeln!(out, "{scores}")?;
+            if benchmark == Benchmark::FinQa {
+                writeln!(
+                    out,
+                    "execution of the first reading, even a bare number: {:.1}",
+                    100.0 * as_asked.execution_accuracy()
+                )?;
+            }
             if has_oracle {
                 writeln!(out, "execution on the gold facts (oracle): {:.1}", 100.0 * oracle.execution_accuracy())?;
             }
@@ -66,8 +76,9 @@ impl Eval {
     }
 }
 
-/// Holds a record's conversation over its page, as `tieout ask --guess` would.
-fn converse(record: &Record, batch: &Batch) -> Result<Vec<Turn>, Reason> {
+/// Holds a record's conversation over its page, as `tieout ask --guess` would. Gives its turns, and the same with
+/// the likeliest last reading that the benchmark's language can express.
+fn converse(record: &Record, batch: &Batch) -> Result<[Vec<Turn>; 2], Reason> {
     let mut catalog = Catalog::default();
     catalog.add_report(record.page.report());
     let mut conversation = Conversation::new(&internal::from_catalog(catalog), &batch.options)?;
@@ -76,5 +87,14 @@ fn converse(record: &Record, batch: &Batch) -> Result<Vec<Turn>, Reason> {
         let reply = conversation.ask(&turn.question);
         batch.record(&questions[..=at], &reply, Some(&turn.answer.to_string()));
     }
-    Ok(internal::turns(&conversation).to_vec())
+    let first = internal::turns(&conversation).to_vec();
+    let is_admitted =
+        |turns: &[Turn]| turns.last().and_then(|turn| turn.plan.as_ref()).is_none_or(|plan| record.admits(plan));
+    let mut alternatives = 1..;
+    while !is_admitted(internal::turns(&conversation)) {
+        if alternatives.next().and_then(|next| conversation.pick(next)).is_none() {
+            return Ok([first.clone(), first]);
+        }
+    }
+    Ok([first, internal::turns(&conversation).to_vec()])
 }

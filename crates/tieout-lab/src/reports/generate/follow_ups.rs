@@ -3,10 +3,11 @@
 use tieout_core::Period;
 use tieout_core::program::{Operator, Order};
 use tieout_plan_reports::glossary::glossary;
-use tieout_plan_reports::{Calc, FigureId, slot};
+use tieout_plan_reports::{Calc, Field, FigureId, slot};
 
+use super::subjects::measure_names;
 use super::{Asked, Generator, subtract};
-use crate::reports::wording::{period_phrase, pick};
+use crate::reports::wording::{period_name, period_phrase, pick};
 
 /// A kind of wording, the words for its slot, and the answer.
 type FollowUp = (String, String, Calc);
@@ -49,6 +50,16 @@ impl Generator<'_> {
             (6, Some((calc, id))) if is_level && !is_trend => {
                 bare("growth", Calc::growth(self.read(self.index.baseline(id)?), calc))
             }
+            (10 | 11, Some((_, id))) if !is_trend => self.same_part(id),
+            (5 | 6, None) if is_trend && is_level => {
+                let relative = |(label, id): &(String, FigureId)| {
+                    Some((label.clone(), self.share(self.read(*id), self.index.revenue_of(*id)?)))
+                };
+                bare(
+                    "highest share",
+                    Calc::Best(Order::Descending, members.iter().map(relative).collect::<Option<_>>()?),
+                )
+            }
             (0..4, None) => bare("largest", Calc::Best(Order::Descending, parts.clone())),
             (4, None) if is_trend => bare("mean", Calc::Mean(parts.iter().map(|(_, calc)| calc.clone()).collect())),
             (5 | 6, None) if !is_trend => {
@@ -63,6 +74,7 @@ impl Generator<'_> {
             }
             (9, _) if !is_trend => self.other_period(last, members[0].1),
             _ if is_trend => None,
+            (10, None) => bare("shrank", Calc::Best(Order::Ascending, self.grown(&members)?)),
             _ => bare("fastest", Calc::Best(Order::Descending, self.grown(&members)?)),
         };
         self.then(follow_up?)
@@ -78,7 +90,10 @@ impl Generator<'_> {
         let periods = last.figures().into_iter().map(|id| slot(self.period(id)));
         let is_level = periods.into_iter().all(|period| period == slot(self.period(focus)));
         let is_amount = is_level && !last.is_rate(index);
-        let follow_up = match self.random.u8(..40) {
+        let follow_up = match self.random.u8(..52) {
+            40..46 => self.same_part(focus),
+            46..50 if is_level => self.against_period(last, focus),
+            50 | 51 => self.three_together(),
             0..10 => self.other_period(last, focus),
             10..16 => self.other_item(last, focus),
             16..22 if is_level => {
@@ -96,10 +111,55 @@ impl Generator<'_> {
                 bare("margin", self.share(last.clone(), index.revenue_of(focus)?))
             }
             31 => self.against_number(last.clone()).map(|(kind, words, calc)| (kind.into(), words, calc)),
-            32 | 33 if is_amount => self.with_another(last, focus),
+            32..35 if is_amount => self.with_another(last, focus),
             _ => self.combined(last),
         };
         self.then(follow_up?)
+    }
+
+    /// Another measure for the segment that the last answer was about.
+    fn same_part(&mut self, focus: FigureId) -> Option<FollowUp> {
+        let (index, own) = (self.index, &self.index.figures[focus]);
+        let text = |id: FigureId, field| index.text(&index.figures[id], field);
+        let is_sibling = |id: &FigureId| {
+            let other = &index.figures[*id];
+            let agree = |field| !text(focus, field).is_empty() && text(*id, field) == text(focus, field);
+            let in_table = other.cell().map(|cell| cell.0) == own.cell().map(|cell| cell.0);
+            let is_of_part = agree(Field::Members)
+                || in_table && text(focus, Field::Members).is_empty() && agree(Field::Section) && agree(Field::Header);
+            other.measure.is_some()
+                && other.measure != own.measure
+                && !other.is_main
+                && slot(other.period) == slot(own.period)
+                && is_of_part
+        };
+        own.measure.filter(|_| !own.is_main)?;
+        let other = pick(self.random, &(0..index.figures.len()).filter(is_sibling).collect::<Vec<_>>())?;
+        let name = pick(self.random, &measure_names(&index.figures[other]))?;
+        Some(("its".into(), name, self.read(other)))
+    }
+
+    /// The change between the last answer and the same in a period that the question names.
+    fn against_period(&mut self, last: &Calc, focus: FigureId) -> Option<FollowUp> {
+        let (index, from) = (self.index, self.period(focus));
+        let is_other = |id: &FigureId| self.period(*id).months == from.months && slot(self.period(*id)) != slot(from);
+        let others: Vec<FigureId> = index.line(focus).iter().copied().filter(is_other).collect();
+        let to = index.figures[pick(self.random, &others)?].period;
+        let other = moved(last, &|id| index.at(id, Period { months: self.period(id).months, ..to }))?;
+        let (way, start, end) =
+            if slot(to) < slot(from) { ("since", other, last.clone()) } else { ("until", last.clone(), other) };
+        let (kind, calc) = match self.random.u8(..5) {
+            0 => ("rose", Calc::Greater(end.into(), start.into())),
+            1 | 2 if !last.is_rate(index) => ("growth", Calc::growth(start, end)),
+            _ => ("change", subtract(end, start)),
+        };
+        Some((format!("{kind} {way}"), period_name(self.random, to, index.period)?, calc))
+    }
+
+    fn three_together(&self) -> Option<FollowUp> {
+        let three = self.answers.last_chunk::<3>()?;
+        let are_amounts = three.iter().all(|calc| calc.as_figure().is_some() && !calc.is_rate(self.index));
+        bare("sum of three", Calc::sum(three.iter().cloned()).filter(|_| are_amounts)?)
     }
 
     fn is_profit(&self, id: FigureId) -> bool {
@@ -168,12 +228,12 @@ impl Generator<'_> {
     fn with_another(&mut self, last: &Calc, focus: FigureId) -> Option<FollowUp> {
         let (other, name) = self.partner(focus)?;
         let (last, other) = (last.clone(), self.read(other));
-        let kind = pick(self.random, &["plus", "minus", "from", "over", "exceeds"])?;
+        let kind = pick(self.random, &["plus", "minus", "from", "over", "exceeds", "ahead", "per"])?;
         let calc = match kind {
             "plus" => Calc::sum([last, other])?,
-            "minus" => subtract(last, other),
+            "minus" | "ahead" => subtract(last, other),
             "from" => subtract(other, last),
-            "over" => Calc::arithmetic(Operator::Divide, last, other),
+            "over" | "per" => Calc::arithmetic(Operator::Divide, last, other),
             _ => Calc::Greater(last.into(), other.into()),
         };
         Some((kind.into(), name, calc))

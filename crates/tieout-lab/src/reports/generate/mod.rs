@@ -9,7 +9,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use tieout_core::Period;
 use tieout_core::program::Operator;
-use tieout_plan_reports::glossary::{Kind, glossary};
+use tieout_plan_reports::glossary::glossary;
 use tieout_plan_reports::train::{Course, Expected, Lesson};
 use tieout_plan_reports::{Answer, Calc, Figure, FigureId, Index, Units, slot};
 
@@ -77,6 +77,7 @@ impl Generator<'_> {
             _ if self.random.f32() < 0.24 => self.about_two()?,
             _ => self.about_one()?,
         };
+        let calc = calc.map(|calc| calc.as_meant(self.index));
         let (units, index, question) = (&[Units::Base], self.index, self.dressed(question)?);
         let Some(calc) = calc else {
             return Some(Lesson { question, expected: Expected::Unanswerable, units, figures: None, calc });
@@ -135,9 +136,7 @@ impl Generator<'_> {
 
     /// A figure as an analyst means it: an outflow without its sign.
     fn read(&self, id: FigureId) -> Calc {
-        let is_outflow =
-            self.index.figures[id].measure.is_some_and(|measure| glossary()[measure].kind == Kind::Outflow);
-        if is_outflow { Calc::Figure(id).unsigned(self.index) } else { Calc::Figure(id) }
+        Calc::Figure(id).as_meant(self.index)
     }
 
     /// Whether a period need not be said, as the conversation or the report is about it.

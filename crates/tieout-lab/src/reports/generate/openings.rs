@@ -83,6 +83,10 @@ impl Generator<'_> {
             "outgrew",
             "either grew",
             "sum share",
+            "sum less",
+            "less over",
+            "sum of three",
+            "both",
         ];
         let kind = pick(self.random, &kinds)?;
         let mut z = String::new();
@@ -99,6 +103,18 @@ impl Generator<'_> {
                 let labels = tieout_plan_reports::labels(self.index, &[first, second])?;
                 Calc::Best(Order::Descending, self.grown(&labels.into_iter().zip([first, second]).collect::<Vec<_>>())?)
             }
+            "sum less" | "less over" | "sum of three" => {
+                let (third, name) =
+                    self.partner(second).filter(|(third, _)| *third != first && !a.is_rate(self.index))?;
+                let c = self.read(third);
+                z = name;
+                match kind {
+                    "sum less" => subtract(Calc::sum([a, b])?, c),
+                    "less over" => Calc::arithmetic(Operator::Divide, subtract(a, b), c),
+                    _ => Calc::sum([a, b, c])?,
+                }
+            }
+            "both" => Calc::Series(self.labelled(&[first, second])?),
             "sum share" => {
                 let (base, name) = self.base(first).filter(|(base, _)| *base != second)?;
                 z = name;

@@ -47,7 +47,7 @@ pub(super) struct Subjects {
     pub parts: Vec<Parts>,
 }
 
-fn measure_names(figure: &Figure) -> Vec<String> {
+pub(super) fn measure_names(figure: &Figure) -> Vec<String> {
     let names = figure.measure.map_or(&[][..], |measure| &glossary()[measure].names);
     // The first names are the commonest.
     names.iter().chain(names.iter().take(3)).chain(names.first()).map(|name| name.to_string()).collect()
@@ -81,7 +81,12 @@ impl Subjects {
             let [item, section, header, members] =
                 [Field::Item, Field::Section, Field::Header, Field::Members].map(|field| words(index, figure, field));
             let names = if figure.measure.is_some() {
-                let part = if members.is_empty() { section } else { members.replace(" segment", "") };
+                let is_split = figure.named_in.is_some_and(|field| field != Field::Item);
+                let part = match () {
+                    _ if is_split => item,
+                    _ if members.is_empty() => section,
+                    _ => members.replace(" segment", ""),
+                };
                 measure_names(figure)
                     .iter()
                     .take(2)
@@ -148,7 +153,9 @@ fn parts(index: &Index) -> Vec<Parts> {
             columns.entry((table, column, slot(figure.period))).or_default().push(id);
         }
         let members = index.text(figure, Field::Members);
-        if figure.measure.is_some() && members.contains("segment") && !members.contains("corporate") {
+        let is_segment =
+            members.contains("segment") || !members.is_empty() && index.text(figure, Field::Title).contains("Segment");
+        if figure.measure.is_some() && is_segment && !members.contains("corporate") {
             segments.entry((table, figure.measure, slot(figure.period))).or_default().push(id);
         }
     }
