@@ -5,8 +5,8 @@ use tieout_lang::rank::Key;
 
 use crate::clauses::{Clause, Role};
 use crate::index::{moment, slot};
-use crate::question::{Cue, Mask, mask_of};
-use crate::scene::{Scene, holds};
+use crate::question::{Cue, Mask, mask_of, positions};
+use crate::scene::{Scene, bucket, holds};
 use crate::{Calc, FigureId, Units};
 
 /// What a step of a calculation does.
@@ -164,6 +164,8 @@ impl Scene<'_> {
             let named =
                 links().filter(|link| link.named & name != 0).map(|link| 2 + usize::from(self.figure(link.id).is_main));
             let met = named.max().unwrap_or(usize::from(own & name == *name));
+            let is_there = || self.links.iter().any(|link| link.is_meant && link.named == *name);
+            unserved += usize::from(met < 2 && !is_outer && self.index.is_whole() && is_there());
             signs.push(Key::of("measure met").and(met).and(self.is_alone(*name)).and(self.index.is_whole()));
         }
         let count =
@@ -171,7 +173,22 @@ impl Scene<'_> {
         if let Some(count) = count {
             signs.push(Key::of("as many").and(figures.len() as f64 == count.value).and(act as usize));
         }
+        let superlatives = question.cue(Cue::Most) | question.cue(Cue::Least);
+        let is_superlative =
+            |at: usize| ["st", "mum", "peak"].iter().any(|ending| question.tokens[at].text.ends_with(ending));
+        if positions(superlatives & !own).any(is_superlative) {
+            signs.push(Key::of("superlative").and(self.does(calc, &[Act::Best, Act::Extreme])));
+        }
         if act == Act::Quotient {
+            // As printed, a quotient of figures in different multiples is far too large or too small.
+            let printed = calc.value(self.index, Units::Printed).map_or(0.0, |value| value.abs() as f32);
+            let is_share = question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]);
+            signs.push(
+                Key::of("printed")
+                    .and(bucket(printed, &[1e-3, 4e-3, 3.0, 50.0]))
+                    .and(is_share)
+                    .and(self.index.is_whole()),
+            );
             let is_over_one = calc.value(self.index, Units::Base).is_some_and(|value| value.abs() > 1.0);
             signs.push(Key::of("over one").and(is_over_one).and(question.pattern(&[
                 Cue::Percent,

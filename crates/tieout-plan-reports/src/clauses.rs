@@ -127,7 +127,9 @@ fn operator_at(question: &Question, at: usize) -> Option<(Role, usize)> {
         "than" | "cover" if question.says(&["times"]) => Some((Role::Divisor, 1)),
         "add" if ["it", "they", "that", "to"].contains(&before) || question.says(&["did"]) => None,
         "to" if joins_measures => Some((Role::Divisor, 1)),
-        "to" if is_ratio && at > 0 && question.timely >> (at - 1) & 1 == 0 => Some((Role::Divisor, 1)),
+        "to" if is_ratio && at > 0 && (question.timely >> (at - 1) & 1 == 0 || !question.says(&["from"])) => {
+            Some((Role::Divisor, 1))
+        }
         "-" if at > 0 && !question.tokens[at].attached => Some((Role::Subtracted, 1)),
         _ => OPERATORS.iter().find_map(|(role, phrases)| {
             let is_here = |phrase: &&str| phrase.split(' ').enumerate().all(|(step, word)| text(at + step) == word);

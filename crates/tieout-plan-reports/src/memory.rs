@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use tieout_core::Turn;
+use tieout_lang::Token;
 
 use crate::planner::LIKELY;
+use crate::question::Question;
 use crate::{Calc, Earlier, FigureId, Index};
 
 /// A reading less likely than this is nothing to build on.
@@ -40,12 +42,17 @@ pub(crate) struct History {
     pub latest: Option<(usize, f32)>,
     /// The question only goes on about something that the report lacks.
     pub is_missing: bool,
+    /// The question says "that year" or the like, so it cannot stand alone.
+    pub is_pointed_to: bool,
 }
 
 impl History {
-    /// `is_bare` says that the question leaves its subject to the conversation.
-    pub fn new(turns: &[Turn], is_bare: bool) -> History {
-        let mut history = History { turns: Vec::new(), latest: None, is_missing: false };
+    pub fn new(turns: &[Turn], question: &Question) -> History {
+        let is_bare = question.lacks_subject();
+        let points_back =
+            |pair: &[Token]| pair[0].text == "that" && ["year", "quarter", "period"].contains(&pair[1].text.as_str());
+        let is_pointed_to = question.tokens.windows(2).any(points_back) && question.times.is_empty();
+        let mut history = History { turns: Vec::new(), latest: None, is_missing: false, is_pointed_to };
         for (place, turn) in turns.iter().enumerate() {
             let memory = turn.plan.as_ref().and_then(|plan| plan.remembered::<Memory>());
             let confidence = turn.plan.as_ref().map_or(0.0, |plan| plan.confidence as f32);
@@ -54,7 +61,9 @@ impl History {
                 // The user saw the reading and went on, which removes some doubt, or chose it, which removes all.
                 _ if turn.outcome.is_some() => Some(if confidence < LIKELY { 1.0 } else { confidence.sqrt() }),
                 Standing::Sound => is_last.then_some(1.0),
-                Standing::Proposed => (confidence > FAINT || is_last && is_bare).then_some(confidence),
+                Standing::Proposed => {
+                    (confidence > FAINT || is_last && (is_bare || is_pointed_to)).then_some(confidence)
+                }
                 Standing::Missing => {
                     history.is_missing = is_last && is_bare;
                     history.is_missing.then_some(confidence)

@@ -57,7 +57,9 @@ impl ReportPlanner {
     fn trust(&self, text: &str, history: &History, ranking: &Ranking) -> f32 {
         let Some((place, trust)) = history.latest.filter(|(_, trust)| *trust < 0.97) else { return 1.0 };
         let answer = |ranking: &Ranking| ranking.readings.first()?.calc.answer(self.index(), Units::Base);
-        if answer(&self.read(text, &history.turns[..place]).1) == answer(ranking) { 1.0 } else { trust }
+        let stands_alone =
+            !history.is_pointed_to && answer(&self.read(text, &history.turns[..place]).1) == answer(ranking);
+        if stands_alone { 1.0 } else { trust }
     }
 
     fn remembering(&self, plan: Plan, calc: Calc, ranking: &Ranking, standing: Standing) -> Plan {
@@ -102,7 +104,7 @@ impl ReportPlanner {
 impl Planner for ReportPlanner {
     fn propose(&self, text: &str, turns: &[Turn]) -> Proposal {
         let index = self.index();
-        let history = History::new(turns, Question::new(text).lacks_subject());
+        let history = History::new(turns, &Question::new(text));
         let (scene, ranking) = self.read(text, &history.turns);
         let question = &scene.question;
         if question.has(Cue::Why) && !question.has(Cue::Percent) {

@@ -183,6 +183,20 @@ impl Question {
         question
     }
 
+    /// Its text, with other words in place of some.
+    pub fn reworded(&self, replaced: Mask, words: &str) -> String {
+        let mut text = String::new();
+        for (at, token) in self.tokens.iter().enumerate() {
+            text += if token.attached { "" } else { " " };
+            text += match replaced >> at & 1 {
+                0 => &token.text,
+                _ if at == replaced.trailing_zeros() as usize => words,
+                _ => "",
+            };
+        }
+        text
+    }
+
     /// Treats some words as unsaid.
     pub fn ignore(&mut self, ignored: Mask) {
         self.cues.iter_mut().chain([&mut self.words, &mut self.content]).for_each(|mask| *mask &= !ignored);

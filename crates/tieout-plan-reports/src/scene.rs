@@ -1,8 +1,8 @@
 //! A question in its conversation, with the figures that it could be about.
 
 use tieout_core::program::Operator;
-use tieout_lang::Token;
 use tieout_lang::rank::Key;
+use tieout_lang::{TimeMention, stem};
 
 use crate::clauses::pieces;
 use crate::glossary::{Kind, glossary};
@@ -10,7 +10,7 @@ use crate::index::Spot;
 use crate::index::words::WordId;
 use crate::matching::{Match, Matcher, owner_name};
 use crate::periods::{Fit, Wanted, YearFit};
-use crate::question::{Cue, Mask, Question, positions};
+use crate::question::{Cue, Mask, Question, mask_of, positions};
 use crate::{Calc, Field, Figure, FigureId, Index};
 
 const REMEMBERED_TURNS: usize = 6;
@@ -126,6 +126,9 @@ impl<'a> Scene<'a> {
         let topic = subject.map_or(Vec::new(), |id| index.part_words(id));
         let mut question = Question::new(text);
         if let Some(text) = subject.and_then(|id| with_owner(index, &question, id, &topic)) {
+            question = Question::new(&text);
+        }
+        if let Some(text) = with_thereafter(index, &question) {
             question = Question::new(&text);
         }
         question.ignore(owner_name(index, &question));
@@ -336,28 +339,34 @@ impl<'a> Scene<'a> {
 
 /// "Its operating margin", after an answer about a segment, with the segment named.
 fn with_owner(index: &Index, question: &Question, subject: FigureId, topic: &[WordId]) -> Option<String> {
-    let owner = positions(question.cue(Cue::Owner)).next().filter(|_| index.is_whole() && !topic.is_empty())?;
     let named = question.measures.iter().fold(0, |all, (_, mask)| all | mask);
     let is_plain =
         question.clauses.len() == 1 && named != 0 && question.content & !named & !question.cue(Cue::Segment) == 0;
-    index.figures[subject].measure.filter(|_| is_plain)?;
+    index.figures[subject]
+        .measure
+        .filter(|_| is_plain && question.has(Cue::Owner) && index.is_whole() && !topic.is_empty())?;
     let name: Vec<&str> = topic.iter().map(|word| index.lexicon.word(*word).text.as_str()).collect();
-    let word = |(at, token): (usize, &Token)| match question.cue(Cue::Owner) >> at & 1 {
-        _ if at == owner => name.join(" "),
-        1 => String::new(),
-        _ => token.text.clone(),
+    Some(question.reworded(question.cue(Cue::Owner), &name.join(" ")))
+}
+
+/// A schedule of payments calls the years after its last one "thereafter".
+fn with_thereafter(index: &Index, question: &Question) -> Option<String> {
+    let follows = |time: &&TimeMention| {
+        time.is_year()
+            && time.span.start > 0
+            && ["after", "beyond"].contains(&question.tokens[time.span.start - 1].text.as_str())
     };
-    Some(
-        question
-            .tokens
-            .iter()
-            .enumerate()
-            .map(word)
-            .collect::<Vec<_>>()
-            .join(" ")
-            .replace(" q ", " q")
-            .replace(" h ", " h"),
-    )
+    let time = question.times.iter().find(follows)?;
+    let word = index.lexicon.find(&stem("thereafter"))?;
+    let is_later = |figure: &&Figure| {
+        [Field::Item, Field::Header].iter().any(|field| index.phrase(figure, *field).major().any(|own| own == word))
+    };
+    let ends_then = |figure: &Figure| {
+        let beside = figure.table().into_iter().flat_map(|table| &index.tables[table]);
+        beside.filter_map(|id| index.figures[*id].period.year).max() == time.year
+    };
+    let is_scheduled = index.figures.iter().filter(is_later).any(ends_then);
+    is_scheduled.then(|| question.reworded(mask_of(time.span.start - 1..time.span.end), "thereafter"))
 }
 
 fn past(index: &Index, history: &[Earlier]) -> Vec<Past> {

@@ -140,7 +140,11 @@ impl Page {
             row.iter().enumerate().map(|(column, cell)| mend_cell(cell, number, column)).collect()
         };
         let mut blocks = paragraphs(&self.pre_text);
-        blocks.push(Block::Table { rows: self.table.iter().enumerate().map(row).collect(), page: None });
+        let mut rows: Vec<Vec<String>> = self.table.iter().enumerate().map(row).collect();
+        if let Some(parted) = rows.first().and_then(|header| part_header(header)) {
+            rows.splice(..1, parted);
+        }
+        blocks.push(Block::Table { rows, page: None });
         blocks.extend(paragraphs(&self.post_text));
         from_blocks("page", Arc::from(self.filename.as_str()), blocks)
     }
@@ -212,4 +216,18 @@ fn unglue(cell: &str) -> String {
         parts.flatten().unwrap_or_else(|| word.into())
     };
     DATE.replace_all(cell, "$day , $year").split(' ').map(part).collect::<Vec<_>>().join(" ")
+}
+
+/// Some tables were published with their first row run into their header: `2008 $ 4716`.
+fn part_header(header: &[String]) -> Option<[Vec<String>; 2]> {
+    static JOINED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(.*[^$ ]) (\$ ?-?[0-9.]+(?: [mb]illion)?|-?[0-9.]+%|-?[0-9]+\.[0-9]+|[3-9][0-9]{2,}|[12][0-9]{2}|[0-9]{5,})$")
+            .expect("a valid pattern")
+    });
+    let (label, cells) = header.split_first()?;
+    let part = |cell: &String| JOINED.captures(cell).map(|found| (found[1].to_string(), found[2].to_string()));
+    let parted = cells.iter().map(|cell| part(cell).unwrap_or_else(|| (cell.clone(), String::new())));
+    let (names, values): (Vec<String>, Vec<String>) = parted.unzip();
+    let is_joined = values.iter().filter(|value| !value.is_empty()).count() * 3 > cells.len() * 2;
+    is_joined.then(|| [[vec![label.clone()], names].concat(), [vec![label.clone()], values].concat()])
 }

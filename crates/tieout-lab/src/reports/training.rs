@@ -20,12 +20,14 @@ use super::simulate::simulate;
 use super::trial::Trial;
 use super::written::{self, Written};
 
+/// A blind batch joins once its first score is recorded.
+const TRAINED_ON: [&str; 2] = ["questions/training", "questions/blind/reports-1.jsonl"];
 const CONVERSATIONS_PER_REPORT: usize = 240;
 /// One page in this many gets simulated conversations, or generated ones.
 const SIMULATED: u64 = 3;
 const GENERATED: u64 = 3;
 /// About this many records of a training split are scored for their misses.
-const TRIED_RECORDS: usize = 1100;
+const TRIED_RECORDS: usize = 600;
 
 /// Train the planner for financial reports
 #[derive(Debug, Args)]
@@ -33,8 +35,8 @@ pub struct TrainReports {
     /// The folder that holds convfinqa, finqa, tatqa and the reports that the question sets name
     #[arg(long)]
     data: PathBuf,
-    /// Question sets over whole reports, or folders of them
-    #[arg(long, default_values = ["questions/training", "questions/blind/reports-1.jsonl"])]
+    /// Question sets over whole reports, or folders of them, besides those of the project
+    #[arg(long)]
     questions: Vec<PathBuf>,
     #[arg(long, default_value = "crates/tieout-plan-reports/data/weights.bin")]
     out: PathBuf,
@@ -91,7 +93,8 @@ impl TrainReports {
         for record in dialogues.iter().chain(&singles) {
             pages.entry(record.page.filename.clone()).or_insert_with(|| index_of(record.page.report()));
         }
-        let sets = self.questions.iter().flat_map(|path| sets(path)).collect::<Vec<_>>();
+        let paths = TRAINED_ON.iter().map(Path::new).chain(self.questions.iter().map(PathBuf::as_path));
+        let sets: Vec<PathBuf> = paths.flat_map(sets).collect();
         let written = written::load(&sets, &self.data)?;
         progress(&format!("read {} pages and {} reports", pages.len(), written.len()));
         let mut courses = self.page_courses(&pages, &dialogues, &singles)?;
