@@ -140,25 +140,6 @@ impl Scene<'_> {
         let is_like_last = self.past.first().is_some_and(|past| self.act(&past.whole) == act);
         signs.extend(self.direction(calc, act));
         signs.extend(self.continuity(calc, &figures).into_iter().flat_map(|kept| [kept, kept.and(act as usize)]));
-        if let Some((unit, first)) = question.unit().zip(figures.first()) {
-            let factor = if let Calc::Scaled(_, factor) = calc { *factor } else { 1.0 };
-            let is_met = (self.figure(*first).scale / factor / unit - 1.0).abs() < 1e-6;
-            signs.push(
-                Key::of("unit met")
-                    .and(is_met)
-                    .and(factor == 1.0)
-                    .and(calc.is_rate(self.index))
-                    .and(question.content == 0),
-            );
-        }
-        if figures.len() > 1 && act != Act::Series && act != Act::Best {
-            let periods = || figures.iter().map(|id| self.figure(*id).period);
-            let years = periods().filter_map(|period| period.year);
-            let lengths = periods().filter_map(|period| period.months);
-            let is_one_time = years.clone().min() == years.max();
-            signs.push(Key::of("one time").and(act as usize).and(is_one_time).and(self.wanted.years.len().min(2)));
-            signs.push(Key::of("one length").and(lengths.clone().min() == lengths.max()));
-        }
         let links = || figures.iter().filter_map(|id| self.link_of(*id));
         for (_, name) in &question.measures {
             let named =
@@ -168,6 +149,31 @@ impl Scene<'_> {
             unserved += usize::from(met < 2 && !is_outer && self.index.is_whole() && is_there());
             signs.push(Key::of("measure met").and(met).and(self.is_alone(*name)).and(self.index.is_whole()));
         }
+        signs.push(Key::of("on target").and(links().any(|link| link.fit.is_target)).and(self.wanted.is_moved));
+        if !self.topic.is_empty() {
+            let inherits = links().any(|link| link.inherits > 0.5);
+            signs.push(Key::of("topic").and(inherits).and(question.has(Cue::Owner)).and(self.content_size().min(1)));
+        }
+        self.check_periods(&figures, act, &mut signs);
+        self.check_wording(calc, &figures, act, &mut signs);
+        self.check_size(calc, act, &mut signs);
+        Accord { act, inner, unserved, is_asked, is_like_last, signs }
+    }
+
+    fn check_periods(&self, figures: &[FigureId], act: Act, signs: &mut Vec<Key>) {
+        if figures.len() > 1 && act != Act::Series && act != Act::Best {
+            let periods = || figures.iter().map(|id| self.figure(*id).period);
+            let years = periods().filter_map(|period| period.year);
+            let lengths = periods().filter_map(|period| period.months);
+            let is_one_time = years.clone().min() == years.max();
+            signs.push(Key::of("one time").and(act as usize).and(is_one_time).and(self.wanted.years.len().min(2)));
+            signs.push(Key::of("one length").and(lengths.clone().min() == lengths.max()));
+        }
+    }
+
+    /// "All three" asks for as many figures, and "highest" for a ranking.
+    fn check_wording(&self, calc: &Calc, figures: &[FigureId], act: Act, signs: &mut Vec<Key>) {
+        let question = &self.question;
         let count =
             question.numbers.iter().find(|number| question.tokens[number.span.start].is_word() && number.value > 1.0);
         if let Some(count) = count {
@@ -176,33 +182,29 @@ impl Scene<'_> {
         let superlatives = question.cue(Cue::Most) | question.cue(Cue::Least);
         let is_superlative =
             |at: usize| ["st", "mum", "peak"].iter().any(|ending| question.tokens[at].text.ends_with(ending));
-        if positions(superlatives & !own).any(is_superlative) {
+        if positions(superlatives & !self.words_of(figures)).any(is_superlative) {
             signs.push(Key::of("superlative").and(self.does(calc, &[Act::Best, Act::Extreme])));
         }
+    }
+
+    /// Whether the result is in the multiple asked for, and of a likely size.
+    fn check_size(&self, calc: &Calc, act: Act, signs: &mut Vec<Key>) {
+        let question = &self.question;
+        if let Some((unit, first)) = question.unit().zip(calc.first_figure()) {
+            let factor = if let Calc::Scaled(_, factor) = calc { *factor } else { 1.0 };
+            let is_met = (self.figure(first).scale / factor / unit - 1.0).abs() < 1e-6;
+            let key = Key::of("unit met").and(is_met).and(factor == 1.0);
+            signs.push(key.and(calc.is_rate(self.index)).and(question.content == 0));
+        }
         if act == Act::Quotient {
+            let size = |units| calc.value(self.index, units).map_or(0.0, |value| value.abs() as f32);
             // As printed, a quotient of figures in different multiples is far too large or too small.
-            let printed = calc.value(self.index, Units::Printed).map_or(0.0, |value| value.abs() as f32);
+            let printed = bucket(size(Units::Printed), &[1e-3, 4e-3, 3.0, 50.0]);
             let is_share = question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]);
-            signs.push(
-                Key::of("printed")
-                    .and(bucket(printed, &[1e-3, 4e-3, 3.0, 50.0]))
-                    .and(is_share)
-                    .and(self.index.is_whole()),
-            );
-            let is_over_one = calc.value(self.index, Units::Base).is_some_and(|value| value.abs() > 1.0);
-            signs.push(Key::of("over one").and(is_over_one).and(question.pattern(&[
-                Cue::Percent,
-                Cue::Share,
-                Cue::Margin,
-                Cue::Times,
-            ])));
+            signs.push(Key::of("printed").and(printed).and(is_share).and(self.index.is_whole()));
+            let asked = question.pattern(&[Cue::Percent, Cue::Share, Cue::Margin, Cue::Times]);
+            signs.push(Key::of("over one").and(size(Units::Base) > 1.0).and(asked));
         }
-        signs.push(Key::of("on target").and(links().any(|link| link.fit.is_target)).and(self.wanted.is_moved));
-        if !self.topic.is_empty() {
-            let inherits = links().any(|link| link.inherits > 0.5);
-            signs.push(Key::of("topic").and(inherits).and(question.has(Cue::Owner)).and(self.content_size().min(1)));
-        }
-        Accord { act, inner, unserved, is_asked, is_like_last, signs }
     }
 
     /// The question's words that the labels or periods of some figures have.
@@ -286,6 +288,7 @@ impl Scene<'_> {
         let kept = match () {
             _ if *calc == past.whole => 5usize,
             _ if holds(calc, &past.calc) => 4,
+            _ if past.figures.len() > 1 && past.figures.iter().all(|id| figures.contains(id)) => 6,
             _ if figures.iter().any(|id| past.figures.contains(id)) => 3,
             _ if any_pair(&|a, b| self.figure(a).is_same_thing(self.figure(b))) => 2,
             _ if any_pair(&|a, b| slot(self.figure(a).period) == slot(self.figure(b).period)) => 1,

@@ -76,7 +76,9 @@ pub(crate) fn clauses(question: &Question) -> Vec<Clause> {
     let (mut at, mut open) = (0, 0);
     while at < question.tokens.len() {
         let word = question.tokens[at].text.as_str();
-        if let Some((role, length)) = operator_at(question, at) {
+        // "Net of cash and investments" takes both away.
+        let goes_on = word == "and" && clauses[open].role == Role::Subtracted && is_between_measures(question, at);
+        if let Some((role, length)) = operator_at(question, at).or(goes_on.then_some((Role::Subtracted, 1))) {
             open = clauses.len();
             clauses.push(Clause { role, operator: mask_of(at..at + length), words: 0 });
             at += length;
@@ -112,9 +114,7 @@ fn operator_at(question: &Question, at: usize) -> Option<(Role, usize)> {
     }
     let before = text(at.wrapping_sub(1));
     let is_ratio = question.says(&["ratio"]) && !["related", "due", "attributable", "compared"].contains(&before);
-    let is_named =
-        |at: usize| at < question.tokens.len() && question.measures.iter().any(|(_, mask)| mask >> at & 1 == 1);
-    let joins_measures = is_named(at.wrapping_sub(1)) && is_named(at + 1) && !question.says(&["add", "from"]);
+    let joins_measures = is_between_measures(question, at) && !question.says(&["add", "from"]);
     match text(at) {
         "less" if text(at + 1) == "than" => None,
         "many"
@@ -136,6 +136,12 @@ fn operator_at(question: &Question, at: usize) -> Option<(Role, usize)> {
             Some((*role, phrases.split('|').find(is_here)?.split(' ').count()))
         }),
     }
+}
+
+fn is_between_measures(question: &Question, at: usize) -> bool {
+    let named_at =
+        |at: usize| question.measures.iter().position(|(_, mask)| at < question.tokens.len() && mask >> at & 1 == 1);
+    named_at(at.wrapping_sub(1)).zip(named_at(at + 1)).is_some_and(|(before, after)| before != after)
 }
 
 /// The runs of content words between operators, commas and conjunctions. Each may name a figure of its own.

@@ -9,6 +9,9 @@ use crate::scene::{Scene, bucket, shape};
 use crate::search::{Search, Source};
 use crate::{Calc, Field};
 
+/// Reports that training has not met are harder than those it has, so the odds of being right are divided by this.
+const CAUTION: f32 = 1.25;
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Chances {
     pub right: f32,
@@ -28,7 +31,8 @@ pub(crate) fn chances(judges: &[Ranker], search: &Search, readings: &[Reading]) 
     let Some(best) = readings.first() else { return Chances { right: 0.0, unanswerable: 1.0 } };
     let Some(judge) = judges.first() else { return Chances { right: best.chance, unanswerable: 0.0 } };
     let chances = judge.probabilities(&candidates(search, readings));
-    Chances { right: chances[0], unanswerable: chances[2] }
+    let right = chances[0] / (chances[0] + (1.0 - chances[0]) * CAUTION);
+    Chances { right, unanswerable: chances[2] }
 }
 
 pub(crate) fn example(search: &Search, readings: &[Reading], verdict: Verdict, weight: f32) -> Example {

@@ -393,7 +393,7 @@ fn is_closed(question: &Question) -> bool {
         ["above", "below", "higher", "lower", "better", "worse", "bigger", "smaller", "positive", "negative"];
     let opening = question.text_of(mask_of(0..question.tokens.len().min(2)));
     let is_order = ["do the", "do that", "give me", "show me"].contains(&opening.as_str());
-    let is_comparison = comparatives.iter().any(|word| opening.split(' ').next() == Some(word));
+    let is_comparison = comparatives.iter().chain(&["had"]).any(|word| opening.split(' ').next() == Some(word));
     (question.says(&verbs) && !is_order || is_comparison)
         && !question.says(&["what", "whats", "how", "which", "who", "why"])
 }

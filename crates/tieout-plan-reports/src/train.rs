@@ -60,8 +60,8 @@ pub struct Plan {
 impl Default for Plan {
     fn default() -> Plan {
         let settings = Settings {
-            epochs: 4,
-            wide_rate: 0.07,
+            epochs: 5,
+            wide_rate: 0.06,
             deep_rate: 0.005,
             decay: 5e-3,
             dropout: 0.15,
@@ -72,7 +72,7 @@ impl Default for Plan {
             retriever: Settings { wide_rate: 0.04, deep_rate: 0.015, ..settings },
             ranker: settings,
             judge: Settings { epochs: 6, dropout: 0.0, least_examples: 3, ..Settings::default() },
-            rankers: 2,
+            rankers: 3,
         }
     }
 }

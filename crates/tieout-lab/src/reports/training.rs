@@ -21,7 +21,8 @@ use super::trial::Trial;
 use super::written::{self, Written};
 
 /// A blind batch joins once its first score is recorded.
-const TRAINED_ON: [&str; 2] = ["questions/training", "questions/blind/reports-1.jsonl"];
+const TRAINED_ON: [&str; 3] =
+    ["questions/training", "questions/blind/reports-1.jsonl", "questions/blind/reports-2.jsonl"];
 const CONVERSATIONS_PER_REPORT: usize = 240;
 /// One page in this many gets simulated conversations, or generated ones.
 const SIMULATED: u64 = 3;

@@ -131,7 +131,12 @@ fn labelled_as(index: &Index, figure: &Figure, fields: &[Field]) -> Vec<MeasureI
     let words = fields.iter().flat_map(|field| index.phrase(figure, *field).major());
     let stems = words.map(|word| index.lexicon.word(word).stem.as_str());
     let mut label: Vec<&str> = stems.filter(|stem| *stem != "gaap").collect();
-    if fields == [Field::Title] {
+    if fields == [Field::Section] {
+        // "Operating segment revenue: Client Computing" heads revenues.
+        let section = index.text(figure, Field::Section);
+        label.truncate(plain_words(section.split(':').next().unwrap_or(section)).len());
+        label.drain(..label.iter().position(|stem| *stem == "segment").map_or(0, |at| at + 1));
+    } else if fields == [Field::Title] {
         // Only "Revenue by segment" and the like say what every row is.
         let title = index.text(figure, Field::Title).to_lowercase();
         let named = title.split_once(" by ").map_or(0, |(named, _)| plain_words(named).len());
@@ -151,8 +156,10 @@ fn suits(index: &Index, figure: &Figure, measure: MeasureId) -> bool {
         Kind::Percent => figure.is_percent(),
         _ if figure.is_percent() => false,
         _ if is_headcount(measure) => {
-            let is_count =
-                !matches!(figure.unit, Unit::Currency(_)) && figure.value >= 20.0 && figure.value.fract() == 0.0;
+            // A row of just "Employees" may have taken its table's currency.
+            let is_money =
+                matches!(figure.unit, Unit::Currency(_)) && index.phrase(figure, Field::Item).major().count() > 1;
+            let is_count = !is_money && (20.0..5e6).contains(&figure.value);
             is_count && !index.says(figure, Field::Item, &["share", "stock", "option", "award", "unit", "hour"])
         }
         Kind::PerShare => per_share,

@@ -124,14 +124,17 @@ impl Lexicon {
     /// Adds the words of a text to a phrase.
     pub fn extend(&mut self, phrase: &mut Phrase, text: &str, bracketed: bool) {
         let mut in_period = false;
-        for word in plain_words(text) {
+        let mut words = plain_words(text).into_iter().peekable();
+        while let Some(word) = words.next() {
             if let Some(year) = year(&word) {
                 phrase.years.push(year);
                 continue;
             }
             let is_small_number = word.len() <= 2 && word.starts_with(|c: char| c.is_ascii_digit());
+            let is_ordinal = words.peek().is_some_and(|next| ["st", "nd", "rd", "th", "q"].contains(&next.as_str()))
+                && word.len() == 1;
             let known = self.spelled(word);
-            let timely = known.timely || is_small_number && in_period;
+            let timely = known.timely || is_small_number && (in_period || is_ordinal);
             in_period = timely;
             let minor = known.minor || bracketed || timely || is_small_number;
             phrase.uses.push(Use { word: known.word, minor, timely });

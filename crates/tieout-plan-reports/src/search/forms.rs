@@ -7,7 +7,7 @@ use tieout_core::program::Operator::{self, Add, Divide, Multiply, Subtract};
 use super::{Candidate, Form, Operand, Search, Source};
 use crate::accord::Act;
 use crate::question::Cue;
-use crate::{Calc, FigureId};
+use crate::{Calc, FigureId, slot};
 
 /// Only operands up to these ranks are used alone with a constant, or three at a time.
 const SINGLE_RANKS: usize = 3;
@@ -153,9 +153,11 @@ impl Search<'_> {
                 let is_likely = left.rank * right.rank <= self.breadth.pairs
                     || left.figures.is_empty() && right.figures.is_empty()
                     || left.rank.min(right.rank) <= 3 && self.are_in_line(left, right);
+                let period = |operand: &Operand| operand.figure().map(|id| slot(self.scene.figure(id).period));
                 // Copies of one figure are not two things.
-                let is_copy =
-                    self.scene.index.is_whole() && left.value == right.value && !self.are_in_line(left, right);
+                let is_copy = self.scene.index.is_whole()
+                    && left.value == right.value
+                    && (!self.are_in_line(left, right) || period(left) == period(right));
                 if a != b
                     && is_likely
                     && !is_copy

@@ -65,7 +65,8 @@ impl Search<'_> {
             }
         }
         let question = &self.scene.question;
-        let seeks_parts = self.scene.index.is_whole() && question.has_any(&[Cue::Which, Cue::Breakdown, Cue::Segment]);
+        let seeks_parts = self.scene.index.is_whole()
+            && question.has_any(&[Cue::Which, Cue::Breakdown, Cue::Segment, Cue::Most, Cue::Least]);
         for &(anchor, id) in anchors.iter().take(if seeks_parts { anchors.len() } else { ANCHORS }) {
             let index = self.scene.index;
             self.offer_periods(anchor, id, index.line(id).to_vec());
