@@ -8,6 +8,7 @@ use crate::choice::Choice;
 use crate::link::Item;
 use crate::parse::{Parsed, Past};
 use crate::reading::{Reading, Show};
+use crate::soundness::is_odd;
 use crate::store::Store;
 use crate::task::{Grounded, Grounder};
 
@@ -28,6 +29,8 @@ pub(crate) struct Question<'a> {
     pub text: &'a str,
     pub tokens: &'a [Token],
     pub history: &'a [Past],
+    /// How far the turns that it builds on can be trusted.
+    pub trust: f64,
 }
 
 impl Question<'_> {
@@ -55,7 +58,9 @@ impl Candidate {
             Reading { inherited: 0, implied: false, ..reading.clone() }
                 == Reading { inherited: 0, implied: false, ..last.reading.clone() }
         });
+        let is_odd = reading.zip(outcome.as_ref()).is_some_and(|(reading, outcome)| is_odd(store, reading, outcome));
         let flaws = [
+            ("odd", is_odd && refused.is_none(), 3.0),
             ("no reading", grounded.is_none() && refused.is_none(), 4.0),
             ("left over", left_over > 0 && refused.is_none(), 2.5 * left_over as f32),
             ("blank", gap.is_some() && refused.is_none(), 1.0),
@@ -69,7 +74,11 @@ impl Candidate {
         let refusal = refused.or(gap);
         let outcome = outcome.filter(|_| refusal.is_none());
         result_features(&mut features, &parsed, outcome.as_ref());
-        let trust = 0.3_f64.powi(left_over as i32) * 0.9_f64.powi(ignored as i32) * if is_repeat { 0.45 } else { 1.0 };
+        let trust = 0.3_f64.powi(left_over as i32)
+            * 0.9_f64.powi(ignored as i32)
+            * question.trust
+            * if is_odd { 0.3 } else { 1.0 }
+            * if is_repeat { 0.6 } else { 1.0 };
         let words: Vec<&str> =
             parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
         parsed.notes.extend(words.iter().map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());

@@ -14,6 +14,7 @@ mod parse;
 mod people;
 mod period;
 mod reading;
+mod soundness;
 mod store;
 mod task;
 
@@ -25,7 +26,7 @@ use tieout_lang::rank::{Ranker, softmax};
 pub use candidate::Candidate;
 
 use candidate::Question;
-use link::Linker;
+use link::{Linker, Mention};
 use parse::Past;
 use people::People;
 use reading::Reading;
@@ -36,6 +37,8 @@ const MOST_TOKENS: usize = 400;
 /// The weight of the grammar's own costs beside the learned score.
 const PRIOR_WEIGHT: f32 = 1.0;
 const MOST_PLANS: usize = 3;
+/// The confidence from which a later turn builds on this one without doubt.
+const SURE: f64 = 0.5;
 
 pub struct FilingsPlanner {
     store: Store,
@@ -44,7 +47,11 @@ pub struct FilingsPlanner {
 }
 
 /// What a turn leaves for later ones: a reading for each of its steps.
-struct Steps(Vec<Reading>);
+struct Steps {
+    readings: Vec<Reading>,
+    /// It was answered, or declined for want of data.
+    is_sure: bool,
+}
 
 impl FilingsPlanner {
     /// `None` if the catalog has no SEC facts.
@@ -67,14 +74,16 @@ impl FilingsPlanner {
             return Vec::new();
         }
         let steps = |(turn, earlier): (usize, &Turn)| {
-            let steps = earlier.plan.as_ref().and_then(Plan::remembered::<Steps>).map(|steps| steps.0.clone());
+            let steps = earlier.plan.as_ref().and_then(Plan::remembered::<Steps>).map(|steps| steps.readings.clone());
             steps.into_iter().flatten().map(move |reading| Past { reading, turn })
         };
         let past: Vec<Past> = history.iter().enumerate().flat_map(steps).collect();
-        let mentions = self.linker.link(&self.store, question, &tokens);
+        let discussed: Vec<u32> = past.iter().flat_map(|past| past.reading.named()).collect();
+        let mentions = self.linker.link(&self.store, question, &tokens, &discussed);
+        let trust = self.inherited_trust(&mentions, history);
         let parses =
             choice::explore(|chooser| parse::parse(&self.store, &tokens, &mentions, &past, history.len(), chooser));
-        let question = Question { text: question, tokens: &tokens, history: &past };
+        let question = Question { text: question, tokens: &tokens, history: &past, trust };
         let candidates: Vec<Candidate> = parses
             .into_iter()
             .map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices))
@@ -86,6 +95,20 @@ impl FilingsPlanner {
         ranked
     }
 
+    /// A follow-up to a question that was not understood would build on the wrong reading.
+    fn inherited_trust(&self, mentions: &[Mention], history: &[Turn]) -> f64 {
+        let says = |symbols: &str| mentions.iter().any(|mention| mention.senses[0].0.is(symbols));
+        let names_companies = says("C|K|L|companies|everywhere") || self.store.company_count() == 1;
+        let is_doubtful = match history.last().map(|turn| turn.plan.as_ref().and_then(Plan::remembered::<Steps>)) {
+            _ if says("back") => false,
+            Some(Some(steps)) => !(steps.is_sure || says("Q") && names_companies && !says("they|that|again")),
+            // What the filings lack leaves the subject as it was, but not what was asked of it.
+            Some(None) => !says("Q|a-state|a-sic|a-industry|a-city|count|which|who|back"),
+            None => false,
+        };
+        if is_doubtful { 0.4 } else { 1.0 }
+    }
+
     /// `None` for a candidate with no reading.
     pub fn plan(&self, candidate: &Candidate, confidence: f64) -> Option<Plan> {
         let (grounded, steps) = (candidate.grounded.as_ref()?, &candidate.parsed.steps);
@@ -93,10 +116,11 @@ impl FilingsPlanner {
         // A question about something else should not change what "it" and "they" mean.
         let is_understood =
             candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
+        let is_sure = confidence >= SURE || candidate.refusal.is_some() && candidate.trust >= SURE;
         Some(Plan {
             notes: [candidate.parsed.notes.clone(), self.store.notes(&grounded.uses)].concat(),
             if_blank: candidate.refusal.as_ref().map(|refusal| refusal.message.clone()),
-            memory: is_understood.then(|| Arc::new(Steps(steps.clone())) as _),
+            memory: is_understood.then(|| Arc::new(Steps { readings: steps.clone(), is_sure }) as _),
             ..Plan::new(program, confidence)
         })
     }

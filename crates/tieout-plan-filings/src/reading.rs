@@ -286,6 +286,12 @@ impl Reading {
         self.measure.as_ref().is_some_and(Quantity::is_scalar)
     }
 
+    /// The companies that it names.
+    pub fn named(&self) -> Vec<u32> {
+        let named = |filter: Filter| if let Filter::Named(named) = filter { named } else { Vec::new() };
+        self.unpacked().companies.into_iter().flat_map(named).collect()
+    }
+
     pub fn period(&self) -> Option<Period> {
         self.periods.last().copied()
     }

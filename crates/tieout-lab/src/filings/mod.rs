@@ -59,7 +59,13 @@ impl Training {
     pub fn run(&self) -> Result<(), Box<dyn Error>> {
         let mut planners = Planners::default();
         for set in &self.inspect {
-            println!("{}: {}", set.display(), score(&mut planners, &self.load(set)?, true)?);
+            // The weights on disk may be newer than those built in.
+            let dialogues = self.load(set)?;
+            for dialogue in &dialogues {
+                planners.of(&dialogue.sources)?;
+            }
+            planners.set_ranker(&Ranker::from_bytes(&std::fs::read(WEIGHTS)?).unwrap_or_default());
+            println!("{}: {}", set.display(), score(&mut planners, &dialogues, true)?);
         }
         if !self.inspect.is_empty() {
             return Ok(());

@@ -1,5 +1,7 @@
 //! Finds companies by name, part of a name, initials, former name or ticker.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use tieout_core::filings::Filings;
 use tieout_lang::{Token, is_known_word, words};
@@ -112,7 +114,7 @@ impl Names {
     }
 
     /// The longest name that starts at this token.
-    pub fn at(&self, tokens: &[Token], start: usize) -> Option<NameMatch> {
+    pub fn at(&self, tokens: &[Token], start: usize, discussed: &[u32]) -> Option<NameMatch> {
         let is_joiner = |token: &Token| matches!(&*token.text, "-" | "." | "'" | "&" | "," | "and" | "!");
         let (mut key, mut best) = (String::new(), None);
         for (end, token) in (start + 1..).zip(tokens[start..].iter().take(14)) {
@@ -120,7 +122,7 @@ impl Names {
                 break;
             } else if !is_joiner(token) {
                 key += &token.text;
-                best = self.matched(&key, tokens, start, end).or(best);
+                best = self.matched(&key, tokens, start..end, discussed).or(best);
             }
         }
         let mut best = best?;
@@ -136,7 +138,13 @@ impl Names {
         Some(best)
     }
 
-    fn matched(&self, key: &str, tokens: &[Token], start: usize, end: usize) -> Option<NameMatch> {
+    fn matched(
+        &self,
+        key: &str,
+        tokens: &[Token],
+        Range { start, end }: Range<usize>,
+        discussed: &[u32],
+    ) -> Option<NameMatch> {
         let written: Vec<&Token> = tokens[start..end].iter().filter(|token| !token.is_sign()).collect();
         let is_upper = written.iter().all(|token| token.upper || !token.is_word());
         let starts_sentence = start == 0 || matches!(&*tokens[start - 1].text, "." | "?" | "!" | ":");
@@ -158,7 +166,11 @@ impl Names {
             Fit::Former => !is_plain && (is_marked || written.len() > 1),
             Fit::Inner => !is_plain && key.len() > 3 && (is_marked || is_rare),
         };
-        let fits: Vec<(Fit, u32)> = self.keys.get(key)?.iter().copied().filter(|(fit, _)| suits(*fit)).collect();
+        let mut fits: Vec<(Fit, u32)> = self.keys.get(key)?.iter().copied().filter(|(fit, _)| suits(*fit)).collect();
+        if fits.iter().any(|(_, company)| discussed.contains(company)) && fits.iter().all(|(fit, _)| *fit > Fit::Ticker)
+        {
+            fits.retain(|(_, company)| discussed.contains(company));
+        }
         let best = fits.iter().map(|(fit, _)| *fit).min()?;
         let mut companies: Vec<u32> =
             fits.iter().filter(|(fit, _)| *fit == best).map(|(_, company)| *company).collect();

@@ -65,6 +65,8 @@ pub struct Term {
     pub is_verb: bool,
     /// The change has a direction.
     pub is_directed: bool,
+    /// The change was spelled out as a subtraction, which fixes its kind and sign.
+    pub is_exact: bool,
     pub aggregate: Option<Aggregate>,
     /// "Total" may be a sum, or just part of the measure's name.
     pub total: bool,
@@ -184,6 +186,7 @@ impl Term {
             change: changer.change,
             is_verb: changer.is_verb,
             is_directed: changer.is_directed,
+            is_exact: changer.is_exact,
             aggregate: self.aggregate.or(later.aggregate),
             total: self.total || later.total,
             aggregate_first: self.aggregate_first

@@ -78,22 +78,33 @@ impl Linker {
             let item = Item::measure(Quantity::Concept(Concept::Standard(measure)));
             measure.phrases.iter().for_each(|phrase| phrases.add(phrase, item.clone()));
         }
+        for (name, more) in entries(include_str!("../../data/measures.txt")) {
+            more.iter().for_each(|phrase| {
+                Quantity::standard(name).into_iter().for_each(|measure| phrases.add(phrase, Item::measure(measure)))
+            });
+        }
         Linker { names: Names::new(&store.filings), measures: phrases, kinds: kinds(store), tags: OnceLock::new() }
     }
 
-    /// Mentions that cover the tokens, in order.
-    pub fn link(&self, store: &Store, question: &str, tokens: &[Token]) -> Vec<Mention> {
+    /// Mentions that cover the tokens, in order. A name that fits several companies means the one `discussed` so far.
+    pub fn link(&self, store: &Store, question: &str, tokens: &[Token], discussed: &[u32]) -> Vec<Mention> {
         let mut found = literals(store, tokens);
         for start in 0..tokens.len() {
             found.extend(self.phrases_at(store, question, tokens, start));
+            found.extend(self.names.at(tokens, start, discussed).map(|name| {
+                let senses = name.companies.iter().map(|company| Item::new(Sense::Companies(vec![*company])));
+                Mention::new(start..name.end, if name.is_marked { 7 } else { 1 }, senses)
+            }));
         }
         let mut mentions = cover(found, tokens);
         while let Some(tag) = self.tag_among(store, tokens, &mentions) {
             mentions.retain(|mention| !tag.span.contains(&mention.span.start));
             mentions.insert(mentions.partition_point(|mention| mention.span.start < tag.span.start), tag);
         }
+        let measured: Vec<Range<usize>> =
+            mentions.iter().filter(|mention| mention.symbol() == "Q").map(|mention| mention.span.clone()).collect();
         for mention in mentions.iter_mut().filter(|mention| mention.symbol() == "?") {
-            guess_sense(mention, tokens);
+            guess_sense(mention, tokens, &measured);
         }
         mentions
     }
@@ -124,10 +135,7 @@ impl Linker {
             };
             found.push(Mention::new(start..end, priority, items.iter().take(2).cloned()));
         }
-        if let Some(name) = self.names.at(tokens, start) {
-            let senses = name.companies.iter().map(|company| Item::new(Sense::Companies(vec![*company])));
-            found.push(Mention::new(start..name.end, if name.is_marked { 7 } else { 1 }, senses));
-        }
+
         let written = |token: &Token| &question[token.bytes.clone()];
         if tokens[start].upper && tokens[start].text.len() == 2 {
             let is_placed = start > 0 && matches!(&*tokens[start - 1].text, "in" | "," | "for" | "to" | "of" | "about");
@@ -208,6 +216,7 @@ fn needed_coverage(run: &[Mention], tokens: &[Token]) -> Option<f32> {
     let is_operation =
         count("rise|fall|rose|fell|change|growth|mean|sum|total|more|less|high|low|and|comma|to|from|by") > 0;
     match (count("?|beyond"), count("Q")) {
+        (1, 0) if count("beyond") == 1 => None,
         (1.., _) if run.len() == 1 => Some(0.75),
         (1.., _) => Some(0.55),
         (0, 1..) if run.len() > 1 && !is_operation && count("Q|other|latest|loss|K|a-state|foreign|net") > 1 => {
@@ -250,7 +259,7 @@ fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
 }
 
 /// An unknown word may be a known cue in other words, or may change nothing.
-fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
+fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>]) {
     static KNOWN: LazyLock<Vec<(Vector, &str, &str)>> = LazyLock::new(|| {
         let mut known: Vec<_> =
             CUES.words().filter_map(|(word, symbol)| Some((Vector::of(word)?, word, *symbol))).collect();
@@ -260,7 +269,29 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token]) {
     let at = mention.span.start;
     let (token, before) = (&tokens[at], if at > 0 { tokens[at - 1].text.as_str() } else { "." });
     let is_name = token.capitalised && !matches!(before, "." | "?" | ":");
-    let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly");
+    // A word beside a measure or after a preposition narrows the question, as a segment or a company does.
+    let narrows = measures.iter().any(|span| span.start == at + 1 || span.end == at)
+        || matches!(
+            before,
+            "from"
+                | "in"
+                | "for"
+                | "of"
+                | "on"
+                | "by"
+                | "at"
+                | "per"
+                | "the"
+                | "its"
+                | "their"
+                | "s"
+                | "and"
+                | "about"
+                | "many"
+                | "much"
+        )
+        || tokens.get(at + 1).is_some_and(|next| next.text == "'");
+    let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly") || !measures.is_empty() && !narrows;
     let sense = |symbol, cost| (Item { span: at..at + 1, ..Item::cue(symbol) }, cost);
     mention.senses = vec![
         sense("?", 1.5),

@@ -67,8 +67,14 @@ impl Parser<'_> {
         } else {
             self.show(clause, reading, &before, wants, is_stated)?;
         }
+        if reading.axis == Axis::Periods && reading.keep.is_some() && clause.took("earliest") {
+            let first = *self.winning_periods(reading).first()?;
+            reading.periods.retain(|period| period.months() <= first.months());
+        }
         clause.take("F|R|count|by-year|by-quarter");
-        clause.take_where(|item| wants.filters && item.is("every-year|any-year"));
+        clause.take_where(|item| {
+            (wants.filters || reading.over.is_some() || reading.periods.len() > 1) && item.is("every-year|any-year")
+        });
         Some(())
     }
 
@@ -101,8 +107,20 @@ impl Parser<'_> {
                 }
                 _ => Axis::Companies,
             },
+            (_, Axis::Periods)
+                if wants.changes
+                    && !wants.ranks
+                    && !wants.pools
+                    && !clause.has("each")
+                    && self.chooser.whether("from first to last", clause.has("span") || wants.names_time, 1.0) =>
+            {
+                Axis::Companies
+            }
             (_, axis) => axis.clone(),
         };
+        if wants.series.is_some() && !wants.ranks && !wants.filters && reading.keep.take().is_some() {
+            reading.show = Show::Values;
+        }
         if axis != reading.axis {
             reading.keep = None;
             match axis {
@@ -297,7 +315,12 @@ impl Parser<'_> {
         {
             let is_same =
                 Some(by) == top.quantity() && old.order == rank.order && (rank.last > old.last || !clause.has("they"));
-            if old.first == old.last || is_same || wants.is_edit && clause.has("again") {
+            let is_other_end = Some(by) == top.quantity() && old.order != rank.order && !clause.has("they|both");
+            if old.first == old.last
+                || is_same
+                || wants.is_edit && clause.has("again")
+                || is_other_end && self.chooser.whether("the other end of all", true, 1.0)
+            {
                 reading.companies.pop();
                 reading.inherited = reading.inherited.min(reading.companies.len());
             }
@@ -354,7 +377,8 @@ impl Parser<'_> {
                     let is_chained = clause.has("take|sort")
                         || self.history.last().is_some_and(|past| past.turn == self.turn)
                             && !clause.has("what|they|group");
-                    self.chooser.whether("total is a sum", !is_listed && !is_chained, 1.2)
+                    let is_swapped = wants.is_edit && reading.pool.is_none() && clause.has("adjust|again|swap");
+                    self.chooser.whether("total is a sum", !is_listed && !is_chained && !is_swapped, 1.2)
                 }
             };
         let Some(aggregate) = term.aggregate.or(is_summed.then_some(Aggregate::Sum)) else {
@@ -367,7 +391,7 @@ impl Parser<'_> {
         let is_by_period = reading.axis == Axis::Periods
             && (wants.series.is_some() && is_several
                 || matches!(wants.target, Target::Periods(_))
-                || wants.is_edit && reading.pool.is_some() && clause.has("again"));
+                || wants.is_edit && reading.pool.is_some() && clause.has("again") && !clause.has("each|span"));
         match &reading.axis {
             Axis::Options(options) => {
                 let sum = options
@@ -396,7 +420,7 @@ impl Parser<'_> {
                     && reading.pool.is_none()
                     && self.chooser.whether("also across companies", !is_each, 1.2);
                 (reading.axis, reading.keep, reading.over) = (Axis::Companies, None, Some(aggregate));
-                reading.pool = if pools { Some(aggregate) } else { reading.pool };
+                reading.pool = if pools { Some(aggregate) } else { reading.pool.filter(|_| !clause.has("each")) };
                 if reading.pool.is_some() && reading.pool != reading.over {
                     let pooled = Reading { periods: Vec::new(), over: None, ..reading.clone() };
                     *reading =
@@ -489,7 +513,7 @@ impl Parser<'_> {
             reading.show = Show::People(crate::people::Link { conditions, ..people.everyone.clone() });
             return Some(());
         }
-        if let Some(attribute) = clause.take("A").first().and_then(Item::attribute) {
+        if let Some(attribute) = clause.take("A").last().and_then(Item::attribute) {
             (reading.show, reading.pool, reading.axis) = (Show::Attribute(attribute), None, Axis::Companies);
             return (!is_stated).then_some(());
         }
@@ -539,11 +563,12 @@ impl Parser<'_> {
                 && clause.has("list")
                 && !reading.implied
                 && reading.measure.is_some()
-                && self.history.last().is_some_and(|past| past.turn == self.turn) =>
+                && self.history.last().is_some_and(|past| past.turn == self.turn && past.reading.show != Show::Any) =>
             {
                 Show::Both
             }
             () if wants.labels => Show::Labels,
+            () if is_ranked && clause.has("amounts") && reading.axis == Axis::Companies => Show::Both,
             () if is_stated
                 && !reading.implied
                 && !is_ranked
@@ -564,6 +589,21 @@ impl Parser<'_> {
                 Show::Values
             }
             () if is_ranked && (!wants.is_edit || reading.show != Show::Labels) => Show::Both,
+            () if wants.changes
+                && !wants.filters
+                && !matches!(reading.show, Show::Whether(..))
+                && reading.keep.is_none()
+                && (clause.has("each") || !matches!(reading.companies.last(), Some(Filter::Top(..)))) =>
+            {
+                Show::Values
+            }
+            () if reading.show == Show::Count
+                && clause.has("they")
+                && wants.filters
+                && self.chooser.whether("list them", true, 1.0) =>
+            {
+                Show::Labels
+            }
             () if wants.is_edit && !(reading.show == Show::Values && reading.measure.is_none()) => reading.show.clone(),
             () if is_chosen
                 && (wants.filters

@@ -65,6 +65,12 @@ impl<'a> Clause<'a> {
         !self.take(symbols).is_empty()
     }
 
+    /// Whether it points at the period under discussion.
+    pub fn says_then(&self) -> bool {
+        self.tokens.windows(2).any(|pair| pair[0].text == "that" && matches!(&*pair[1].text, "year" | "quarter"))
+            || self.tokens.iter().rfind(|token| token.is_word()).is_some_and(|last| last.text == "then")
+    }
+
     pub fn is_at(&self, position: usize, symbols: &str) -> bool {
         self.items.get(position).is_some_and(|item| item.is(symbols))
     }

@@ -7,7 +7,7 @@ use super::clause::Clause;
 use super::context::contest;
 use super::wants::term_of;
 use crate::link::{Item, Role, Sense, Term};
-use crate::reading::{Axis, Change, ChangeKind, Filter, Operation, Quantity, Rank, Reading, Show, Version};
+use crate::reading::{Axis, Change, ChangeKind, Concept, Filter, Operation, Quantity, Rank, Reading, Show, Version};
 
 const OPERATORS: &str = "minus|plus|over|per|times|share-of|what-share|subtract|divide|multiply|difference|spread|lead|lag|how-many-times|versus|restatement";
 const OPERANDS: &str =
@@ -21,6 +21,8 @@ enum Op {
     Gap,
     /// How much more the left is, or how much less.
     Lead(bool),
+    /// An inflow less an outflow, or the sum of two flows that have their own signs.
+    Net,
     SideBySide,
 }
 
@@ -166,7 +168,7 @@ impl Parser<'_> {
                 pivot("to|with|and").1.items.is_empty().then(|| around(first)).unwrap_or_else(|| pivot("to|with|and")),
             ),
             "lead" | "lag" => (Op::Lead(items[first].is("lead")), pivot("than|versus")),
-            "net" => (Op::Plain(Operation::Subtract), pivot("and")),
+            "net" => (Op::Net, pivot("and")),
             _ => (Op::Gap, pivot("and|versus|from|to|than")),
         };
         if items[first].is("spread") && !left.has("R|C") {
@@ -195,9 +197,31 @@ impl Parser<'_> {
             return self.pair(own, base, op);
         }
         borrow(left, right);
-        let first = if is_stated(left) { self.operand(left, base)? } else { self.previous(base, right)? };
+        let is_part =
+            (is_share || left.has("C|K|P|R|leader|F") && !left.has("Q")) && !left.has("T") && !right.has("that|it")
+                || !is_stated(left)
+                || is_share && !left.has("T") && base.pool.is_none() && self.is_several(&base.companies);
+
+        let is_rebased = !is_stated(left)
+            && matches!(op, Op::Plain(Operation::Divide | Operation::Share))
+            && right.items.iter().any(is_measured);
+        let mut first = if is_stated(left) { self.operand(left, base)? } else { self.previous(base, right)? };
+        if is_rebased && (right.has("again|each") || left.has("each")) && !first.is_derived() {
+            first.companies = self
+                .plural(&first, None)
+                .filter(|_| !self.is_several(&first.companies) || self.members(&first.companies).len() == 1)
+                .unwrap_or(first.companies);
+            first.inherited = first.inherited.min(first.companies.len());
+        }
+        // "Over total assets instead" changes the divisor of a ratio.
+        if let (true, Some(Quantity::Apply(Operation::Divide | Operation::Share, top, _))) =
+            (is_rebased, &first.measure)
+            && !first.is_derived()
+            && self.chooser.whether("a new divisor", true, 2.0)
+        {
+            first.measure = Some((**top).clone());
+        }
         if !is_stated(right) {
-            let is_part = left.has("C|K|P|R|leader|F") && !left.has("Q|T") && !right.has("that|it") || !is_stated(left);
             return Some((
                 first.clone(),
                 if is_part { self.whole(&first, base)? } else { self.previous(base, right)? },
@@ -223,7 +247,7 @@ impl Parser<'_> {
             }
             context.measure = None;
         }
-        if is_share && right.has("K|P|everywhere") && !right.has("C") {
+        if (is_share || right.has("all|whole")) && right.has("K|P|everywhere") && !right.has("C") {
             let kept = if right.has("P")
                 || !right.has("everywhere|all|whole") && self.is_several(&context.companies) && right.has("they")
             {
@@ -288,6 +312,14 @@ impl Parser<'_> {
                 Vec::new(),
             ));
         }
+        if !self.is_value(context) || matches!(context.companies.last(), Some(Filter::Top(..))) {
+            let order =
+                if let Some(Filter::Top(rank, _)) = context.companies.last() { rank.order } else { Order::Descending };
+            side.merge("O", "", |m| {
+                m[0].count()
+                    .map(|place| m[0].with(Sense::Rank(Rank { first: place, last: place, ..Rank::best(order) }, None)))
+            });
+        }
         let earlier = match side.take("B|O|former|latter").first() {
             Some(Item { sense: Sense::Turn(turn), .. }) => {
                 Some(self.reading_of_turn(*turn).or_else(|| self.nth_value(*turn as usize))?)
@@ -345,7 +377,8 @@ impl Parser<'_> {
                 && own.keep.is_none()
                 && contest(&own.companies).len() == own.companies.len()
         }) {
-            let is_subject = matches!(op, Op::Lead(_)) && own.companies != base.companies;
+            let is_subject =
+                matches!(op, Op::Lead(_) | Op::Plain(Operation::Divide)) && own.companies != base.companies;
             return Some(if is_subject { (own.clone(), base.clone()) } else { (base.clone(), own.clone()) });
         }
         let own = own.as_ref().unwrap_or(base);
@@ -439,6 +472,11 @@ impl Parser<'_> {
             self.history.push(super::Past { reading: left, turn: self.turn });
             return self.several(&right, Some(2));
         }
+        let is_signed = |measure: &Quantity| matches!(measure, Quantity::Concept(Concept::Standard(measure)) if measure.name.ends_with("cash flow"));
+        let op = match op {
+            Op::Net if left.measure.iter().chain(&right.measure).all(is_signed) => Op::Plain(Operation::Add),
+            other => other,
+        };
         let is_absolute = match op {
             Op::Gap => self.chooser.whether("a gap has no sign", !only_when, 1.0),
             Op::Lead(_) => self.chooser.whether("a lead has no sign", false, 1.5),

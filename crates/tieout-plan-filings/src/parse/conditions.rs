@@ -104,12 +104,26 @@ impl Parser<'_> {
         let crate::link::Sense::Condition(condition) = &item.sense else { return None };
         let mut left = self.termed(&condition.left, &item.times, reading, wants)?;
         let mut comparison = condition.comparison;
+        let is_amount = condition.right.iter().filter_map(Item::number).any(|number| number.scale > 1.0)
+            && reading.implied
+            && condition.left.measure.is_none();
+        // A change that only chose the companies is not what a new amount is put to.
+        if condition.left.change.is_none()
+            && (condition.right.iter().any(|item| item.is("T")) || is_amount && !self.had_threshold(&left))
+        {
+            left.change = None;
+            left.periods = left.period().into_iter().collect();
+        }
+        // "Rose in both 2008 and 2009" starts from 2007.
+        if left.change.is_some() && clause.has("every-year") && item.times.len() > 1 {
+            left.periods.insert(0, left.periods.first()?.shifted(-12));
+        }
         let right = match condition.right.as_slice() {
             [] => None,
             [only] if only.is("N") => {
                 let number = self.threshold(only.number()?, &left.timed(left.measure.clone()?), reading);
                 let is_loss = condition.left.loss && condition.left.change.is_none() && number >= 0.0;
-                if is_loss {
+                if is_loss && !clause.tokens.iter().any(|token| matches!(&*token.text, "worse" | "better")) {
                     comparison = mirrored(comparison);
                 }
                 Some(Quantity::Number(if is_loss { 0.0 - number } else { number }))
@@ -131,6 +145,11 @@ impl Parser<'_> {
             }
         }
         Some(Test { left, comparison, right, is_negated: item.role == Role::Dropped })
+    }
+
+    /// Whether the conversation has already held this change to an amount.
+    fn had_threshold(&self, change: &Reading) -> bool {
+        change.companies.iter().any(|filter| matches!(filter, Filter::Test(_, left, Quantity::Number(number)) if *number != 0.0 && Some(left) == change.quantity().as_ref()))
     }
 
     /// A number in base units. A bare one takes the scale of the threshold that it follows.
@@ -162,7 +181,7 @@ impl Parser<'_> {
                 item.term().is_some_and(|term| term.aggregate.is_some() || term.total && term.measure.is_none())
             });
         let other = if side.has("that|B") && !side.has("C|K|T|Q") {
-            self.operand(&mut side, &Reading::default()).map(|reading| reading.value()).or_else(|| self.last_value())?
+            if side.has("B") { self.operand(&mut side, &Reading::default())?.value() } else { self.last_value()? }
         } else {
             let base = Reading {
                 companies: contest(&reading.companies).to_vec(),
@@ -216,6 +235,20 @@ impl Parser<'_> {
     /// Adds a condition, or puts it in the place of one that it revises.
     pub fn put_filter(&mut self, filter: Filter, reading: &mut Reading, clause: &Clause, wants: &Wants) {
         let narrows = clause.has("they|group|each|rest|add|keep") && !clause.has("again");
+        // A new band that leaves nobody in the old one takes its place.
+        if let Filter::Test(_, left, Quantity::Number(_)) = &filter
+            && self.members(&[&reading.companies[..], std::slice::from_ref(&filter)].concat()).is_empty()
+            && !wants.whether
+            && !wants.counts
+            && let Some(at) = reading
+                .companies
+                .iter()
+                .position(|old| matches!(old, Filter::Test(_, old, Quantity::Number(_)) if old == left))
+            && self.chooser.whether("a new band", true, 1.0)
+        {
+            reading.companies.remove(at);
+            reading.inherited = reading.inherited.min(reading.companies.len());
+        }
         let revised = match &filter {
             Filter::Test(comparison, left, right) => {
                 let tests = || {
@@ -293,6 +326,14 @@ impl Parser<'_> {
             reading.edit_filters(remove).then_some(())?;
             reading.inherited = reading.inherited.min(reading.companies.len());
             clause.take("drop|Q|A");
+            return Some(());
+        }
+        // "Which two?" only says how many there are.
+        if clause
+            .position("which|list")
+            .is_some_and(|at| clause.items.get(at + 1).is_some_and(|next| next.count().is_some()))
+        {
+            clause.take("N");
             return Some(());
         }
         let numbers = clause.take("N");

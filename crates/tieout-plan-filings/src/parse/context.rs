@@ -5,7 +5,7 @@ use tieout_core::program::Aggregate;
 use super::Parser;
 use super::clause::Clause;
 use super::wants::{Target, Wants, term_of};
-use crate::link::Item;
+use crate::link::{Item, Sense};
 use crate::period::Period;
 use crate::reading::{Axis, Filter, Keep, Quantity, Reading, Show, Version};
 use crate::task::Grounder;
@@ -112,6 +112,10 @@ impl Parser<'_> {
         let own = base.unpacked().companies;
         if self.is_several(contest(&own)) && fits(self.members(contest(&own)).len()) {
             return Some(contest(&own).to_vec());
+        }
+        let parts = base.measure.iter().flat_map(Quantity::readings).filter(|_| size.is_some());
+        if let Some(part) = parts.into_iter().find(|part| fits(self.members(&part.companies).len())) {
+            return Some(part.companies.clone());
         }
         let is_listed = |named: &Vec<u32>| fits(named.len());
         let earlier = || {
@@ -235,9 +239,10 @@ impl Parser<'_> {
             && !wants.names_measure
             && !wants.names_time
             && wants.target == Target::Unsaid
-            && !clause.has("A|companies|company|it|each|group");
-        let changes =
-            clause.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some())) || clause.has("percent");
+            && !clause.has("A|companies|company|each|group")
+            && (!clause.has("it") || wants.whether || wants.changes)
+            && !clause.all("R").any(|item| matches!(item.sense, Sense::Rank(rank, _) if rank.last > rank.first));
+        let changes = clause.all("Q|F").filter_map(term_of).any(|term| term.change.is_some()) || clause.has("percent");
         if is_vague
             && changes
             && !wants.needs_several()
@@ -264,7 +269,51 @@ impl Parser<'_> {
         {
             return Reading { inherited: several.companies.len().min(base.inherited.max(1)), ..several };
         }
-        let mut reading = if wants.is_edit { base.clone() } else { self.focus(base, wants, clause) };
+        let mut reading = match wants.is_edit {
+            true if size.is_some() => base.unpacked(),
+            true => base.clone(),
+            false => self.focus(base, wants, clause),
+        };
+        if size.is_some() {
+            clause.items.push(Item::cue("they"));
+        }
+        // A winner was only a glance at the group, which a change of measure or class is still about.
+        let is_of_group = wants.is_edit
+            && clause.has("again|swap")
+            && (wants.names_measure || wants.names_subject && wants.pools)
+            && !wants.ranks
+            && !wants.labels
+            || wants.is_edit && wants.pools && !wants.ranks;
+        let was_shown = self
+            .history
+            .iter()
+            .any(|past| past.reading.companies == contest(&reading.companies) && past.reading.show != Show::Labels);
+        if is_of_group
+            && was_shown
+            && contest(&reading.companies).len() < reading.companies.len()
+            && self.chooser.whether("the whole contest", true, 1.0)
+        {
+            reading = Reading {
+                companies: contest(&reading.companies).to_vec(),
+                implied: false,
+                show: Show::Values,
+                ..reading
+            };
+            reading.inherited = reading.inherited.min(reading.companies.len());
+        }
+        if wants.names_subject && clause.has("they|group") && !clause.has("C") {
+            reading.companies = contest(&reading.companies).to_vec();
+            reading.inherited = reading.inherited.min(reading.companies.len());
+        }
+        // "Name them" lists what was counted, and "its state" is that of one company, however few that leaves.
+        let is_listing = matches!(base.show, Show::Any | Show::Count)
+            && wants.labels
+            && !wants.ranks
+            && !wants.filters
+            && !wants.names_measure;
+        if is_listing || clause.has("it") && clause.has("A") && !wants.ranks && !wants.counts {
+            return reading;
+        }
         let refers = clause.has("they|each|group|all") || size.is_some();
         if !wants.names_subject
             && !matches!(wants.target, Target::Periods(_))
@@ -315,7 +364,8 @@ impl Parser<'_> {
             || wants.target != Target::Unsaid
             || clause.has("A");
         let mut reading = if is_new { base.unpacked() } else { base.clone() };
-        let is_picked = matches!(reading.keep, Some(Keep::Top(_)));
+        let is_picked = matches!(reading.keep, Some(Keep::Top(_)))
+            || reading.keep.is_some() && wants.names_measure && reading.axis == Axis::Periods;
         match (reading.axis.clone(), wants.target) {
             (Axis::Groups(_), Target::Groups(_)) | (Axis::Periods, Target::Periods(_)) => {}
             (Axis::Groups(attribute), _) if reading.keep.is_some() => {
@@ -354,7 +404,7 @@ impl Parser<'_> {
         }
     }
 
-    fn winning_periods(&self, reading: &Reading) -> Vec<Period> {
+    pub fn winning_periods(&self, reading: &Reading) -> Vec<Period> {
         let labels = Reading { show: Show::Labels, ..reading.clone() };
         let rows =
             Grounder::new(self.store, &labels).ground(&labels).map(|grounded| self.store.evaluate(&grounded.task).rows);

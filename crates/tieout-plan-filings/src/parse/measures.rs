@@ -121,12 +121,51 @@ impl Parser<'_> {
         if reading.measure.is_none() && main.term.loss {
             reading.measure = Quantity::standard("net income");
         }
-        if let Some(change) = main.term.change {
+        if let Some(mut change) = main.term.change {
+            // "Its change" is the one under discussion.
+            if let Some(old) = reading.change.filter(|_| {
+                !main.term.is_directed && !wants.names_measure && clause.has("amounts|it|they") && !clause.has("amount")
+            }) && change.kind == ChangeKind::Amount
+            {
+                change = old;
+            }
             let keeps_kind = reading.change.is_some() && !wants.names_measure && clause.has("again");
-            reading.change = if keeps_kind { reading.change } else { Some(self.signed(change, clause, wants)) };
+            reading.change = if main.term.is_exact {
+                Some(change)
+            } else if keeps_kind {
+                reading.change
+            } else {
+                Some(self.signed(change, clause, wants))
+            };
         }
         self.restate(clause, reading, wants);
         Some(main)
+    }
+
+    /// After "2008", "2009" and "the change?", a new period asks for the figure again. After "growth in 2009" it does not.
+    pub fn settle_change(&mut self, clause: &Clause, reading: &mut Reading, wants: &Wants) {
+        if wants.changes && !wants.pools && reading.axis == Axis::Companies {
+            reading.over = None;
+        }
+        let times: Vec<Time> =
+            clause.items.iter().flat_map(|item| item.time().into_iter().chain(item.times.clone())).collect();
+        if reading.change.is_none()
+            || wants.changes
+            || wants.ranks
+            || wants.filters
+            || wants.counts
+            || clause.has("percent|amount")
+            || !matches!(times[..], [Time::At(_)])
+        {
+            return;
+        }
+        let mut earlier = self.history.iter().rev().map(|past| &past.reading).skip_while(|past| past.change.is_some());
+        let was_plain = earlier.next().is_some_and(|past| past.measure == reading.measure && past.show == Show::Values);
+        let was_criterion = reading.implied && (wants.pools || wants.amounts || clause.has("what|share-of"));
+        if !self.chooser.whether("keep the change", !(was_plain || was_criterion) || clause.has("again"), 1.0) {
+            (reading.change, reading.over, reading.pool_first) = (None, None, false);
+            reading.periods = reading.period().into_iter().collect();
+        }
     }
 
     /// "How much did it fall" is a size, but a rate of change keeps its sign unless the ranker says otherwise.
@@ -225,7 +264,8 @@ impl Parser<'_> {
                 && !wants.pools
                 && !wants.ranks
                 && measure != **top
-                && measure != **bottom;
+                && measure != **bottom
+                && expanded(&measure) == measure;
             let costs = if is_terse { [1.0, 0.0, 1.5] } else { [0.0, 2.5, 3.5] };
             match self.chooser.choose(
                 "part of a ratio",
@@ -264,6 +304,15 @@ impl Parser<'_> {
 
     /// "In percent" and "in dollars" with no change named restate the last one.
     fn restate(&mut self, clause: &mut Clause, reading: &mut Reading, wants: &Wants) {
+        if clause.has("ratio")
+            && !wants.names_measure
+            && !wants.names_subject
+            && let Some(measure) = &reading.measure
+            && let Quantity::Apply(Operation::Subtract, top, bottom) =
+                if let Quantity::Size(inner) = measure { inner } else { measure }
+        {
+            reading.measure = Some(top.clone().apply(Operation::Divide, (**bottom).clone()));
+        }
         let is_percent = clause.has("percent");
         if !is_percent && !clause.has("amount") {
             return;

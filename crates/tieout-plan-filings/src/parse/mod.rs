@@ -5,6 +5,7 @@ mod clause;
 mod combine;
 mod conditions;
 mod context;
+mod ellipsis;
 mod measures;
 mod periods;
 mod phrases;
@@ -16,7 +17,7 @@ mod wants;
 use tieout_lang::Token;
 
 use crate::choice::Chooser;
-use crate::link::{Item, Mention, Sense};
+use crate::link::{Item, Mention, Role, Sense};
 use crate::period::Period;
 use crate::reading::{Axis, Filter, Quantity, Reading, Show};
 use crate::store::Store;
@@ -50,6 +51,7 @@ struct Parser<'a> {
     chooser: &'a mut Chooser,
     history: Vec<Past>,
     turn: usize,
+
     notes: Vec<String>,
 }
 
@@ -63,7 +65,7 @@ pub fn parse(
 ) -> Parsed {
     let mut parser = Parser { store, chooser, history: history.to_vec(), turn, notes: Vec::new() };
     let (mut parsed, mut is_whole, mut carried) = (Parsed::default(), true, Vec::new());
-    let sentences = senses::sentences(mentions, tokens);
+    let (sentences, mut has_dropped) = (senses::sentences(mentions, tokens), false);
     for (number, sentence) in sentences.iter().enumerate() {
         parser.chooser.sentence = number;
         let mut clause = senses::clause(sentence, tokens, parser.chooser);
@@ -72,10 +74,18 @@ pub fn parse(
         let base = parser.join_phrases(&mut clause);
         parsed.shapes.push((clause.items.iter().map(|item| item.symbol).collect(), base.shape()));
         let is_last = number + 1 == sentences.len();
+        // Once something was left out, "the rest" are those that were kept.
+        if has_dropped {
+            clause.merge("rest", "", |_| Some(Item::cue("they")));
+        }
+        has_dropped |= clause.has("drop") || clause.items.iter().any(|item| item.role == Role::Dropped);
         if !is_last && clause.has("back|again") && clause.items.iter().all(|item| item.is(HARMLESS)) {
             carried.push(Item::cue("again"));
         }
-        match parser.step(&mut clause, &base) {
+        // "Keep that cutoff" and "using those margins" only confirm what there is.
+        let is_idle =
+            !is_last && clause.has("keep") && clause.items.iter().all(|item| item.is("keep|that|again|threshold"));
+        match if is_idle { Some(base) } else { parser.step(&mut clause, &base) } {
             Some(reading) => {
                 parser.history.push(Past { reading: reading.clone(), turn });
                 parsed.steps.push(reading);
@@ -114,11 +124,15 @@ impl Parser<'_> {
         self.join_people(clause);
         clause.join_subjects();
         let current = self.history.last().and_then(|past| past.reading.period()).unwrap_or(Period::year(0));
+        let recalled = self.group_by_threshold(clause);
+        self.recall_measures(clause);
         clause.join_terms(current, self.chooser);
         clause.join_conditions();
         clause.join_ranks();
         clause.mark_roles();
-        self.base(clause)
+        let base = recalled.unwrap_or_else(|| self.base(clause));
+        self.spell_out(clause, &base);
+        base
     }
 
     fn base(&mut self, clause: &mut Clause) -> Reading {
@@ -150,6 +164,7 @@ impl Parser<'_> {
         self.version(clause, &mut reading);
         self.subjects(clause, &mut reading, &wants)?;
         let term = self.measure(clause, &mut reading, &wants)?;
+        self.settle_change(clause, &mut reading, &wants);
         self.periods(clause, &mut reading, &wants, &term)?;
         self.thresholds(clause, &mut reading)?;
         self.answer(clause, &mut reading, &wants, &term)?;

@@ -119,7 +119,7 @@ impl Parser<'_> {
         if let Some(replaced) = replaced.filter(|replaced| *replaced != old || reading.periods.len() > 1) {
             return reading.map_periods(|period| if period == replaced { new } else { period });
         }
-        if clause.has("add") && wants.is_edit && !wants.names_subject {
+        if clause.has("add") && wants.is_edit && !wants.names_subject && !clause.has("again") {
             reading
                 .periods
                 .extend(periods.iter().filter(|period| !reading.periods.contains(period)).collect::<Vec<_>>());

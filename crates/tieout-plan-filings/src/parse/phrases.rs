@@ -1,6 +1,7 @@
 //! The rules that join items into periods, groups of companies and references to earlier turns.
 
 use tieout_core::Value;
+use tieout_lang::Token;
 
 use super::clause::{Clause, JOINERS, word_before};
 use crate::link::{Item, Role, Sense};
@@ -37,9 +38,12 @@ impl Clause<'_> {
             let shift = m[0].count()? as i32 * months(&m[1]);
             Some(at(Point { shift: if m[2].is("later") { shift } else { -shift }, ..Point::default() }))
         });
-        self.merge("N years", "", |m| {
+        self.merge("each years|quarters", "", |m| {
+            Some(Item::cue(if m[1].is("years") { "by-year" } else { "by-quarter" }))
+        });
+        self.merge("N years|quarters|months", "", |m| {
             let is_on = tokens.get(m[1].span.end).is_some_and(|next| next.text == "on");
-            is_on.then_some(at(Point { shift: m[0].count()? as i32 * 12, ..Point::default() }))
+            is_on.then_some(at(Point { shift: m[0].count()? as i32 * months(&m[1]), ..Point::default() }))
         });
         self.merge("O|latest? N dash? months", "", |m| {
             let quarters = m[1].count().filter(|months| months % 3 == 0 && *months <= 12)? as u8 / 3;
@@ -58,6 +62,14 @@ impl Clause<'_> {
         self.merge("latest|above N years|quarters", "", |m| {
             Some(Item::new(Sense::Time(Time::Last(m[1].count()? as usize, months(&m[2]) as u8 / 3))))
         });
+        self.rewrite("N dash? years to? T", "Q|of|C|it", |m| {
+            let (last, count) = (point(&m[4]).filter(|last| is_bare_year(*last))?, m[0].count()? as i32);
+            let first = Point { year: Some(last.year? - count + 1), ..last };
+            let is_open = tokens
+                .get(m[4].span.end)
+                .is_none_or(|next| !matches!(&*next.text, "to" | "-" | "through" | "and" | ","));
+            is_open.then(|| vec![m[4].with(Sense::Time(Time::Range(first, last)))])
+        });
         self.merge("all|they? N dash? years|quarters", "", |m| m[1].count().map(|_| Item::cue("span")));
         self.merge("calendar T", "", |m| {
             let point = point(&m[1])?;
@@ -71,6 +83,10 @@ impl Clause<'_> {
             |item: &Item| point(item).map(|point| at(if is_bare_year(point) { point.with(YEAR_END) } else { point }));
         self.merge("end T", JOINERS, |m| ended(&m[1]));
         self.merge("T end", "dash", |m| ended(&m[0]));
+        self.merge("middle T?", "dash|of", |m| {
+            let year = m.get(1).and_then(point).and_then(|point| point.year);
+            Some(at(Point { year, end: Some(End::Day(6, 30)), ..Point::default() }))
+        });
         self.merge("start T", JOINERS, |m| {
             point(&m[1]).map(|point| at(Point { shift: point.shift - 12, ..point.with(YEAR_END) }))
         });
@@ -91,7 +107,28 @@ impl Clause<'_> {
             (!clashes && !is_relative && (m.get(1).is_none() || is_length))
                 .then(|| at(Point { end, ..first.with(second) }))
         });
-        let range = |first: &Item, last: &Item| Some(Item::new(Sense::Time(Time::Range(point(first)?, point(last)?))));
+        let range = |first: &Item, last: &Item| {
+            let (first, last) = (point(first)?, point(last)?);
+            Some(match (first.year, first.end, last.end) {
+                // "January to March" is one period.
+                (None, Some(End::Month(from @ (1 | 4 | 7 | 10))), Some(End::Month(to)))
+                    if to > from && (to - from + 1) % 3 == 0 =>
+                {
+                    at(Point { quarters: Some((to - from + 1) as u8 / 3), ..last })
+                }
+                _ => Item::new(Sense::Time(Time::Range(first, last))),
+            })
+        };
+        self.rewrite("add it? back T", "", |m| Some(vec![m[3].with(Sense::Time(Time::Since(point(&m[3])?)))]));
+        if self.items.windows(2).any(|pair| pair[0].is("both") && pair[1].is("T")) {
+            self.take("both");
+            self.items.push(Item::cue("every-year"));
+        }
+        if self.all("Q").any(|item| item.term().is_some_and(|term| term.aggregate.is_some() || term.total)) {
+            self.merge("by-year", "", |m| {
+                matches!(&*tokens[m[0].span.start].text, "across" | "over").then(|| Item::cue("span"))
+            });
+        }
         self.merge("from? T to|dash T", "", |m| range(&m[1], &m[3]));
         self.merge("between T and T", "", |m| range(&m[1], &m[3]));
         let is_change = self.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some()))
@@ -107,12 +144,22 @@ impl Clause<'_> {
                 item.sense = Sense::Time(Time::Since(point));
             }
         }
+        self.rewrite("which end", "", |m| Some(vec![m[0].clone(), Item { symbol: "years", ..m[1].clone() }]));
+        if !self.has("T")
+            && self
+                .items
+                .last()
+                .is_some_and(|last| last.is("end") && matches!(word_before(tokens, last), "at" | "by" | "and" | ""))
+        {
+            self.merge("end", "", |_| Some(at(YEAR_END)));
+        }
         if !self.has("T") && !self.has("which") {
             self.merge("latest", "", |_| Some(at(Point { latest: true, ..Point::default() })));
         }
     }
 
     pub fn join_references(&mut self) {
+        let tokens = self.tokens;
         self.merge("back? O|original|previous|latest question|group|they|company|threshold", "", |m| {
             let turn = match m[1].number() {
                 Some(number) => number.value as isize - 1,
@@ -122,6 +169,23 @@ impl Clause<'_> {
             (m[2].is("question|group") || m.get(0).is_some() || m[1].is("original") && m[2].is("they"))
                 .then(|| Item::new(Sense::Turn(turn)))
         });
+        self.rewrite("O|original count", "", |m| {
+            let turn = m[0].number().map_or(0, |number| number.value as isize - 1);
+            Some(vec![m[0].with(Sense::Turn(turn)), m[1].clone()])
+        });
+        self.rewrite("not keep|threshold", "", |m| {
+            (tokens[m[0].span.start].text == "no").then(|| vec![Item::cue("drop"), Item::cue("threshold")])
+        });
+        self.rewrite("again|that N dash? threshold", "with|dash", |m| m[1].count().map(|_| vec![Item::cue("again")]));
+        self.rewrite("N dash threshold", "", |m| m[0].count().map(|_| Vec::new()));
+        self.rewrite("all|any A", "", |m| {
+            (m[1].attribute()?.family() == "business"
+                && m[0].span.end == m[1].span.start
+                && tokens.get(m[1].span.end).is_none_or(Token::is_sign))
+            .then(Vec::new)
+        });
+        self.rewrite("drop spread|difference|ratio|versus", "", |_| Some(vec![Item::cue("again")]));
+        self.merge("above again|that? threshold", "", |_| Some(Item::cue("again")));
         self.merge("question N", "", |m| Some(Item::new(Sense::Turn(m[1].count()? as isize - 1))));
         self.merge("back O|original", "", |m| {
             Some(Item::new(Sense::Turn(m[1].number().map_or(0, |number| number.value as isize - 1))))
@@ -249,7 +313,8 @@ impl Clause<'_> {
                 "is" | "was" | "s" | "what" | "" | "me" | "are" | "and" | "up" | "find" | "get"
             )
         };
-        let selects = self.has("which|who|count|list|companies|other|high|low|top") || self.all("Q").count() > 0;
+        let selects = self.has("which|who|count|list|companies|other|high|low|top|take|add|rest|any|K")
+            || self.all("Q").count() > 0;
         self.merge("shares-with? again A as|with C|it|they|that", "companies", |m| peers(m.get(2), m.get(4), true));
         self.merge("shares-with A as|with C|it|they|that", "", |m| peers(m.get(1), m.get(3), true));
         self.merge("shares-with C|it A", "", |m| peers(m.get(2), m.get(1), true));
@@ -268,9 +333,17 @@ impl Clause<'_> {
                 && (m[0].is("it") || tokens.get(m[0].span.end).is_some_and(|t| t.text == "'"));
             peers(m.get(2), m.get(0), false).filter(|_| selects && is_possessive && !is_asked(&m[0]))
         });
-        self.merge("shares-with|again|that|whole A", "", |m| {
-            peers(m.get(1), None, m[0].is("shares-with")).filter(|_| selects || m[0].is("whole"))
+        self.merge("shares-with|again|that A", "", |m| {
+            peers(m.get(1), None, m[0].is("shares-with")).filter(|_| selects)
         });
+        self.rewrite("whole A", "", |m| {
+            Some(vec![m[0].clone(), Item { span: m[1].span.clone(), ..peers(m.get(1), None, false)? }])
+        });
+        let is_anchor = |class: &Item, other: &Item| matches!(&class.sense, Sense::Peers { of, .. } if !other.is("C") || of.as_deref() == Some(other.companies()));
+        let with =
+            |class: &Item, word: &Item| vec![class.clone(), Item::cue(if word.is("add") { "add" } else { "other" })];
+        self.rewrite("P add|drop C|it|own", "comma", |m| is_anchor(&m[0], &m[2]).then(|| with(&m[0], &m[1])));
+        self.rewrite("P C|it|own add|drop", "comma", |m| is_anchor(&m[0], &m[1]).then(|| with(&m[0], &m[2])));
         self.merge("A where|with C", "", |m| peers(m.get(0), m.get(2), false));
         self.merge("there", "", |m| {
             let level = ["city", "country"].into_iter().find(|level| tokens[m[0].span.end - 1].text == *level);

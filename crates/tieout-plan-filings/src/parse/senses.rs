@@ -54,6 +54,9 @@ pub fn sentences<'a>(mentions: &'a [Mention], tokens: &[Token]) -> Vec<&'a [Ment
         "remove",
         "exclude",
         "work",
+        "average",
+        "add",
+        "discard",
     ];
     let (mut sentences, mut start) = (Vec::new(), 0);
     for at in 0..mentions.len() {
@@ -66,16 +69,27 @@ pub fn sentences<'a>(mentions: &'a [Mention], tokens: &[Token]) -> Vec<&'a [Ment
                     && !AUXILIARIES.contains(&&*next.text)
                     && !matches!(&*next.text, "then" | "what" | "which" | "how" | "for" if next.capitalised)
             });
-        let is_then = symbol(at) == "then" && !matches!(symbol(at + 1), "." | "");
-        let has_subject = mentions[start..at].iter().any(|mention| mention.senses[0].0.is("Q|C|K|L|N|drop|high|low"));
-        let is_noun = word(at + 1) == "total" && !matches!(word(at + 2), "it" | "them" | "their" | "those")
+        let is_then = symbol(at) == "then"
+            && !matches!(symbol(at + 1), "." | "")
+            && !matches!(word(at.wrapping_sub(1)), "from" | "since" | "by");
+        let has_subject = mentions[start..at]
+            .iter()
+            .any(|mention| mention.senses[0].0.is("Q|C|K|L|N|T|drop|high|low|positive|negative"));
+        let is_noun = matches!(word(at + 1), "total" | "average")
+            && !matches!(word(at + 2), "it" | "them" | "their" | "those" | "the" | "what")
             || word(at + 1) == "drop" && word(at + 2) == "in";
         let is_order = matches!(symbol(at), "and" | "comma")
             && orders.contains(&word(at + 1))
             && has_subject
             && !is_noun
             && !mentions[start..at].iter().any(|m| m.senses[0].0.is("back|again|swap"));
-        let starts_with_order = orders.contains(&word(start)) || mentions[start].senses[0].0.is("take|keep|drop|sort");
+        let starts_with_order = (start..at).any(|at| {
+            orders.contains(&word(at))
+                && (at == start || symbol(at - 1) == "comma")
+                && word(at) != "total"
+                && word(at) != "average"
+        }) || orders.contains(&word(start)) && word(start) != "average"
+            || mentions[start].senses[0].0.is("take|keep|drop|sort");
         if symbol(at) == "." && !is_abbreviated || is_then || is_order && starts_with_order {
             sentences.push(&mentions[start..at]);
             start = at + 1;
@@ -136,6 +150,45 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         {
             "whether"
         }
+        "whose" if is_first => "who",
+        "two"
+            if is_single
+                && matches!(tokens[item.span.start.saturating_sub(1)].text.as_str(), "the" | "those" | "these")
+                && !matches!(
+                    after,
+                    "high" | "low" | "best" | "worst" | "fastest" | "top" | "with" | "years" | "quarters"
+                ) =>
+        {
+            "both"
+        }
+        "added" | "add"
+            if is_single
+                && (after == "high" || previous == "was" || tokens[0].text == "how" && tokens[1].text == "much") =>
+        {
+            "rose"
+        }
+        "back"
+            if is_single
+                && tokens[..item.span.start]
+                    .iter()
+                    .rev()
+                    .take(5)
+                    .any(|t| matches!(&*t.text, "put" | "bring" | "add" | "throw")) =>
+        {
+            "add"
+        }
+        "rank" | "ranking" if is_single && matches!(previous, "s" | "its" | "'") => "position",
+        "rank" if is_single && tokens[0].text == "where" => "_",
+        "relative"
+            if item.is("versus") && after == "Q" && matches!(before, "" | "and" | "that" | "it" | "what" | "again") =>
+        {
+            "over"
+        }
+        "comparison" if is_single => "_",
+        "exactly" if is_single && after != "N" => "_",
+        "larger" | "bigger" | "smaller" | "wider" | "narrower" if matches!(next, "group" | "set" | "list") => "_",
+        "over" if is_single && next == "-" => "above",
+        "shares" if is_single && matches!(before, "high" | "low" | "" | "they") && after.is_empty() => "amounts",
         "whether" | "if" if is_single && matches!(previous, "me" | "check" | "see" | "say" | "determine") => "whether",
         "drop" | "cut"
             if is_single
@@ -205,6 +258,9 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         {
             "minus"
         }
+        "-" if tokens[item.span.start].attached => "dash",
+        "code" if is_single && previous == "state" => "_",
+        "pass" | "passed" if is_single && after == "N" => "above",
         "-" if !tokens[item.span.start].attached && before == "Q" && after == "Q" => "minus",
         "current" | "last" | "final" | "recent" if is_single && matches!(after, "ratio" | "question") => "previous",
         "top" | "tops"

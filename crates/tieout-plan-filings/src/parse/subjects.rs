@@ -93,27 +93,49 @@ impl Parser<'_> {
         for item in clause.take_as("C|K|P", Role::Dropped) {
             self.leave_out(&item, reading, &before)?;
         }
+        clause.take_where(|item| {
+            item.is("rest") && reading.companies.iter().any(|filter| matches!(filter, Filter::Not(_)))
+        });
         self.change_address(clause, reading, wants);
         Some(())
     }
 
     /// "It", "the leader", "the rest", "the whole industry".
     fn referred(&mut self, clause: &mut Clause, reading: &mut Reading, wants: &Wants) -> Option<()> {
-        let removes = clause.has("drop") && clause.has("they|it|leader|both") && !clause.has("threshold|F|Q|T|R")
+        if clause.has("add") && clause.has("both") && clause.took("A") {
+            let mut classes = self.history.iter().rev().flat_map(|past| past.reading.unpacked().companies);
+            let Some(Filter::Is(attribute, values)) = reading.companies.first_mut() else { return None };
+            let more = classes.find_map(|filter| match filter {
+                Filter::Is(other, more) if other == *attribute && more != *values => Some(more),
+                _ => None,
+            })?;
+            values.extend(more);
+            reading.companies = contest(&reading.companies).to_vec();
+        }
+        let removes = clause.has("drop") && clause.has("they|it|leader|both|that") && !clause.has("threshold|F|Q|T|R")
             || clause.has("rest") && clause.has("drop");
-        if clause.took("leader") && self.is_several(&reading.companies) {
+        if clause.has("add")
+            && clause.has("it|they|own|both|that")
+            && !clause.has("C|K|P|T|N|A")
+            && !wants.names_measure
+        {
+            self.put_back(reading);
+        }
+        let is_runner_up = matches!(reading.companies.last(), Some(Filter::Top(rank, _)) if rank.first > 1);
+        if clause.took("leader") && (self.is_several(&reading.companies) || is_runner_up) {
             let top = Filter::Top(Rank::best(tieout_core::program::Order::Descending), reading.quantity()?);
-            reading.companies.push(top);
+            reading.companies = [contest(&reading.companies), &[top]].concat();
             reading.pool = None;
         } else if clause.has("it")
             && !wants.names_subject
-            && !wants.needs_several()
+            && (!wants.needs_several() || clause.has("A") && !wants.ranks && !wants.counts)
             && !wants.is_edit
             && self.is_several(&reading.companies)
             && (wants.names_measure || clause.has("A"))
         {
-            let is_company =
-                clause.all("it").any(|item| clause.tokens[item.span.start].text != "it") || wants.names_measure;
+            let is_company = clause.all("it").any(|item| clause.tokens[item.span.start].text != "it")
+                || wants.names_measure
+                || clause.has("A");
             if let Some(one) =
                 self.singular(reading).filter(|_| self.chooser.whether("it is a company", is_company, 1.5))
             {
@@ -125,6 +147,7 @@ impl Parser<'_> {
             matches!(last.last(), Some(Filter::Not(_))) || clause.items.iter().any(|item| item.role == Role::Dropped);
         if (removes || clause.has("rest") && !wants.names_subject) && !(is_taken && !removes) {
             let (final_filter, rest) = last.split_last()?;
+            reading.pool = reading.pool.filter(|_| !removes);
             let group = if rest.is_empty() {
                 self.plural(&Reading::default(), None).filter(|group| *group != last)?
             } else {
@@ -158,12 +181,31 @@ impl Parser<'_> {
                 reading.start_over(kept);
             }
         }
-        if clause.has("whole|original") && clause.has("group|they") || clause.has("back") && clause.has("all") {
+        if clause.has("whole|original") && clause.has("group|they|list") || clause.has("back") && clause.has("all") {
             let length =
                 reading.companies.iter().position(|filter| filter.quantity().is_some()).filter(|length| *length > 0);
             reading.companies.truncate(length.unwrap_or(reading.companies.len()));
         }
         Some(())
+    }
+
+    /// Undoes the last leaving out.
+    fn put_back(&self, reading: &mut Reading) {
+        let count = reading.companies.len();
+        let last =
+            reading.companies.iter().rposition(|filter| matches!(filter, Filter::Not(_))).map_or(0, |last| last + 1);
+        let kept = reading.companies[..last]
+            .iter()
+            .rposition(|filter| !matches!(filter, Filter::Not(_)))
+            .map_or(0, |kept| kept + 1);
+        reading.companies.drain(kept..last);
+        reading.inherited = reading.inherited.min(reading.companies.len());
+        if let (true, Some(Filter::Named(list))) = (count == reading.companies.len(), reading.companies.first_mut()) {
+            let mut earlier = self.history.iter().rev().map(|past| past.reading.named());
+            *list = earlier
+                .find(|wider| wider.len() > list.len() && list.iter().all(|company| wider.contains(company)))
+                .unwrap_or(list.clone());
+        }
     }
 
     /// Whether a question that names no companies is about all of them, rather than about the last group.
@@ -281,8 +323,22 @@ impl Parser<'_> {
             }
             return Some(());
         }
+        // "Keep the banks that…", once the companies are some kind of bank, names no new class.
+        let is_wider = |old: &Filter| matches!((old, &classes[0][..]), (Filter::Is(a, some), [Filter::Is(b, all)]) if a == b && some.len() < all.len() && some.iter().all(|value| all.contains(value)));
+        if classes.len() == 1
+            && reading.companies.iter().any(is_wider)
+            && self.chooser.whether("the class so far", !clause.has("again|all|whole|take"), 1.5)
+        {
+            return Some(());
+        }
+        let is_within = clause.has("which|count")
+            && !clause.has("companies|company|all|whole|other|who")
+            && self.is_several(&reading.companies)
+            && classes.len() == 1
+            && clause.tokens.iter().take(3).any(|token| matches!(&*token.text, "are" | "were" | "is"));
         let is_named = matches!(reading.companies.first(), Some(Filter::Named(named)) if !refers && (named.len() == 1 || !wants.labels && !wants.counts));
         let is_peers = matches!(classes[0][0], Filter::Among(..)) || reading.companies.contains(&classes[0][0]);
+        let is_named = is_named || matches!(classes[0][0], Filter::Among(..)) && !self.is_several(&reading.companies);
         let has_kind = reading.companies.iter().any(|filter| family(filter) == family(&classes[0][0]));
         let is_whole = clause.has("companies|company|all|take|whole")
             || is_peers
@@ -292,7 +348,11 @@ impl Parser<'_> {
             && (is_named
                 || is_fresh
                     && !reading.companies.is_empty()
-                    && self.chooser.whether("new group", is_whole || has_kind && !self.has_tests(reading), 1.5)
+                    && self.chooser.whether(
+                        "new group",
+                        !is_within && (is_whole || has_kind && !self.has_tests(reading)),
+                        1.5,
+                    )
                 || clause.has("whole") && is_peers)
         {
             let own = reading
@@ -361,6 +421,13 @@ impl Parser<'_> {
                 *reading = reading.unpacked();
             }
             let members = self.members(&reading.companies);
+            if let Some(Filter::Named(_)) = reading.companies.first()
+                && adds
+                && !wants.ranks
+                && reading.show != Show::Labels
+            {
+                reading.companies = contest(&reading.companies).to_vec();
+            }
             match reading.companies.first_mut() {
                 _ if was_left_out => {}
                 Some(Filter::Named(list)) => {
@@ -386,6 +453,13 @@ impl Parser<'_> {
             if self.chooser.whether("new anchor", is_about_group, 1.5) {
                 return reading.replace_companies(&old, &named).then_some(());
             }
+        }
+        if reading.is_derived()
+            && named.len() == 1
+            && reading.named().contains(&named[0])
+            && (wants.pools || wants.names_time)
+        {
+            *reading = reading.unpacked();
         }
         if wants.is_edit && reading.is_derived() {
             let sides: Vec<Vec<u32>> = reading

@@ -53,6 +53,19 @@ fn formula(left: &Item, operation: Operation, right: &Item, current: Period) -> 
             return None;
         };
         let here = here.resolve(current, false);
+        if operation == Operation::Subtract
+            && a == b
+            && first.change.or(second.change).is_none()
+            && here.quarters == there.resolve(here, false).quarters
+        {
+            let change =
+                Change { kind: ChangeKind::Amount, falling: here.months() < there.resolve(here, false).months() };
+            let times = [left.times.clone(), right.times.clone()].concat();
+            return Some(Item {
+                times,
+                ..left.with(Sense::Term(Term { change: Some(change), is_exact: true, ..first.clone() }))
+            });
+        }
         (a, b, times) = (a, b.at(there.resolve(here, false)), left.times.clone());
     }
     let rest =
@@ -89,6 +102,14 @@ impl Clause<'_> {
         self.merge("Q and Q Q", passed, |m| formula(&m[0], Operation::Add, &m[2], current).filter(|_| is_sum(&m[3])));
         self.merge("Q Q", "", |m| {
             joined(m).filter(|_| m[0].term().is_some_and(|term| term.aggregate.is_some() && term.measure.is_none()))
+        });
+        self.merge("return-on end? Q", "", |m| {
+            formula(
+                &m[0].with(Item::measure(Quantity::standard("net income")?).sense),
+                Operation::Share,
+                &m[2],
+                current,
+            )
         });
         let mut rule = |pattern: &str, left: usize, operation: Operation, right: usize| {
             self.merge(pattern, passed, |m| formula(&m[left], operation, &m[right], current));
@@ -157,6 +178,10 @@ impl Clause<'_> {
                 ..Term::default()
             })
         };
+        self.rewrite("less-one", "", |_| Some(vec![Item::cue("minus"), Item::constant(1.0)]));
+        if self.has("amount") && !has_change {
+            self.merge("what-share it|that?", "", |m| (m[0].span.len() == 3).then(|| Item::cue("how-much")));
+        }
         let is_compared = self.has(COMPARING);
         self.rewrite("yearly-change|quarterly-change", "", |m| {
             let before = crate::period::Point { shift: -3, quarters: Some(1), ..Default::default() };
@@ -204,7 +229,9 @@ impl Clause<'_> {
         let is_alone = self.all("Q").count() == 1;
         let is_amount = self.all("how-much").any(|item| self.tokens[item.span.end - 1].text == "much");
         for item in &mut self.items {
-            let Sense::Term(Term { change: Some(change), measure, .. }) = &mut item.sense else { continue };
+            let Sense::Term(Term { change: Some(change), measure, is_exact: false, .. }) = &mut item.sense else {
+                continue;
+            };
             if change.kind == ChangeKind::Compound {
                 continue;
             }
@@ -246,6 +273,9 @@ impl Clause<'_> {
         }
         self.rewrite("N or-more|or-less", "", |m| {
             Some(vec![Item::cue(if m[1].is("or-more") { "at-least" } else { "at-most" }), m[0].clone()])
+        });
+        self.rewrite("negative Q more|above", "of", |m| {
+            Some(vec![m[1].with(Sense::Term(Term { loss: true, ..m[1].term()?.clone() })), m[2].clone()])
         });
         self.rewrite("Q of N", "", |m| {
             (m[2].number()?.scale > 1.0 && m[0].term()?.loss)
@@ -327,6 +357,20 @@ impl Clause<'_> {
         self.merge("Q? negative|positive", SUBJECTS, |m| {
             Some(condition(m.get(0), sign(&m[1]), vec![Item::constant(0.0)], 1.0))
         });
+        // "Was Dell's higher?" compares with the last answer.
+        if self.has("whether")
+            && !self.has("than|than-before|or|either-label|F|N")
+            && self.all("more|less").count() == 1
+            && self.all("T").count() + self.items.iter().map(|item| item.times.len()).sum::<usize>() < 2
+        {
+            self.rewrite("more|less", "", |m| {
+                Some(vec![
+                    Item { symbol: if m[0].is("more") { "above" } else { "below" }, ..m[0].clone() },
+                    Item::cue("that"),
+                    Item::cue("comma"),
+                ])
+            });
+        }
         self.join_comparisons();
         self.merge("Q? more|less than-before", SUBJECTS, |m| {
             let before = Item::new(Sense::Time(Time::At(crate::period::Point { shift: -12, ..Default::default() })));
@@ -357,6 +401,17 @@ impl Clause<'_> {
                 self.items[at].symbol = if self.is_at(at, "above|at-least") { "more" } else { "less" };
                 continue;
             }
+            // In "more assets than Dell in 2009" the year is that of both sides.
+            let is_undated = left
+                .is_some_and(|left| self.items[left].times.is_empty() && measure(&self.items[left]).is_some())
+                && !self.items[..at].iter().any(|item| item.is("T"));
+            if is_undated
+                && end > at + 2
+                && self.is_at(end - 1, "T")
+                && (self.is_at(at + 1, "C|K|P") || self.is_at(at + 1, "it") && self.has("count|which|who"))
+            {
+                end -= 1;
+            }
             let right: Vec<Item> = self.items.drain(at + 1..end).collect();
             let made = condition(left.map(|left| &self.items[left]), comparison(&self.items[at]), right, 1.0);
             self.items[at] = Item { span: self.items[at].span.clone(), ..made };
@@ -367,7 +422,8 @@ impl Clause<'_> {
     /// "Whose revenue fell", "with a loss" and "an operating profit" are conditions where companies are picked.
     fn imply_conditions(&mut self) {
         let asks_size = self.has("how-much|lead|lag|difference") && !self.has("whether");
-        let picks = self.has("which|who|count|whether|keep|drop|not|any|with|what-share|take|companies");
+        let picks = self.has("which|who|count|whether|keep|drop|not|any|with|what-share|take|companies")
+            || self.has("list") && self.has("they");
         let is_ranked = self.has("high|low|top|bottom|best|worst|more|less|sort|O");
         let measures = self.all("Q").filter(|item| measure(item).is_some()).count();
         let (tokens, is_dropped) = (self.tokens, self.has("drop|not|keep|count|with|take"));
@@ -453,13 +509,18 @@ impl Clause<'_> {
             Some(rank(&m[1], 1, m[0].count().or((m[0].is("both") && m[0].span.end == m[1].span.start).then_some(2))?))
         });
         self.merge("O N", "", |m| Some(rank(&Item::cue(if is_ascending { "low" } else { "high" }), 1, m[1].count()?)));
+        if self.has("F") && self.has("years|quarters|when") {
+            self.merge("O", "", |m| (m[0].count()? == 1).then(|| Item::cue("earliest")));
+        }
         if !self.has("subtract|divide|minus|over|difference|plus|ratio|share-of") {
             self.merge("O|next", "", |m| {
                 m[0].count().or(Some(2)).map(|place| Item { symbol: "R", ..rank(&m[0], place, place) })
             });
         }
-        let count =
-            self.position("which|list").filter(|at| self.is_at(at + 1, "N")).and_then(|at| self.items[at + 1].count());
+        let count = self
+            .position("which|list")
+            .filter(|at| self.is_at(at + 1, "N") && !matches!(&*self.tokens[self.items[at + 1].span.start.saturating_sub(1)].text, "the" | "those" | "these" if self.items[*at].is("which") || !self.is_at(at + 2, "companies|K|with")))
+            .and_then(|at| self.items[at + 1].count());
         let has_rank = self.has(&ranking("RANK"));
         self.take_where(|item| has_rank && count.is_some() && item.count() == count);
         self.merge(&ranking("RANK|more|less"), "", |m| Some(rank(&m[0], 1, count.unwrap_or(1))));
@@ -481,6 +542,10 @@ impl Clause<'_> {
             }
         }
         self.attach_times("R");
+        if !self.has("C|K|Q") {
+            let sum = Sense::Term(Term { aggregate: Some(Aggregate::Sum), ..Term::default() });
+            self.rewrite("add R", "", |m| Some(vec![m[0].with(sum.clone()), m[1].clone()]));
+        }
     }
 }
 

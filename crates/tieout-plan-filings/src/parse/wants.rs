@@ -26,6 +26,8 @@ pub struct Wants {
     pub ranks: bool,
     pub pools: bool,
     pub filters: bool,
+    /// A change is asked for, outside any rank or condition.
+    pub changes: bool,
     pub names_measure: bool,
     pub names_subject: bool,
     pub names_time: bool,
@@ -60,7 +62,7 @@ impl Wants {
             .any(|term| term.aggregate.is_some() || term.total && term.measure.is_none());
         Wants {
             target,
-            labels: clause.has("which|who|when|list"),
+            labels: clause.has("which|who|when|list|earliest"),
             counts: clause.has("count"),
             amounts: clause.has("how-much|amounts"),
             whether: clause.has("whether"),
@@ -68,6 +70,7 @@ impl Wants {
             ranks: clause.has("R|sort|position"),
             pools,
             filters: clause.has("F"),
+            changes: clause.all("Q").filter_map(Item::term).any(|term| term.change.is_some()),
             names_measure: clause.all("Q|R").any(is_measured),
             names_subject: clause.all("C|K|P").any(|item| item.role == Role::Plain),
             names_time: clause.has("T") || clause.items.iter().any(|item| !item.times.is_empty()),
@@ -95,7 +98,10 @@ impl Wants {
             (true, if asks { 1.5 } else { 3.0 })
         } else if asks {
             (false, if clause.has("what|how-much") && stated == 1 && !self.labels { 1.2 } else { 2.5 })
-        } else if stated >= 2 && self.names_measure || self.names_measure && clause.has("they|each|group") {
+        } else if stated >= 2 && self.names_measure
+            || self.names_measure && clause.says_then()
+            || self.names_measure && clause.has("they|each|group")
+        {
             (false, 1.2)
         } else {
             (true, 2.0)
@@ -108,7 +114,8 @@ fn target(clause: &Clause) -> Target {
     for (at, item) in clause.items.iter().enumerate() {
         let is_passed = |item: &&Item| item.is("of|other|all|they|N|both|end|R");
         let noun = clause.items[at + 1..].iter().find(|next| !is_passed(next));
-        let is_asking = item.is("which|count|list|what") || item.is("R") && clause.is_at(at + 1, "years|quarters|A");
+        let is_asking =
+            item.is("which|count|list|what|earliest") || item.is("R") && clause.is_at(at + 1, "years|quarters|A");
         match noun {
             _ if item.is("when") && at == 0 => return Target::Periods(4),
             Some(noun) if is_asking && noun.is("years|quarters|span") => {

@@ -277,6 +277,15 @@ impl<'a> Grounder<'a> {
         if let Some((whole, before)) = self.year_to_date(period, scope).filter(|_| is_additive(self.store, concept)) {
             cell = self.or_else(cell, fact(self, whole).apply(Operator::Subtract, fact(self, before)), scope);
         }
+        // A first quarter that no filing here states is the half less the second.
+        if period.quarters == 1 && self.year_to_date(period, scope).is_none() && is_additive(self.store, concept) {
+            let second = period.shifted(3);
+            cell = self.or_else(
+                cell,
+                fact(self, Period { quarters: 2, ..second }).apply(Operator::Subtract, fact(self, second)),
+                scope,
+            );
+        }
         // Among unnamed companies a figure is what they filed, so that like is compared with like.
         let is_wanted = self.count(&cell, scope) < scope.companies.len() && scope.is_named
             || self.count(&cell, scope) * 10 < scope.companies.len();
