@@ -58,7 +58,9 @@ impl Candidate {
             Reading { inherited: 0, implied: false, ..reading.clone() }
                 == Reading { inherited: 0, implied: false, ..last.reading.clone() }
         });
-        let is_odd = reading.zip(outcome.as_ref()).is_some_and(|(reading, outcome)| is_odd(store, reading, outcome));
+        let is_odd = reading
+            .zip(outcome.as_ref())
+            .is_some_and(|(reading, outcome)| is_odd(store, question.tokens, reading, outcome));
         let flaws = [
             ("odd", is_odd && refused.is_none(), 3.0),
             ("no reading", grounded.is_none() && refused.is_none(), 4.0),
@@ -74,11 +76,18 @@ impl Candidate {
         let refusal = refused.or(gap);
         let outcome = outcome.filter(|_| refusal.is_none());
         result_features(&mut features, &parsed, outcome.as_ref());
-        let trust = 0.3_f64.powi(left_over as i32)
+        let skips_operation = choices.iter().any(|choice| {
+            choice.option == "_" && choice.cost > 0.0 && choice.at.is_some_and(|at| is_operation(question.tokens, at))
+        });
+        let trust = 0.3_f64.powi(left_over as i32 + i32::from(skips_operation))
             * 0.9_f64.powi(ignored as i32)
             * question.trust
             * if is_odd { 0.3 } else { 1.0 }
-            * if is_repeat { 0.6 } else { 1.0 };
+            * if is_repeat && !question.tokens.iter().any(|token| matches!(&*token.text, "show" | "list" | "all")) {
+                0.45
+            } else {
+                1.0
+            };
         let words: Vec<&str> =
             parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
         parsed.notes.extend(words.iter().map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
@@ -101,6 +110,18 @@ impl Candidate {
             }
             _ => self.refusal.is_some() && other.refusal.is_some(),
         }
+    }
+}
+
+/// Whether a word that can be filler is more likely to be asking for something.
+fn is_operation(tokens: &[Token], at: usize) -> bool {
+    let says = |word: &str| tokens.iter().any(|token| token.text == word);
+    match tokens[at].text.as_str() {
+        "share" => !says("and"),
+        "top" | "count" | "next" => true,
+        "total" => tokens.get(at + 1).is_none_or(|next| next.is_sign() || next.text == "over"),
+        "is" | "are" | "was" | "were" | "did" | "does" => at == 0 && !says("or"),
+        _ => false,
     }
 }
 

@@ -29,7 +29,8 @@ use candidate::Question;
 use link::{Linker, Mention};
 use parse::Past;
 use people::People;
-use reading::Reading;
+use period::{Period, Time};
+use reading::{Filter, Reading};
 use store::Store;
 
 /// No question about filings needs more tokens than this.
@@ -37,6 +38,8 @@ const MOST_TOKENS: usize = 400;
 /// The weight of the grammar's own costs beside the learned score.
 const PRIOR_WEIGHT: f32 = 1.0;
 const MOST_PLANS: usize = 3;
+/// The symbols by which a question says what it asks of a company.
+const ASKED: &str = "Q|loss|net-loss|where|a-state|a-sic|a-industry|a-city|a-country|peers";
 /// The confidence from which a later turn builds on this one without doubt.
 const SURE: f64 = 0.5;
 
@@ -73,11 +76,14 @@ impl FilingsPlanner {
         if tokens.len() > MOST_TOKENS {
             return Vec::new();
         }
-        let steps = |(turn, earlier): (usize, &Turn)| {
-            let steps = earlier.plan.as_ref().and_then(Plan::remembered::<Steps>).map(|steps| steps.readings.clone());
-            steps.into_iter().flatten().map(move |reading| Past { reading, turn })
-        };
-        let past: Vec<Past> = history.iter().enumerate().flat_map(steps).collect();
+        let mut past: Vec<Past> = Vec::new();
+        for (turn, earlier) in history.iter().enumerate() {
+            let readings = match earlier.plan.as_ref().and_then(Plan::remembered::<Steps>) {
+                Some(steps) => steps.readings.clone(),
+                None => Vec::from_iter(self.subject_of(&earlier.question, past.last())),
+            };
+            past.extend(readings.into_iter().map(|reading| Past { reading, turn }));
+        }
         let discussed: Vec<u32> = past.iter().flat_map(|past| past.reading.named()).collect();
         let mentions = self.linker.link(&self.store, question, &tokens, &discussed);
         let trust = self.inherited_trust(&mentions, history);
@@ -95,15 +101,55 @@ impl FilingsPlanner {
         ranked
     }
 
+    fn mentions(&self, question: &str) -> Vec<Mention> {
+        let tokens = tieout_lang::tokens(question);
+        self.linker.link(&self.store, question, &tokens[..tokens.len().min(MOST_TOKENS)], &[])
+    }
+
+    /// Whether a question was understood to be about something that filings do not hold.
+    fn is_beyond(&self, question: &str) -> bool {
+        self.mentions(question).iter().any(|mention| mention.senses[0].0.is("beyond|opinion|future|why|mutate"))
+    }
+
+    /// A question that got no reading still says who "it" is, and when "then" is.
+    fn subject_of(&self, question: &str, before: Option<&Past>) -> Option<Reading> {
+        let mentions = self.mentions(question);
+        let items = || mentions.iter().map(|mention| &mention.senses[0].0);
+        let named: Vec<u32> = items().flat_map(|item| item.companies().to_vec()).collect();
+        let period = items().find_map(|item| match item.time()? {
+            Time::At(point) => Some(point.resolve(Period::year(point.year?), false)),
+            _ => None,
+        });
+        let before = before.map(|past| past.reading.clone());
+        match before {
+            _ if named.is_empty() && period.is_none() => None,
+            Some(before) if named.is_empty() || before.named() == named => Some(Reading {
+                periods: period
+                    .filter(|_| before.periods.len() < 2)
+                    .map_or(before.periods.clone(), |period| vec![period]),
+                ..before
+            }),
+            _ => Some(Reading {
+                companies: Vec::from_iter((!named.is_empty()).then_some(Filter::Named(named))),
+                periods: Vec::from_iter(period.or(before.and_then(|before| before.period()))),
+                ..Reading::default()
+            }),
+        }
+    }
+
     /// A follow-up to a question that was not understood would build on the wrong reading.
     fn inherited_trust(&self, mentions: &[Mention], history: &[Turn]) -> f64 {
         let says = |symbols: &str| mentions.iter().any(|mention| mention.senses[0].0.is(symbols));
         let names_companies = says("C|K|L|companies|everywhere") || self.store.company_count() == 1;
         let is_doubtful = match history.last().map(|turn| turn.plan.as_ref().and_then(Plan::remembered::<Steps>)) {
             _ if says("back") => false,
-            Some(Some(steps)) => !(steps.is_sure || says("Q") && names_companies && !says("they|that|again")),
+            Some(Some(steps)) => !(steps.is_sure || says(ASKED) && names_companies && !says("they|that|again")),
             // What the filings lack leaves the subject as it was, but not what was asked of it.
-            Some(None) => !says("Q|a-state|a-sic|a-industry|a-city|count|which|who|back"),
+            Some(None) => {
+                !says(ASKED)
+                    && !(says("count|which|who")
+                        && (names_companies || history.last().is_some_and(|last| self.is_beyond(&last.question))))
+            }
             None => false,
         };
         if is_doubtful { 0.4 } else { 1.0 }
@@ -149,8 +195,10 @@ impl FilingsPlanner {
             .and_then(|(best, confidence)| Some(Refusal { confidence: confidence.min(0.99), ..best.refusal.clone()? }));
         let plans =
             ends.iter().enumerate().filter(|(place, (candidate, _))| *place == 0 || candidate.refusal.is_none());
-        let plans = plans.filter_map(|(_, (candidate, confidence))| {
-            self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) })
+        let is_refused = refusal.is_some();
+        let plans = plans.filter_map(|(place, (candidate, confidence))| {
+            let plan = self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) })?;
+            Some(Plan { memory: plan.memory.filter(|_| place == 0 || !is_refused), ..plan })
         });
         Proposal { plans: plans.take(MOST_PLANS).collect(), refusal }
     }

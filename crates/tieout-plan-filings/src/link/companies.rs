@@ -116,6 +116,10 @@ impl Names {
     /// The longest name that starts at this token.
     pub fn at(&self, tokens: &[Token], start: usize, discussed: &[u32]) -> Option<NameMatch> {
         let is_joiner = |token: &Token| matches!(&*token.text, "-" | "." | "'" | "&" | "," | "and" | "!");
+        // The "Pacific" of "Asia-Pacific" is no company.
+        if start > 0 && tokens[start].attached && tokens[start - 1].text == "-" {
+            return None;
+        }
         let (mut key, mut best) = (String::new(), None);
         for (end, token) in (start + 1..).zip(tokens[start..].iter().take(14)) {
             if token.is_sign() && !is_joiner(token) || end == start + 1 && is_joiner(token) {

@@ -134,6 +134,17 @@ impl Item {
         }))
     }
 
+    pub fn percent(value: f64) -> Item {
+        Item::new(Sense::Number(NumberMention {
+            span: 0..0,
+            value,
+            scale: 1.0,
+            percent: true,
+            currency: false,
+            ordinal: false,
+        }))
+    }
+
     /// The same piece of the question with another sense.
     pub fn with(&self, sense: Sense) -> Item {
         Item { symbol: sense.symbol(), sense, ..self.clone() }

@@ -101,6 +101,13 @@ impl Linker {
             mentions.retain(|mention| !tag.span.contains(&mention.span.start));
             mentions.insert(mentions.partition_point(|mention| mention.span.start < tag.span.start), tag);
         }
+        // "Time Warner Cable" is not Time Warner and the cable industry.
+        for at in 1..mentions.len() {
+            let (span, word) = (mentions[at].span.clone(), &tokens[mentions[at].span.start]);
+            if mentions[at - 1].symbol() == "C" && mentions[at].symbol() == "K" && word.capitalised && !word.upper {
+                mentions[at] = Mention::new(span, 0, [Item::cue("beyond")]);
+            }
+        }
         let measured: Vec<Range<usize>> =
             mentions.iter().filter(|mention| mention.symbol() == "Q").map(|mention| mention.span.clone()).collect();
         for mention in mentions.iter_mut().filter(|mention| mention.symbol() == "?") {
@@ -289,6 +296,8 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>
                 | "about"
                 | "many"
                 | "much"
+                | "best"
+                | "worst"
         )
         || tokens.get(at + 1).is_some_and(|next| next.text == "'");
     let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly") || !measures.is_empty() && !narrows;
@@ -309,7 +318,9 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>
     let Some(vector) = Vector::of(&token.text).filter(|_| !is_name) else { return };
     let nearest =
         KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));
-    if let Some((likeness, symbol)) = nearest.filter(|(likeness, _)| *likeness > 0.6) {
+    if let Some((likeness, symbol)) =
+        nearest.filter(|(likeness, symbol)| *likeness > 0.6 && (is_verb || *symbol != "_"))
+    {
         mention.senses.push(sense(symbol, (0.9 - likeness) * 8.0));
     }
 }

@@ -99,7 +99,7 @@ impl Parser<'_> {
                     if values.len() > 1
                         && wants.names_subject
                         && (wants.ranks
-                            && wants.labels
+                            && (wants.labels || clause.has("any"))
                             && (wants.pools || clause.all("R").any(is_pooled) || clause.has("companies"))
                             || clause.has("each") && (wants.pools || wants.counts)) =>
                 {
@@ -107,6 +107,7 @@ impl Parser<'_> {
                 }
                 _ => Axis::Companies,
             },
+            (_, Axis::Periods) if wants.ranks && wants.labels && !is_one && reading.pool.is_none() => Axis::Companies,
             (_, Axis::Periods)
                 if wants.changes
                     && !wants.ranks
@@ -131,6 +132,7 @@ impl Parser<'_> {
                 Axis::Companies
                     if reading.periods.len() > 1
                         && reading.change.is_none()
+                        && clause.all("R").filter_map(super::wants::term_of).all(|term| term.change.is_none())
                         && !wants.pools
                         && reading.over.is_none()
                         && !wants.filters
@@ -159,7 +161,7 @@ impl Parser<'_> {
         let is_pooled = reading.pool.is_some() || clause.all("F").any(is_pooled) && test.left.over.is_none();
         let is_of_rows = reading.axis == Axis::Periods
             && !wants.whether
-            && !is_stated
+            && (!is_stated || clause.all("F").filter_map(super::wants::term_of).all(|term| term.measure.is_none()))
             && (wants.target != Target::Unsaid || !self.is_several(&reading.companies))
             && wants.target != Target::Companies
             || matches!(reading.axis, Axis::Groups(_))
@@ -305,8 +307,30 @@ impl Parser<'_> {
         } else {
             own
         };
+        // "Make it the top twenty" resizes an earlier cut, whatever was ranked within it since.
+        let cut = reading.companies.iter().position(|filter| matches!(filter, Filter::Top(old, _) if old.first == 1 && old.last > 1 && old.order == rank.order && (old.last < rank.last || clause.has("again"))));
+        if let Some(Filter::Top(old, _)) = cut
+            .filter(|_| wants.is_edit && by.is_none() && rank.last > 1 && rank.first == 1 && item.role == Role::Plain)
+            .and_then(|at| reading.companies.get_mut(at))
+        {
+            *old = rank;
+            return Some(());
+        }
         let top = Filter::Top(rank, own.quantity()?);
+        if item.role == Role::Dropped && clause.has("years|quarters") && !self.is_several(&reading.companies) {
+            let dropped = self.winning_periods(&Reading {
+                axis: Axis::Periods,
+                keep: Some(Keep::Top(rank)),
+                over: None,
+                ..reading.clone()
+            });
+            reading.periods.retain(|period| !dropped.contains(period));
+            return Some(());
+        }
         if item.role == Role::Dropped {
+            // "The two largest" takes the place of "the largest".
+            reading.companies.retain(|old| !matches!(old, Filter::Not(old) if matches!(&old[..], [Filter::Top(old, _)] if old.order == rank.order && old.last < rank.last)));
+            reading.inherited = reading.inherited.min(reading.companies.len());
             reading.companies = [contest(&reading.companies), &[Filter::Not(vec![top])]].concat();
             return Some(());
         }
@@ -376,7 +400,12 @@ impl Parser<'_> {
                         || wants.amounts && !clause.has("how-much");
                     let is_chained = clause.has("take|sort")
                         || self.history.last().is_some_and(|past| past.turn == self.turn)
-                            && !clause.has("what|they|group");
+                            && !clause.has("what|they|group")
+                            && (!has_span
+                                || term
+                                    .measure
+                                    .as_ref()
+                                    .is_some_and(|measure| self.store.describe_quantity(measure).starts_with("total")));
                     let is_swapped = wants.is_edit && reading.pool.is_none() && clause.has("adjust|again|swap");
                     self.chooser.whether("total is a sum", !is_listed && !is_chained && !is_swapped, 1.2)
                 }
@@ -410,6 +439,10 @@ impl Parser<'_> {
             Axis::Groups(_) => reading.pool = Some(aggregate),
             Axis::Periods if is_by_period => reading.pool = is_several.then_some(aggregate),
             _ if wants.ranks && reading.over.is_some() && !is_several => {}
+            _ if reading.over == Some(aggregate)
+                && reading.pool.is_none()
+                && term.measure.is_some()
+                && clause.has("span") => {}
             _ if has_span && (reading.over.is_none() || !is_several || clause.has("each"))
                 || reading.axis == Axis::Periods =>
             {
@@ -519,6 +552,9 @@ impl Parser<'_> {
         }
         let is_pooled = reading.pool.is_some() && reading.axis == Axis::Companies;
         let is_ranked = clause.all("R").any(|item| item.role == Role::Plain);
+        if wants.counts && !is_ranked {
+            reading.companies = contest(&reading.companies).to_vec();
+        }
         let is_chosen = wants.filters || is_ranked || reading.companies != before.companies || wants.names_subject;
         let asks_which = clause.has("which|who") && reading.axis == Axis::Companies;
         if is_stated
@@ -534,7 +570,10 @@ impl Parser<'_> {
         let counts_groups = matches!(reading.axis, Axis::Groups(_))
             && clause.has("companies|each|by|they")
             && reading.keep.is_none()
-            && clause.position("count").is_some_and(|at| clause.is_at(at + 1, "companies|each|by|they|of"));
+            && clause.position("count").is_some_and(|at| {
+                clause.is_at(at + 1, "companies|each|by|they|of")
+                    && clause.items[at + 1].span.start <= clause.items[at].span.end + 1
+            });
         let wants_value =
             wants.amounts || clause.has("what") && !clause.has("companies|company") && wants.target == Target::Unsaid;
         reading.show = match () {
@@ -568,6 +607,12 @@ impl Parser<'_> {
                 Show::Both
             }
             () if wants.labels => Show::Labels,
+            () if clause.has("amounts")
+                && wants.changes
+                && contest(&reading.companies).len() < reading.companies.len() =>
+            {
+                Show::Both
+            }
             () if is_ranked && clause.has("amounts") && reading.axis == Axis::Companies => Show::Both,
             () if is_stated
                 && !reading.implied
@@ -604,6 +649,7 @@ impl Parser<'_> {
             {
                 Show::Labels
             }
+            () if matches!(reading.show, Show::Attribute(_)) && clause.has("companies") => Show::Labels,
             () if wants.is_edit && !(reading.show == Show::Values && reading.measure.is_none()) => reading.show.clone(),
             () if is_chosen
                 && (wants.filters

@@ -86,13 +86,23 @@ impl Parser<'_> {
                 Reading { version: Version::First, ..latest },
             );
         }
+        // "For each" is about the group, even where the last question left one of it.
+        let group = self.plural(base, None).filter(|_| clause.has("each") && self.members(&base.companies).len() == 1);
+        let base =
+            &group.map_or(base.clone(), |companies| Reading { inherited: companies.len(), companies, ..base.clone() });
         let in_percent = clause.has("lead|lag|difference|versus") && clause.took("percent|what-share");
         let (op, mut left, mut right) = self.split(clause)?;
         let is_share_of_count = op == Op::Plain(Operation::Share)
             && !left.items.iter().chain(&right.items).any(|item| item.is("Q|that"))
             && left.has("F|K")
             && (right.has("companies|they|K|P|group|everywhere") || right.items.is_empty());
-        let reading = if is_share_of_count {
+        let reading = if is_share_of_count && right.has("F") {
+            right.items.insert(0, Item::cue("count"));
+            left.items.splice(0..0, [Item::cue("count"), Item::cue("they")]);
+            let whole = self.simple(&mut right, base, Some(false))?;
+            let part = self.simple(&mut left, &whole, Some(false))?;
+            self.merged(op, part, whole)
+        } else if is_share_of_count {
             left.items.splice(0..0, std::mem::take(&mut right.items).into_iter().chain([Item::cue("count")]));
             let part = self.simple(&mut left, base, Some(false))?;
             self.merged(op, part.clone(), part.before_last_condition())
@@ -206,7 +216,7 @@ impl Parser<'_> {
             && matches!(op, Op::Plain(Operation::Divide | Operation::Share))
             && right.items.iter().any(is_measured);
         let mut first = if is_stated(left) { self.operand(left, base)? } else { self.previous(base, right)? };
-        if is_rebased && (right.has("again|each") || left.has("each")) && !first.is_derived() {
+        if is_rebased && right.has("again") && !first.is_derived() {
             first.companies = self
                 .plural(&first, None)
                 .filter(|_| !self.is_several(&first.companies) || self.members(&first.companies).len() == 1)
@@ -232,7 +242,13 @@ impl Parser<'_> {
         };
         let is_of_group = (right.has("they|group") || right.items.iter().any(is_total))
             && !right.has("C|K|P|R|everywhere|N")
-            && (is_share || right.items.iter().any(is_total));
+            && (is_share || right.items.iter().any(is_total))
+            && !(first.pool.is_some()
+                && right
+                    .items
+                    .iter()
+                    .filter_map(term_of)
+                    .any(|term| term.measure.is_some() && term.measure != first.measure));
         let mut context = if is_of_group && self.store.company_count() > 1 {
             self.whole(&first, base).unwrap_or(first.clone())
         } else {
@@ -365,7 +381,8 @@ impl Parser<'_> {
         let mut values: Vec<&Reading> =
             self.history.iter().map(|past| &past.reading).filter(|reading| self.is_value(reading)).collect();
         values.dedup();
-        values[values.len().saturating_sub(2)..].get(place).map(|reading| (*reading).clone())
+        let own = self.history.iter().filter(|past| past.turn == self.turn && self.is_value(&past.reading)).count();
+        values[values.len().saturating_sub(own.max(2))..].get(place).map(|reading| (*reading).clone())
     }
 
     /// Two things to compare, where the sentence names both at once, or one, or none.
@@ -457,6 +474,7 @@ impl Parser<'_> {
     fn merged(&mut self, op: Op, left: Reading, right: Reading) -> Option<Reading> {
         let is_same_rows = left.companies == right.companies
             && left.axis == right.axis
+            && left.keep == right.keep
             && left.version == right.version
             && left.show != Show::Count
             && right.show != Show::Count
@@ -505,7 +523,9 @@ impl Parser<'_> {
             && (left.over.is_none() || matches!(operation, Operation::Add | Operation::Subtract));
         // The right side as a number for each of the left side's rows.
         let follows = |reading: &Reading| Reading {
-            periods: if reading.periods == left.periods && (left.periods.len() == 1 || reading.axis == Axis::Periods) {
+            periods: if reading.periods == left.periods
+                && (left.periods.len() == 1 || reading.axis == Axis::Periods && reading.keep.is_none())
+            {
                 Vec::new()
             } else {
                 reading.periods.clone()
@@ -605,8 +625,9 @@ fn share_sides<'c>(clause: &Clause<'c>, cue: usize) -> (Clause<'c>, Clause<'c>) 
     let start = after.iter().find(|item| !item.is("of")).map_or(usize::MAX, |item| item.span.end);
     let verb =
         (start.min(clause.tokens.len())..clause.tokens.len()).find(|at| verbs.contains(&&*clause.tokens[*at].text));
-    let is_part =
-        |item: &Item| verb.is_some_and(|verb| item.span.end > verb) || item.is("F") || item.role != Role::Plain;
+    let is_part = |item: &Item| {
+        verb.is_some_and(|verb| item.span.end > verb) || item.is("F") && verb.is_none() || item.role != Role::Plain
+    };
     let (mut part, mut whole): (Vec<Item>, Vec<Item>) = after.iter().cloned().partition(is_part);
     // A period that follows the verb is the part: "what share of 2009 revenue came in the first half".
     if let Some(measure) = whole.iter_mut().find(|item| item.times.len() > 1) {

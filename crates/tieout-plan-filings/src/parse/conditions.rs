@@ -87,7 +87,7 @@ impl Parser<'_> {
             change: term.change,
             ..Reading::default()
         };
-        if term.measure.is_none() {
+        if term.measure.is_none() && !term.loss {
             own.change = term.change.or(reading.change);
             own.over = reading.over.filter(|_| term.change.is_none());
         }
@@ -105,7 +105,7 @@ impl Parser<'_> {
         let mut left = self.termed(&condition.left, &item.times, reading, wants)?;
         let mut comparison = condition.comparison;
         let is_amount = condition.right.iter().filter_map(Item::number).any(|number| number.scale > 1.0)
-            && reading.implied
+            && (reading.implied || reading.companies.is_empty())
             && condition.left.measure.is_none();
         // A change that only chose the companies is not what a new amount is put to.
         if condition.left.change.is_none()
@@ -175,12 +175,30 @@ impl Parser<'_> {
         reading: &Reading,
     ) -> Option<Quantity> {
         let mut side = clause.part(condition.right.clone());
+        // "Above their total liabilities" means each one's own.
+        if side.all("Q").filter_map(Item::term).any(|term| term.measure.is_some() && term.aggregate.is_none())
+            && !side.has("C|K|P")
+        {
+            side.items.retain(|item| !item.is("they") || clause.tokens[item.span.start].text != "their");
+            if !side.has("they|group|everywhere") {
+                for item in &mut side.items {
+                    if let crate::link::Sense::Term(term) = &mut item.sense {
+                        term.total = false;
+                    }
+                }
+            }
+        }
         let is_another = side.has("C|K|P|R|they|group|leader|everywhere|rest")
             || side.has("it") && !side.has("Q|T") && self.is_several(&reading.companies)
             || side.all("Q").any(|item| {
                 item.term().is_some_and(|term| term.aggregate.is_some() || term.total && term.measure.is_none())
             });
-        let other = if side.has("that|B") && !side.has("C|K|T|Q") {
+        let is_pooled =
+            self.history.last().is_some_and(|last| last.reading.pool.is_some() && self.is_value(&last.reading));
+        let other = if (side.has("that|B") || side.has("it") && is_pooled)
+            && !side.has("C|K|T")
+            && side.all("Q").filter_map(Item::term).all(|term| term.measure.is_none())
+        {
             if side.has("B") { self.operand(&mut side, &Reading::default())?.value() } else { self.last_value()? }
         } else {
             let base = Reading {
@@ -235,19 +253,8 @@ impl Parser<'_> {
     /// Adds a condition, or puts it in the place of one that it revises.
     pub fn put_filter(&mut self, filter: Filter, reading: &mut Reading, clause: &Clause, wants: &Wants) {
         let narrows = clause.has("they|group|each|rest|add|keep") && !clause.has("again");
-        // A new band that leaves nobody in the old one takes its place.
-        if let Filter::Test(_, left, Quantity::Number(_)) = &filter
-            && self.members(&[&reading.companies[..], std::slice::from_ref(&filter)].concat()).is_empty()
-            && !wants.whether
-            && !wants.counts
-            && let Some(at) = reading
-                .companies
-                .iter()
-                .position(|old| matches!(old, Filter::Test(_, old, Quantity::Number(_)) if old == left))
-            && self.chooser.whether("a new band", true, 1.0)
-        {
-            reading.companies.remove(at);
-            reading.inherited = reading.inherited.min(reading.companies.len());
+        if !wants.whether && !(wants.counts && narrows) {
+            self.make_room(&filter, reading, wants);
         }
         let revised = match &filter {
             Filter::Test(comparison, left, right) => {
@@ -274,7 +281,9 @@ impl Parser<'_> {
                 let flipped = tests().find(|(at, _, old_left)| {
                     is_old(*at) && *old_left == left && !narrows && clause.all("F").count() < 2
                 });
-                let last = tests().next().filter(|(at, ..)| is_old(*at) && clause.has("again") && !narrows);
+                let last = tests()
+                    .next()
+                    .filter(|(at, ..)| is_old(*at) && clause.has("again") && !narrows && clause.all("F").count() < 2);
                 match (same, flipped.or(last)) {
                     (Some((at, ..)), _) => {
                         Some(at).filter(|_| narrows || self.chooser.whether("revise the condition", true, 2.0))
@@ -298,10 +307,32 @@ impl Parser<'_> {
         }
     }
 
+    /// A condition that nobody could meet beside the earlier ones on its measure takes their place.
+    fn make_room(&mut self, filter: &Filter, reading: &mut Reading, wants: &Wants) {
+        let Filter::Test(_, left, Quantity::Number(_)) = filter else { return };
+        let is_rival = |old: &Filter| matches!(old, Filter::Test(_, old, Quantity::Number(_)) if old.timeless() == left.timeless());
+        let earlier = if wants.is_edit { reading.companies.len() } else { reading.inherited };
+        let is_empty = || self.members(&[&reading.companies[..], std::slice::from_ref(filter)].concat()).is_empty();
+        if reading.companies.iter().take(earlier).any(is_rival)
+            && is_empty()
+            && self.chooser.whether("a new band", true, 1.0)
+        {
+            reading.companies.retain(|old| !is_rival(old));
+            reading.inherited = reading.inherited.min(reading.companies.len());
+        }
+    }
+
     /// "Make it $5 billion", "drop the revenue condition".
     pub fn thresholds(&mut self, clause: &mut Clause, reading: &mut Reading) -> Option<()> {
+        // "Forget the 20% filter."
+        if let Some(number) = clause.take_as("N", Role::Dropped).first().and_then(Item::number) {
+            let value = if number.percent { number.value / 100.0 } else { number.value };
+            let is_meant = |filter: &Filter| matches!(filter, Filter::Test(_, _, Quantity::Number(old)) if old.abs() == value.abs());
+            reading.edit_filters(|filters| filters.retain(|filter| !is_meant(filter))).then_some(())?;
+            reading.inherited = reading.inherited.min(reading.companies.len());
+        }
         let is_dropped =
-            clause.has("drop") || clause.items.iter().any(|item| item.is("Q") && item.role == Role::Dropped);
+            clause.has("drop") || clause.items.iter().any(|item| item.is("Q|A") && item.role == Role::Dropped);
         let removes = is_dropped
             && !clause.has("N")
             && (clause.has("threshold") || clause.has("Q") && reading.companies.iter().any(|f| f.quantity().is_some()));

@@ -113,6 +113,16 @@ impl Parser<'_> {
         if self.is_several(contest(&own)) && fits(self.members(contest(&own)).len()) {
             return Some(contest(&own).to_vec());
         }
+        if let (Show::Whether(_, other), Some(one)) = (&base.show, named(&own)) {
+            let both: Vec<u32> = one
+                .iter()
+                .copied()
+                .chain(other.readings().into_iter().flat_map(Reading::named).filter(|company| !one.contains(company)))
+                .collect();
+            if fits(both.len()) {
+                return Some(vec![Filter::Named(both)]);
+            }
+        }
         let parts = base.measure.iter().flat_map(Quantity::readings).filter(|_| size.is_some());
         if let Some(part) = parts.into_iter().find(|part| fits(self.members(&part.companies).len())) {
             return Some(part.companies.clone());
@@ -164,7 +174,8 @@ impl Parser<'_> {
                 ..unpacked
             })
         };
-        let Some(before) = before else { return by_company() };
+        let is_contest = matches!(&base.show, Show::Whether(_, other) if other.readings().iter().any(|other| !other.named().is_empty()));
+        let Some(before) = before.filter(|_| !is_contest) else { return by_company() };
         let is_alike = |other: &Reading| {
             other.measure == base.measure
                 && other.change == base.change
@@ -283,13 +294,13 @@ impl Parser<'_> {
             && (wants.names_measure || wants.names_subject && wants.pools)
             && !wants.ranks
             && !wants.labels
-            || wants.is_edit && wants.pools && !wants.ranks;
+            || wants.is_edit && !wants.ranks && (wants.pools || wants.amounts && clause.has("all|each|they|add"));
         let was_shown = self
             .history
             .iter()
             .any(|past| past.reading.companies == contest(&reading.companies) && past.reading.show != Show::Labels);
         if is_of_group
-            && was_shown
+            && (was_shown || wants.amounts)
             && contest(&reading.companies).len() < reading.companies.len()
             && self.chooser.whether("the whole contest", true, 1.0)
         {
@@ -306,11 +317,12 @@ impl Parser<'_> {
             reading.inherited = reading.inherited.min(reading.companies.len());
         }
         // "Name them" lists what was counted, and "its state" is that of one company, however few that leaves.
-        let is_listing = matches!(base.show, Show::Any | Show::Count)
-            && wants.labels
-            && !wants.ranks
-            && !wants.filters
-            && !wants.names_measure;
+        let is_won =
+            contest(&base.companies).len() < base.companies.len() && !clause.has("they|group|companies|all|rest|other");
+        let is_listing = (matches!(base.show, Show::Any | Show::Count) || is_won)
+            && wants.labels && !wants.ranks && !wants.filters && !wants.names_measure
+// "They" is also said of one company.
+|| base.show == Show::Labels && contest(&base.companies).len() < base.companies.len() && !wants.needs_several() && size.is_none() && !clause.has("each|group|all|amounts") && wants.names_time;
         if is_listing || clause.has("it") && clause.has("A") && !wants.ranks && !wants.counts {
             return reading;
         }
@@ -340,7 +352,10 @@ impl Parser<'_> {
         let is_size = |item: &Item| {
             item.count().is_some_and(|count| count > 1)
                 && item.span.start > 0
-                && matches!(&*tokens[item.span.start - 1].text, "the" | "those" | "these" | "all")
+                && matches!(
+                    &*tokens[item.span.start - 1].text,
+                    "the" | "those" | "these" | "all" | "same" | "remaining" | "other"
+                )
                 && tokens[item.span.start].is_word()
         };
         let is_comparative = clause.all("R").any(|item| {
@@ -364,6 +379,13 @@ impl Parser<'_> {
             || wants.target != Target::Unsaid
             || clause.has("A");
         let mut reading = if is_new { base.unpacked() } else { base.clone() };
+        if matches!(base.show, Show::Whether(..)) && base.implied && wants.pools {
+            (reading.change, reading.over) = (None, None);
+        }
+        // Nothing more can be asked of nobody, so the question is about the companies before that.
+        while is_new && reading.companies.len() > 1 && self.members(&reading.companies).is_empty() {
+            reading.companies.pop();
+        }
         let is_picked = matches!(reading.keep, Some(Keep::Top(_)))
             || reading.keep.is_some() && wants.names_measure && reading.axis == Axis::Periods;
         match (reading.axis.clone(), wants.target) {
@@ -393,7 +415,7 @@ impl Parser<'_> {
             if !keeps_span {
                 reading.periods = reading.period().into_iter().collect();
             }
-            (reading.change, reading.over) = (None, None);
+            (reading.change, reading.over) = (None, reading.over.filter(|_| clause.has("span") && !wants.changes));
         }
         Reading {
             inherited: reading.companies.len(),

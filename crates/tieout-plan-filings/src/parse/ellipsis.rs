@@ -1,16 +1,29 @@
 //! Short ways to speak of earlier turns, spelled out as the items that the rules know.
 
+use tieout_core::program::Aggregate;
+
 use super::Parser;
 use super::clause::{Clause, word_before};
 use super::context::contest;
-use crate::link::{Item, Sense};
-use crate::reading::{Filter, Operation, Quantity, Reading, Show};
+use crate::link::{Condition, Item, Sense, Term};
+use crate::reading::{Attribute, Axis, Filter, Operation, Quantity, Reading, Show};
 use crate::task::is_quotient;
 
 impl Parser<'_> {
     /// "The margin" is whichever one the conversation last had.
     pub fn recall_measures(&self, clause: &mut Clause) {
-        let recent = self.history.iter().rev().filter_map(|past| past.reading.unpacked().measure).find(is_quotient);
+        let margin = |past: &super::Past| match &past.reading.axis {
+            Axis::Options(options) => match &options[..] {
+                [(_, top), (_, sales)] | [(_, sales), (_, top)]
+                    if Some(sales) == Quantity::standard("revenue").as_ref() =>
+                {
+                    Some(top.clone().apply(Operation::Share, sales.clone()))
+                }
+                _ => None,
+            },
+            _ => past.reading.unpacked().measure.filter(is_quotient),
+        };
+        let recent = self.history.iter().rev().find_map(margin);
         for item in clause.items.iter_mut().filter(|item| item.span.len() == 1 && recent.is_some()) {
             if let Sense::Term(term) = &mut item.sense
                 && clause.tokens[item.span.start].text.starts_with("margin")
@@ -43,18 +56,82 @@ impl Parser<'_> {
         found.inspect(|_| _ = clause.take("back"))
     }
 
+    /// "How did the total change?" goes back past any arithmetic to the total.
+    pub fn pooled_before(&self, clause: &Clause) -> Option<Reading> {
+        let term = clause
+            .all("Q")
+            .filter_map(Item::term)
+            .find(|term| term.measure.is_none() && term.change.is_some() && (term.total || term.aggregate.is_some()))?;
+        self.history.last().filter(|last| last.reading.is_derived())?;
+        let pool = term.aggregate.or(Some(Aggregate::Sum));
+        Some(self.history.iter().rfind(|past| past.reading.pool == pool)?.reading.clone())
+    }
+
     /// Rewrites what only makes sense after `base`.
     pub fn spell_out(&mut self, clause: &mut Clause, base: &Reading) {
-        let is_only = |clause: &Clause, symbols: &str| {
-            !clause.items.is_empty()
-                && clause.items.iter().all(|item| item.is(symbols) || item.is("and|comma|dash|it|that"))
-        };
-        let is_won = contest(&base.companies).len() < base.companies.len();
-        let asks_margin = clause.all("how-much").any(|item| clause.tokens[item.span.start].text == "by");
+        recall_criteria(clause, base);
+        // "How many didn't?"
+        if clause.has("count|which|who") && is_only(clause, "count|which|who|not|they|of|companies") {
+            clause.merge("not", "", |_| Some(Item::cue("rest")));
+        }
+        // "Compare the margins of A, B and C" asks for them side by side.
+        if clause.is_at(0, "versus")
+            && clause.has("Q")
+            && clause.all("C|K|P|they").count() <= 1
+            && !clause.has("with|to|that|it|T")
+            && clause.all("versus").count() == 1
+        {
+            clause.items[0] = Item { symbol: "amounts", ..clause.items[0].clone() };
+        }
+        // After a list of states, "which has the most?" asks for a state.
+        if let (Axis::Groups(attribute), Some(at)) = (&base.axis, clause.position("which"))
+            && clause.is_at(at + 1, "R")
+            && !clause.has("A")
+            && (base.keep.is_none() || clause.is_at(at + 2, "companies"))
+        {
+            clause.items.insert(
+                at + 1,
+                Item { span: clause.items[at].span.clone(), ..Item::new(Sense::Attribute(*attribute)) },
+            );
+        }
+        if clause.has("whether") {
+            clause.rewrite("C|they|both again|shares-with A", "", |m| {
+                let pair = if m[0].is("C") { m[0].companies().to_vec() } else { base.named() };
+                let [first, second] = pair[..] else { return None };
+                let attribute =
+                    m[2].attribute().map(|kind| if kind.0 == "industry" { Attribute("sic") } else { kind })?;
+                Some(vec![
+                    m[0].with(Sense::Companies(vec![first])),
+                    m[2].with(Sense::Peers { attribute, of: Some(vec![second]), apart: false }),
+                ])
+            });
+        }
+        for (symbol, factor) in [("twice", 2.0), ("half", 0.5)] {
+            if clause.took(symbol) {
+                clause.items.extend([Item::cue("times"), Item::constant(factor)]);
+            }
+        }
+
+        let is_won = contest(&base.companies).len() < base.companies.len()
+            || matches!(base.axis, Axis::Options(_)) && base.keep.is_some();
+        let asks_margin = clause.all("how-much|percent").any(|item| clause.tokens[item.span.start].text == "by");
         if asks_margin
-            && is_only(clause, "how-much")
+            && is_only(clause, "how-much|percent")
             && base.change.is_none()
             && (is_won || matches!(base.show, Show::Whether(..)))
+        {
+            clause.items.retain(|item| item.is("percent"));
+            clause.items.push(Item::cue("difference"));
+            return;
+        }
+        if asks_margin && is_only(clause, "percent") && matches!(base.show, Show::Whether(..)) {
+            clause.items.push(Item::cue("how-much"));
+        }
+        if clause.has("count")
+            && clause.has("R")
+            && is_only(clause, "count|R")
+            && matches!(base.axis, Axis::Groups(_) | Axis::Options(_))
+            && clause.tokens.iter().any(|token| matches!(&*token.text, "more" | "fewer"))
         {
             clause.items = vec![Item::cue("difference")];
             return;
@@ -80,7 +157,12 @@ impl Parser<'_> {
                 clause.items[at] = clause.items[at].with(Item::measure(gap).sense);
             }
         }
-        if is_only(clause, "Q")
+        if clause.has("Q")
+            && is_only(clause, "Q")
+            && clause
+                .tokens
+                .iter()
+                .all(|token| !token.text.starts_with("percent") && token.text != "%" && token.text != "how")
             && clause.all("Q").all(|item| is_change(item) && item.term().is_some_and(|term| term.is_verb))
             && !self.is_several(&base.companies)
         {
@@ -92,19 +174,22 @@ impl Parser<'_> {
             && !base.is_derived()
             && base.measure.is_some()
             && self.members(&base.companies).len() == 1;
-        if is_one && !matches!(base.show, Show::Labels | Show::Both) && is_only(clause, "F") {
+        if is_one && !matches!(base.show, Show::Labels | Show::Both) && clause.has("F") && is_only(clause, "F") {
             clause.items.insert(0, Item::cue("whether"));
         }
         let signed =
             base.measure.as_ref().map(|measure| if let Quantity::Size(inner) = measure { &**inner } else { measure });
-        let was_gap = matches!(signed, Some(Quantity::Apply(Operation::Subtract, ..))) && !base.is_derived();
+        let is_plural =
+            clause.tokens.iter().any(|token| matches!(&*token.text, "differences" | "gaps" | "ranges" | "spreads"));
+        let was_gap = matches!(signed, Some(Quantity::Apply(Operation::Subtract, ..))) && !base.is_derived()
+            || base.change.is_some() && (clause.has("F|R") || is_plural);
         let is_pointed = clause
             .all("difference|spread")
             .any(|item| matches!(word_before(clause.tokens, item), "that" | "this" | "same"));
         let is_recalled = was_gap
             && clause.has("difference|spread")
             && !clause.has("between|both|versus|than")
-            && (is_pointed || clause.has("C|T|R") && self.chooser.whether("the same gap", true, 1.5));
+            && (is_pointed || is_plural || clause.has("C|T|R|F") && self.chooser.whether("the same gap", true, 1.5));
         if is_recalled {
             clause.take("difference|spread");
             clause.items.push(Item::cue("again"));
@@ -122,4 +207,44 @@ impl Parser<'_> {
             clause.merge("versus", "", |_| Some(Item::cue("add")));
         }
     }
+}
+
+/// Gives a rank or a condition the parts that the sentence leaves to `base`.
+fn recall_criteria(clause: &mut Clause, base: &Reading) {
+    // "Who spends the most relative to sales?"
+    clause.merge("R versus|over|share-of Q", "", |m| {
+        let (Sense::Rank(rank, None), Some(measure)) = (&m[0].sense, &base.measure) else { return None };
+        let top =
+            if let Quantity::Apply(Operation::Divide | Operation::Share, top, _) = measure { top } else { measure };
+        let measure = top.clone().apply(Operation::Share, m[2].term()?.measure.clone()?);
+        Some(Item {
+            times: m[2].times.clone(),
+            ..m[0].with(Sense::Rank(*rank, Some(Term { measure: Some(measure), ..Term::default() })))
+        })
+    });
+    // "Which did it in both years?"
+    let is_vague = |item: &Item| matches!(&item.sense, Sense::Condition(condition) if condition.left == Term::default() && condition.right.iter().all(|right| right.is("it|that")));
+    let last = base.companies.iter().rev().find_map(|filter| match filter {
+        Filter::Test(comparison, left, Quantity::Number(number)) => {
+            Some((*comparison, left.timeless().clone(), *number))
+        }
+        _ => None,
+    });
+    if let Some((comparison, measure, number)) = last
+        .filter(|_| clause.has("every-year|any-year") && !clause.has("reports") && clause.all("F|Q|R").all(is_vague))
+    {
+        let left = Term { measure: Some(measure), ..Term::default() };
+        clause.take("F");
+        clause.items.push(Item::new(Sense::Condition(Box::new(Condition {
+            left,
+            comparison,
+            right: vec![Item::constant(number)],
+            factor: 1.0,
+        }))));
+    }
+}
+
+/// Whether the sentence has nothing but these symbols, apart from joiners and pronouns.
+fn is_only(clause: &Clause, symbols: &str) -> bool {
+    !clause.items.is_empty() && clause.items.iter().all(|item| item.is(symbols) || item.is("and|comma|dash|it|that"))
 }

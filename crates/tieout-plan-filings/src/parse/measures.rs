@@ -122,33 +122,31 @@ impl Parser<'_> {
             reading.measure = Quantity::standard("net income");
         }
         if let Some(mut change) = main.term.change {
-            // "Its change" is the one under discussion.
-            if let Some(old) = reading.change.filter(|_| {
-                !main.term.is_directed && !wants.names_measure && clause.has("amounts|it|they") && !clause.has("amount")
-            }) && change.kind == ChangeKind::Amount
+            // "Its change" and "the biggest fall" are measured as the change under discussion is.
+            let says_how = clause.tokens.iter().any(|token| {
+                ["dollar", "absolute", "percent", "%", "point"].iter().any(|word| token.text.starts_with(word))
+            });
+            let is_same = !wants.names_measure
+                && !says_how
+                && (reading.implied && clause.has("what") || clause.has("amounts|it|they|again"));
+            if let Some(old) =
+                reading.change.filter(|_| is_same && change.kind == ChangeKind::Amount && !main.term.is_exact)
             {
-                change = old;
+                change = Change { falling: if main.term.is_directed { change.falling } else { old.falling }, ..old };
             }
-            let keeps_kind = reading.change.is_some() && !wants.names_measure && clause.has("again");
-            reading.change = if main.term.is_exact {
-                Some(change)
-            } else if keeps_kind {
-                reading.change
-            } else {
-                Some(self.signed(change, clause, wants))
-            };
+
+            reading.change = Some(if main.term.is_exact { change } else { self.signed(change, clause, wants) });
         }
         self.restate(clause, reading, wants);
         Some(main)
     }
 
     /// After "2008", "2009" and "the change?", a new period asks for the figure again. After "growth in 2009" it does not.
-    pub fn settle_change(&mut self, clause: &Clause, reading: &mut Reading, wants: &Wants) {
+    pub fn settle_change(&mut self, clause: &Clause, reading: &mut Reading, wants: &Wants, main: &Main) {
         if wants.changes && !wants.pools && reading.axis == Axis::Companies {
             reading.over = None;
         }
-        let times: Vec<Time> =
-            clause.items.iter().flat_map(|item| item.time().into_iter().chain(item.times.clone())).collect();
+        let times: Vec<Time> = clause.items.iter().filter_map(Item::time).chain(main.times.clone()).collect();
         if reading.change.is_none()
             || wants.changes
             || wants.ranks
@@ -283,6 +281,13 @@ impl Parser<'_> {
         if reading.is_derived() {
             reading.measure.as_mut()?.replace_quantity(&current, &measure);
             return Some(());
+        } else if let [only, rest @ ..] = &current.concepts()[..]
+            && !rest.is_empty()
+            && rest.iter().all(|other| other == only)
+            && clause.has("again|swap")
+        {
+            // One concept in several periods, as in a growth rate that was spelled out.
+            return reading.replace_quantity(&Quantity::Concept(*only), &measure).then_some(());
         } else if is_implied {
             let from = if reading.companies.iter().skip(reading.inherited).any(|filter| filter.quantity().is_some()) {
                 reading.inherited
@@ -298,6 +303,9 @@ impl Parser<'_> {
         if let Axis::Options(_) = reading.axis {
             (reading.axis, reading.keep) = (Axis::Companies, None);
         }
+        if let Show::Whether(_, other) = &mut reading.show {
+            other.replace_quantity(&current, &measure);
+        }
         (reading.measure, reading.implied) = (Some(measure), is_implied);
         Some(())
     }
@@ -312,6 +320,9 @@ impl Parser<'_> {
                 if let Quantity::Size(inner) = measure { inner } else { measure }
         {
             reading.measure = Some(top.clone().apply(Operation::Divide, (**bottom).clone()));
+        }
+        if reading.change.is_none() && clause.took("size") {
+            reading.measure = reading.measure.take().map(|measure| Quantity::Size(Box::new(measure)));
         }
         let is_percent = clause.has("percent");
         if !is_percent && !clause.has("amount") {

@@ -130,7 +130,7 @@ impl Parser<'_> {
         clause.join_conditions();
         clause.join_ranks();
         clause.mark_roles();
-        let base = recalled.unwrap_or_else(|| self.base(clause));
+        let base = recalled.or_else(|| self.pooled_before(clause)).unwrap_or_else(|| self.base(clause));
         self.spell_out(clause, &base);
         base
     }
@@ -164,7 +164,7 @@ impl Parser<'_> {
         self.version(clause, &mut reading);
         self.subjects(clause, &mut reading, &wants)?;
         let term = self.measure(clause, &mut reading, &wants)?;
-        self.settle_change(clause, &mut reading, &wants);
+        self.settle_change(clause, &mut reading, &wants, &term);
         self.periods(clause, &mut reading, &wants, &term)?;
         self.thresholds(clause, &mut reading)?;
         self.answer(clause, &mut reading, &wants, &term)?;

@@ -79,8 +79,13 @@ impl Parser<'_> {
                 if !wants.names_time
                     || quarters == 4 && !clause.has("span") && wants.series.is_none() && times.is_empty() =>
             {
+                let says_both = clause.all("every-year|any-year").any(|item| {
+                    matches!(clause.tokens.get(item.span.start).map_or("", |token| &token.text), "both" | "either")
+                });
                 reading.periods = self
-                    .recent_span()
+                    .recent_pair()
+                    .filter(|_| says_both)
+                    .or_else(|| self.recent_span())
                     .filter(|span| (span[0].quarters == 1) == (quarters == 1))
                     .unwrap_or_else(|| self.available(&probe, quarters));
             }
@@ -92,6 +97,15 @@ impl Parser<'_> {
             self.notes.push(format!("No period was named, so the latest was taken: {}", span(&reading.periods)));
         }
         Some(())
+    }
+
+    /// The last two periods that the conversation had.
+    fn recent_pair(&self) -> Option<Vec<Period>> {
+        let mut periods = self.history.iter().rev().flat_map(|past| past.reading.periods.iter().rev().copied());
+        let first = periods.next()?;
+        let mut pair = vec![first, periods.find(|period| period.months() != first.months())?];
+        pair.sort_by_key(|period| period.months());
+        Some(pair)
     }
 
     /// The latest run of periods that the conversation had.

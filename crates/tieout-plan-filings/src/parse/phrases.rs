@@ -4,9 +4,9 @@ use tieout_core::Value;
 use tieout_lang::Token;
 
 use super::clause::{Clause, JOINERS, word_before};
-use crate::link::{Item, Role, Sense};
+use crate::link::{Item, Role, Sense, Term};
 use crate::period::{End, Point, Time};
-use crate::reading::{Attribute, Filter};
+use crate::reading::{Attribute, Change, ChangeKind, Filter};
 
 fn point(item: &Item) -> Option<Point> {
     if let Time::At(point) = item.time()? { Some(point) } else { None }
@@ -38,6 +38,7 @@ impl Clause<'_> {
             let shift = m[0].count()? as i32 * months(&m[1]);
             Some(at(Point { shift: if m[2].is("later") { shift } else { -shift }, ..Point::default() }))
         });
+        self.merge("versus versus", "", |m| Some(m[0].clone()));
         self.merge("each years|quarters", "", |m| {
             Some(Item::cue(if m[1].is("years") { "by-year" } else { "by-quarter" }))
         });
@@ -186,6 +187,19 @@ impl Clause<'_> {
         });
         self.rewrite("drop spread|difference|ratio|versus", "", |_| Some(vec![Item::cue("again")]));
         self.merge("above again|that? threshold", "", |_| Some(Item::cue("again")));
+        self.rewrite("difference between every-year years", "", |m| {
+            let change = Some(Change { kind: ChangeKind::Amount, falling: false });
+            Some(vec![m[0].with(Sense::Term(Term { change, is_exact: true, ..Term::default() })), Item::cue("by-year")])
+        });
+        self.rewrite("drop leader", "", |m| Some(vec![m[0].clone(), Item { symbol: "high", ..m[1].clone() }]));
+        self.rewrite("per A", "", |m| Some(vec![Item { symbol: "by", ..m[0].clone() }, m[1].clone()]));
+        self.rewrite("count amount", "", |m| Some(vec![Item { symbol: "how-much", ..m[0].clone() }, m[1].clone()]));
+        self.rewrite("how-many-times that|it? Q|C? Q? over", "", |m| {
+            Some((1..5).filter_map(|part| m.get(part).cloned()).collect())
+        });
+        if let Some(place) = self.all("L").last().cloned() {
+            self.rewrite("elsewhere", "", |m| Some(vec![Item::cue("not"), m[0].with(place.sense.clone())]));
+        }
         self.merge("question N", "", |m| Some(Item::new(Sense::Turn(m[1].count()? as isize - 1))));
         self.merge("back O|original", "", |m| {
             Some(Item::new(Sense::Turn(m[1].number().map_or(0, |number| number.value as isize - 1))))
@@ -262,8 +276,10 @@ impl Clause<'_> {
             is_twice
                 .then(|| [m[if is_code(&m[0]) { 0 } else { 2 }].clone()].into_iter().chain(m.get(1).cloned()).collect())
         });
+        let is_swap = self.has("swap");
         self.merge("K comma? and|or|comma? K", "", |m| {
-            let is_alike = m[0].classes()[0].1.attribute() == m[3].classes()[0].1.attribute();
+            let is_alike =
+                m[0].classes()[0].1.attribute() == m[3].classes()[0].1.attribute() && (!is_swap || m.get(2).is_some());
             is_alike.then(|| m[0].with(Sense::Classes([m[0].classes(), m[3].classes()].concat())))
         });
         self.merge("C comma? and|or? C", "", |m| {
@@ -339,11 +355,25 @@ impl Clause<'_> {
         self.rewrite("whole A", "", |m| {
             Some(vec![m[0].clone(), Item { span: m[1].span.clone(), ..peers(m.get(1), None, false)? }])
         });
+        self.rewrite("P and P", "", |m| match (&m[0].sense, &m[2].sense) {
+            (Sense::Peers { attribute, of: None, .. }, Sense::Peers { of: of @ Some(_), apart, .. }) => Some(vec![
+                m[0].with(Sense::Peers { attribute: *attribute, of: of.clone(), apart: *apart }),
+                m[2].clone(),
+            ]),
+            _ => None,
+        });
+        self.rewrite("both P", "", |m| Some(vec![m[1].clone()]));
         let is_anchor = |class: &Item, other: &Item| matches!(&class.sense, Sense::Peers { of, .. } if !other.is("C") || of.as_deref() == Some(other.companies()));
         let with =
             |class: &Item, word: &Item| vec![class.clone(), Item::cue(if word.is("add") { "add" } else { "other" })];
         self.rewrite("P add|drop C|it|own", "comma", |m| is_anchor(&m[0], &m[2]).then(|| with(&m[0], &m[1])));
         self.rewrite("P C|it|own add|drop", "comma", |m| is_anchor(&m[0], &m[1]).then(|| with(&m[0], &m[2])));
+        self.merge("A", "", |m| {
+            let is_owner = tokens.get(m[0].span.end).is_some_and(|next| next.text == "'")
+                && m[0].span.start > 0
+                && tokens[m[0].span.start - 1].text == "the";
+            peers(m.get(0), None, false).filter(|_| is_owner)
+        });
         self.merge("A where|with C", "", |m| peers(m.get(0), m.get(2), false));
         self.merge("there", "", |m| {
             let level = ["city", "country"].into_iter().find(|level| tokens[m[0].span.end - 1].text == *level);
@@ -385,7 +415,9 @@ impl Clause<'_> {
                     if is_substitute && self.is_at(target + 1, self.items[target].symbol) {
                         target += 1;
                     }
-                    self.items[target].role = role;
+                    // Dropping those outside Texas keeps Texas.
+                    let is_twice = role == Role::Dropped && self.items[target].role == Role::Dropped;
+                    self.items[target].role = if is_twice { Role::Plain } else { role };
                     while self.is_at(target + 1, "and|or")
                         && self.is_at(target + 2, self.items[target].symbol)
                         && !self.items[target].is("Q")

@@ -74,7 +74,7 @@ pub fn sentences<'a>(mentions: &'a [Mention], tokens: &[Token]) -> Vec<&'a [Ment
             && !matches!(word(at.wrapping_sub(1)), "from" | "since" | "by");
         let has_subject = mentions[start..at]
             .iter()
-            .any(|mention| mention.senses[0].0.is("Q|C|K|L|N|T|drop|high|low|positive|negative"));
+            .any(|mention| mention.senses[0].0.is("Q|C|K|L|N|O|T|drop|high|low|positive|negative"));
         let is_noun = matches!(word(at + 1), "total" | "average")
             && !matches!(word(at + 2), "it" | "them" | "their" | "those" | "the" | "what")
             || word(at + 1) == "drop" && word(at + 2) == "in";
@@ -151,6 +151,40 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
             "whether"
         }
         "whose" if is_first => "who",
+        "take" | "throw" | "knock" | "kick" | "cut" | "strip"
+            if is_single
+                && matches!(after, "C" | "K" | "L" | "it" | "they")
+                && tokens[item.span.end..].iter().take(6).take_while(|t| t.text != ".").any(|t| t.text == "out") =>
+        {
+            "drop"
+        }
+        "last" if is_single && after.is_empty() && matches!(before, "and" | "who" | "which") => "low",
+        "where" if is_single && before == "they" => "with",
+        "first"
+            if is_single
+                && is_first
+                && matches!(next, "get" | "compute" | "calculate" | "pull" | "work" | "fetch" | "show" | "give") =>
+        {
+            "_"
+        }
+        "under" if after.is_empty() => "_",
+        "averages" | "sums" if is_single => "amounts",
+        "between" if item.is("sum") && matches!(before, "difference" | "spread" | "ratio") => "both",
+        "between" if item.is("sum") && matches!(before, "growth" | "change" | "rise" | "fall") => "span",
+        "also" if item.span.start == 0 && matches!(after, "C" | "K" | "L") => "add",
+        "no" if item.span.start == 0 && next == "," => "again",
+        "filter" | "limit" if is_single && (before == "Q" || before.starts_with("a-")) => "threshold",
+        "any" | "every" | "all" if item.is("everywhere") && matches!(before, "drop" | "keep") => "any",
+        "removed" | "excluded" | "dropped"
+            if is_single && after == "companies" && tokens[item.span.start.saturating_sub(1)].text == "the" =>
+        {
+            "they"
+        }
+        "swing" | "move" | "moved" | "shift"
+            if is_single && next == "from" && tokens.iter().any(|token| token.text == "loss") =>
+        {
+            "_"
+        }
         "two"
             if is_single
                 && matches!(tokens[item.span.start.saturating_sub(1)].text.as_str(), "the" | "those" | "these")
@@ -222,9 +256,8 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         }
         "that"
             if is_single
-                && (is_noun(before)
-                    || matches!(before, "Q" | "T")
-                        && !matches!(previous, "is" | "was" | "does" | "of" | "in" | "for")
+                && ((is_noun(before) || matches!(before, "Q" | "T"))
+                    && !matches!(previous, "is" | "was" | "does" | "of" | "in" | "for")
                     || next == "of") =>
         {
             "_"

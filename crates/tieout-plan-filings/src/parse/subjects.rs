@@ -23,6 +23,11 @@ impl Reading {
     }
 }
 
+/// Whether a condition takes its measure from the conversation, and its bound too: "above that average".
+fn leans_back(item: &Item) -> bool {
+    matches!(&item.sense, Sense::Condition(condition) if condition.left.measure.is_none() && !condition.left.loss && condition.right.iter().all(|right| !right.is("N|C")))
+}
+
 fn family(filter: &Filter) -> Option<&'static str> {
     filter.attribute().map(Attribute::family)
 }
@@ -91,7 +96,16 @@ impl Parser<'_> {
             None => {}
         }
         for item in clause.take_as("C|K|P", Role::Dropped) {
-            self.leave_out(&item, reading, &before)?;
+            let negates =
+                clause.tokens.iter().any(|token| matches!(&*token.text, "not" | "outside" | "elsewhere" | "non"));
+            match reading
+                .companies
+                .iter_mut()
+                .find(|filter| negates && Some(&**filter) == either(item.classes()).as_ref())
+            {
+                Some(filter) => *filter = Filter::Not(vec![filter.clone()]),
+                None => self.leave_out(&item, reading, &before)?,
+            }
         }
         clause.take_where(|item| {
             item.is("rest") && reading.companies.iter().any(|filter| matches!(filter, Filter::Not(_)))
@@ -145,10 +159,13 @@ impl Parser<'_> {
         let last = self.history.last().map(|past| past.reading.unpacked().companies).unwrap_or_default();
         let is_taken =
             matches!(last.last(), Some(Filter::Not(_))) || clause.items.iter().any(|item| item.role == Role::Dropped);
-        if (removes || clause.has("rest") && !wants.names_subject) && !(is_taken && !removes) {
+        if (removes || clause.has("rest") && !wants.names_subject)
+            && !(is_taken && !removes)
+            && (removes || self.is_several(contest(&last)))
+        {
             let (final_filter, rest) = last.split_last()?;
             reading.pool = reading.pool.filter(|_| !removes);
-            let group = if rest.is_empty() {
+            let group = if rest.is_empty() && !matches!(final_filter, Filter::Test(..) | Filter::Reports(_)) {
                 self.plural(&Reading::default(), None).filter(|group| *group != last)?
             } else {
                 rest.to_vec()
@@ -200,6 +217,10 @@ impl Parser<'_> {
             .map_or(0, |kept| kept + 1);
         reading.companies.drain(kept..last);
         reading.inherited = reading.inherited.min(reading.companies.len());
+        if count == reading.companies.len() && count > 1 && matches!(reading.companies.last(), Some(Filter::Test(..))) {
+            reading.companies.pop();
+            reading.inherited = reading.inherited.min(count - 1);
+        }
         if let (true, Some(Filter::Named(list))) = (count == reading.companies.len(), reading.companies.first_mut()) {
             let mut earlier = self.history.iter().rev().map(|past| past.reading.named());
             *list = earlier
@@ -219,8 +240,11 @@ impl Parser<'_> {
         let is_one = !self.is_several(contest(&reading.companies));
         let is_grouped = matches!(wants.target, Target::Groups(_));
         let is_about_one = is_one && wants.target != Target::Companies && !is_grouped && !wants.counts;
-        let is_listing =
-            has_noun && (wants.filters || wants.counts || wants.pools) && !clause.has("adjust|threshold|N");
+        let is_listing = has_noun
+            && (wants.filters || wants.counts || wants.pools)
+            && !clause.has("adjust|threshold|N|that")
+            && !(clause.has("keep") && wants.filters)
+            && !clause.all("F").any(leans_back);
         let usual = is_listing
             || is_one && !is_about_one
             || is_grouped

@@ -2,6 +2,8 @@
 
 use tieout_core::program::{Aggregate, Comparison, Order};
 
+use tieout_lang::Token;
+
 use super::clause::{Clause, JOINERS, Matched, word_after, word_before};
 use crate::choice::Chooser;
 use crate::link::{Condition, Item, Role, Sense, Term};
@@ -201,11 +203,7 @@ impl Clause<'_> {
             Some(vec![Item { symbol: "either-label", ..m[0].clone() }, Item { symbol: "more", ..m[0].clone() }])
         });
         self.rewrite("doubled", "", |m| {
-            let mut whole = Item::constant(100.0);
-            if let Sense::Number(number) = &mut whole.sense {
-                number.percent = true;
-            }
-            Some(vec![m[0].with(change(ChangeKind::Percent, true)), Item::cue("at-least"), whole])
+            Some(vec![m[0].with(change(ChangeKind::Percent, true)), Item::cue("at-least"), Item::percent(100.0)])
         });
         for (symbol, plain) in [("fastest", "high"), ("slowest", "low"), ("faster", "more"), ("slower", "less")] {
             self.rewrite(symbol, "", |m| Some(vec![Item { symbol: plain, ..m[0].clone() }, Item::cue("pace")]));
@@ -219,7 +217,8 @@ impl Clause<'_> {
         if !has_change {
             return;
         }
-        let in_percent = self.all("N").any(|item| item.number().is_some_and(|n| n.percent)) && !self.has("top|bottom");
+        let in_percent = (self.has("half") || self.all("N").any(|item| item.number().is_some_and(|n| n.percent)))
+            && !self.has("top|bottom");
         let in_money = self.all("N").any(|item| item.number().is_some_and(|n| n.currency || n.scale > 1.0));
         let stated = match (self.took("percent|what-share"), self.took("amount")) {
             (_, true) => Some(ChangeKind::Amount),
@@ -301,6 +300,10 @@ impl Clause<'_> {
                 vec![bound(Comparison::AtLeast, m[2].with(Sense::Number(low))), bound(Comparison::AtMost, m[4].clone())]
             })
         });
+        // "Fell by more than half."
+        if self.all("Q").filter_map(Item::term).any(|term| term.change.is_some()) {
+            self.rewrite(&comparing("CMP half"), "", |m| Some(vec![m[0].clone(), Item::percent(50.0)]));
+        }
         let factor = |item: &Item| match item.number() {
             Some(number) => Some(if number.percent { number.value / 100.0 } else { number.value }),
             None => Some(if item.is("half") { 0.5 } else { 2.0 }),
@@ -309,6 +312,15 @@ impl Clause<'_> {
             let is_multiple = m.get(3).is_some_and(|word| word.is("times") || m[2].number().is_none_or(|n| n.percent))
                 || !m[2].is("N");
             let right: Vec<Item> = [m.get(4), m.get(5)].into_iter().flatten().cloned().collect();
+            // "Above 40% of assets" tests a share, which later turns can rank by or move.
+            let is_share = m[2].is("half") || m[2].number().is_some_and(|number| number.percent);
+            if let (Some(top), [bottom], true) = (m.get(0), &right[..], is_share && is_multiple)
+                && (top.times.is_empty() || bottom.times.is_empty())
+                && bottom.term().is_some_and(|term| term.aggregate.is_none())
+                && let Some(share) = formula(top, Operation::Share, bottom, Period::year(0))
+            {
+                return Some(condition(Some(&share), comparison(&m[1]), vec![Item::constant(factor(&m[2])?)], 1.0));
+            }
             (is_multiple && !right.is_empty())
                 .then(|| condition(m.get(0), comparison(&m[1]), right, factor(&m[2]).unwrap_or(1.0)))
         });
@@ -379,6 +391,12 @@ impl Clause<'_> {
         self.merge("reports Q", "any", |m| Some(condition(m.get(1), Comparison::Equal, Vec::new(), 1.0)));
         self.imply_conditions();
         self.attach_times("F");
+        if self.all("F").count() > 1 {
+            self.merge("both|any F", "", |m| {
+                (m[0].span.len() == 1 && matches!(&*tokens[m[0].span.start].text, "both" | "either"))
+                    .then(|| m[1].clone())
+            });
+        }
     }
 
     /// A comparison with another company, period, measure or earlier answer: its right side runs to the next clause.
@@ -433,6 +451,10 @@ impl Clause<'_> {
         {
             ranked_terms.extend(self.ranked_term(position));
         }
+        ranked_terms.extend((0..self.items.len()).filter(|at| {
+            self.items[*at].term().is_some_and(|term| term.is_verb && term.measure.is_none())
+                && self.is_at(at + 1, "high|low")
+        }));
         for (position, item) in self.items.iter_mut().enumerate() {
             let Some(term) = item.term().cloned() else { continue };
             let is_free = !ranked_terms.contains(&position)
@@ -448,7 +470,7 @@ impl Clause<'_> {
                 _ if !is_free
                     || asks_size && measures <= 1
                     || !picks && !(term.is_verb && measures > 1)
-                    || item.role != Role::Plain =>
+                    || item.role != Role::Plain && !term.is_verb =>
                 {
                     continue;
                 }
@@ -479,7 +501,13 @@ impl Clause<'_> {
             word.with(Sense::Rank(Rank { order, first, last, percent: false }, None))
         };
         let ranking = |pattern: &str| pattern.replace("RANK", "high|low|top|bottom|best|worst");
-        let is_ascending = self.took("ascending");
+        // The order may have been set by an earlier sentence.
+        let says_ascending = |pair: &[Token]| {
+            pair[1].text == "ascending"
+                || matches!((&*pair[0].text, &*pair[1].text), ("lowest" | "smallest" | "low", "to" | "first"))
+        };
+        let is_ascending = self.took("ascending") || self.tokens.windows(2).any(says_ascending);
+        let first = |word: &Item| Item { symbol: if is_ascending { "low" } else { "high" }, ..word.clone() };
         self.merge("top|bottom|high|low N of?", "", |m| {
             let number = m[1].number().filter(|number| number.percent)?;
             Some(m[0].with(Sense::Rank(
@@ -505,17 +533,26 @@ impl Clause<'_> {
             Some(rank(m.get(2).unwrap_or(&m[0]), 1, m[1].count().or(m[1].is("both").then_some(2))?))
         });
         self.merge(&ranking("O RANK"), "dash|from", |m| Some(rank(&m[1], m[0].count()?, m[0].count()?)));
+        let tokens = self.tokens;
         self.merge(&ranking("N|both RANK"), "companies|with|K|they|of", |m| {
-            Some(rank(&m[1], 1, m[0].count().or((m[0].is("both") && m[0].span.end == m[1].span.start).then_some(2))?))
+            // "Which of the three had the most" wants one of them.
+            let is_group = m[0].span.start > 1
+                && tokens[m[0].span.start - 2].text == "of"
+                && m[0].span.end < m[1].span.start
+                && tokens[0..m[0].span.start].iter().any(|token| matches!(&*token.text, "which" | "who"));
+            (!is_group).then_some(())?;
+            Some(rank(
+                &Item { role: m[0].role, ..m[1].clone() },
+                1,
+                m[0].count().or((m[0].is("both") && m[0].span.end == m[1].span.start).then_some(2))?,
+            ))
         });
-        self.merge("O N", "", |m| Some(rank(&Item::cue(if is_ascending { "low" } else { "high" }), 1, m[1].count()?)));
+        self.merge("O N", "", |m| Some(rank(&first(&m[0]), 1, m[1].count()?)));
         if self.has("F") && self.has("years|quarters|when") {
             self.merge("O", "", |m| (m[0].count()? == 1).then(|| Item::cue("earliest")));
         }
         if !self.has("subtract|divide|minus|over|difference|plus|ratio|share-of") {
-            self.merge("O|next", "", |m| {
-                m[0].count().or(Some(2)).map(|place| Item { symbol: "R", ..rank(&m[0], place, place) })
-            });
+            self.merge("O|next", "", |m| m[0].count().or(Some(2)).map(|place| rank(&first(&m[0]), place, place)));
         }
         let count = self
             .position("which|list")

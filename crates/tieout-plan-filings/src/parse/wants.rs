@@ -90,14 +90,25 @@ impl Wants {
 
     /// Whether the sentence usually edits the last reading, and what it costs to think otherwise.
     pub fn looks_like_edit(&self, clause: &Clause) -> (bool, f32) {
-        let asks = self.labels || self.counts || self.whether || clause.has("what|how-much|take|A");
+        let asks = self.labels
+            || self.counts
+            || self.whether
+            || clause.has("what|how-much|A")
+            || clause.has("take") && !clause.has("keep");
         let stated = [self.names_measure, self.names_subject, self.names_time].iter().filter(|is| **is).count();
         if clause.has("again|back|swap|adjust|threshold|swap-in")
             || clause.items.iter().any(|item| item.role == Role::Replaced)
         {
             (true, if asks { 1.5 } else { 3.0 })
         } else if asks {
-            (false, if clause.has("what|how-much") && stated == 1 && !self.labels { 1.2 } else { 2.5 })
+            (
+                false,
+                if clause.has("what|how-much") && stated == 1 && !self.labels && !clause.has("they") {
+                    1.2
+                } else {
+                    2.5
+                },
+            )
         } else if stated >= 2 && self.names_measure
             || self.names_measure && clause.says_then()
             || self.names_measure && clause.has("they|each|group")
@@ -111,6 +122,14 @@ impl Wants {
 
 fn target(clause: &Clause) -> Target {
     let summarises = clause.has("R|count|F|sort") || clause.all("Q").next().is_some();
+    let grouped = clause
+        .items
+        .windows(2)
+        .find(|pair| pair[0].is("by|each") && pair[1].is("A"))
+        .and_then(|pair| pair[1].attribute());
+    if let Some(attribute) = grouped.filter(|_| clause.has("count")) {
+        return Target::Groups(attribute);
+    }
     for (at, item) in clause.items.iter().enumerate() {
         let is_passed = |item: &&Item| item.is("of|other|all|they|N|both|end|R");
         let noun = clause.items[at + 1..].iter().find(|next| !is_passed(next));
