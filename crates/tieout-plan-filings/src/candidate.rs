@@ -83,7 +83,12 @@ impl Candidate {
             * 0.9_f64.powi(ignored as i32)
             * question.trust
             * if is_odd { 0.3 } else { 1.0 }
-            * if is_repeat && !question.tokens.iter().any(|token| matches!(&*token.text, "show" | "list" | "all")) {
+            * if is_repeat
+                && !question
+                    .tokens
+                    .iter()
+                    .any(|token| matches!(&*token.text, "show" | "list" | "all" | "who" | "which" | "name"))
+            {
                 0.45
             } else {
                 1.0

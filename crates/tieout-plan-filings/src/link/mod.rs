@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use tieout_core::Value;
-use tieout_lang::{TimeMention, Token, Vector, measures, numbers, times};
+use tieout_lang::{NumberMention, TimeMention, Token, Vector, measures, numbers, times};
 
 pub use item::{Condition, Item, Role, Sense, Term};
 
@@ -349,7 +349,13 @@ fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
             let filter = Filter::Is(Attribute("sic"), vec![number.value.into()]);
             found.push(Mention::new(span, 8, [Item::class(number.value.to_string(), filter)]));
         } else if span.len() > 1 || tokens[span.start].text != "one" {
-            found.push(Mention::new(span, 5, [Item::new(Sense::Number(number))]));
+            let is_place =
+                span.start > 0 && matches!(&*tokens[span.start - 1].text, "number" | "#") && number.value < 1000.0;
+            found.push(Mention::new(
+                span,
+                5,
+                [Item::new(Sense::Number(NumberMention { ordinal: number.ordinal || is_place, ..number }))],
+            ));
         }
     }
     found

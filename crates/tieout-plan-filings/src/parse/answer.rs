@@ -52,6 +52,10 @@ impl Parser<'_> {
             reading.companies.push(Filter::Either(vec![vec![first.clone()], vec![second.clone()]]));
         }
         self.aggregate(clause, reading, wants, main)?;
+        // Rates of change do not add up.
+        reading.pool_first |= reading.pool == Some(Aggregate::Sum)
+            && reading.change.is_some_and(|change| change.kind != ChangeKind::Amount)
+            && reading.over.is_none();
         if reading.periods.len() > 1
             && reading.change.is_none()
             && reading.over.is_none()
@@ -355,6 +359,13 @@ impl Parser<'_> {
             return Some(());
         }
         self.is_several(&reading.companies).then_some(())?;
+        // The smallest decline is among those that declined.
+        if rank.order == Order::Ascending
+            && own.change.is_some_and(|change| change.falling)
+            && matches!(word, "smallest" | "least" | "smaller")
+        {
+            reading.companies.push(Filter::Test(Comparison::Greater, own.quantity()?, Quantity::Number(0.0)));
+        }
         reading.companies.push(top);
         if rank.last == rank.first && !rank.percent {
             reading.pool = None;
@@ -437,6 +448,15 @@ impl Parser<'_> {
                 (reading.axis, reading.keep) = (Axis::Companies, None);
             }
             Axis::Groups(_) => reading.pool = Some(aggregate),
+            _ if aggregate == Aggregate::Sum
+                && wants.changes
+                && is_several
+                && wants.series.is_none()
+                && !clause.has("each") =>
+            {
+                (reading.axis, reading.keep, reading.over, reading.pool) =
+                    (Axis::Companies, None, None, Some(aggregate));
+            }
             Axis::Periods if is_by_period => reading.pool = is_several.then_some(aggregate),
             _ if wants.ranks && reading.over.is_some() && !is_several => {}
             _ if reading.over == Some(aggregate)

@@ -47,6 +47,10 @@ impl Reading {
         {
             reading.companies.clone_from(whole);
         }
+        // A company's place counts those above it, but is about the whole group.
+        reading.companies.pop_if(|last| {
+            parts.len() > 1 && first.show == Show::Count && matches!(last, Filter::Test(_, _, Quantity::Of(_)))
+        });
         Reading { pool: None, ..reading }
     }
 }

@@ -58,13 +58,20 @@ impl Parser<'_> {
 
     /// "How did the total change?" goes back past any arithmetic to the total.
     pub fn pooled_before(&self, clause: &Clause) -> Option<Reading> {
-        let term = clause
-            .all("Q")
-            .filter_map(Item::term)
-            .find(|term| term.measure.is_none() && term.change.is_some() && (term.total || term.aggregate.is_some()))?;
-        self.history.last().filter(|last| last.reading.is_derived())?;
+        let term = clause.all("Q").filter_map(Item::term).find(|term| {
+            term.measure.is_none()
+                && (term.change.is_some() || term.total && clause.has("again"))
+                && (term.total || term.aggregate.is_some())
+        })?;
+        let last =
+            self.history.last().filter(|last| last.reading.is_derived() && !super::combine::has_operation(clause))?;
         let pool = term.aggregate.or(Some(Aggregate::Sum));
-        Some(self.history.iter().rfind(|past| past.reading.pool == pool)?.reading.clone())
+        Some(
+            self.history
+                .iter()
+                .rfind(|past| past.reading.pool == pool)
+                .map_or_else(|| last.reading.unpacked(), |past| past.reading.clone()),
+        )
     }
 
     /// Rewrites what only makes sense after `base`.
@@ -221,6 +228,19 @@ fn recall_criteria(clause: &mut Clause, base: &Reading) {
             times: m[2].times.clone(),
             ..m[0].with(Sense::Rank(*rank, Some(Term { measure: Some(measure), ..Term::default() })))
         })
+    });
+    // "The most cash-rich by that measure" ranks by the ratio, not by cash.
+    if let (Some(Quantity::Apply(Operation::Divide | Operation::Share, top, _)), true) =
+        (&base.measure, clause.has("that|dash"))
+    {
+        for item in &mut clause.items {
+            if let Sense::Rank(_, Some(term)) = &mut item.sense {
+                term.measure.take_if(|measure| *measure == **top);
+            }
+        }
+    }
+    clause.rewrite("swap|adjust? denominator to?", "", |m| {
+        Some(vec![Item { symbol: "over", ..m[1].clone() }, Item::cue("again")])
     });
     // "Which did it in both years?"
     let is_vague = |item: &Item| matches!(&item.sense, Sense::Condition(condition) if condition.left == Term::default() && condition.right.iter().all(|right| right.is("it|that")));

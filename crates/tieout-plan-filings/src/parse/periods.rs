@@ -66,7 +66,13 @@ impl Parser<'_> {
         }
         let steps = match (wants.target, wants.series) {
             (Target::Periods(quarters), _) | (_, Some(quarters)) => Some(quarters),
-            _ => clause.has("every-year|any-year|span").then_some(4),
+            _ => clause.all("every-year|any-year|span").next().map(|item| {
+                if clause.tokens[item.span.clone()].iter().any(|token| token.text.starts_with("quarter")) {
+                    1
+                } else {
+                    4
+                }
+            }),
         };
         let is_whole_span = reading.change.is_some_and(|change| change.kind == crate::reading::ChangeKind::Compound)
             && times.is_empty();
@@ -82,9 +88,10 @@ impl Parser<'_> {
                 let says_both = clause.all("every-year|any-year").any(|item| {
                     matches!(clause.tokens.get(item.span.start).map_or("", |token| &token.text), "both" | "either")
                 });
+                let is_comparative = clause.all("R").any(|item| clause.tokens[item.span.start].text.ends_with("er"));
                 reading.periods = self
-                    .recent_pair()
-                    .filter(|_| says_both)
+                    .recent_pair(quarters)
+                    .filter(|_| says_both || is_comparative)
                     .or_else(|| self.recent_span())
                     .filter(|span| (span[0].quarters == 1) == (quarters == 1))
                     .unwrap_or_else(|| self.available(&probe, quarters));
@@ -100,8 +107,13 @@ impl Parser<'_> {
     }
 
     /// The last two periods that the conversation had.
-    fn recent_pair(&self) -> Option<Vec<Period>> {
-        let mut periods = self.history.iter().rev().flat_map(|past| past.reading.periods.iter().rev().copied());
+    fn recent_pair(&self, quarters: u8) -> Option<Vec<Period>> {
+        let mut periods = self
+            .history
+            .iter()
+            .rev()
+            .flat_map(|past| past.reading.periods.iter().rev().copied())
+            .filter(|period| (period.quarters == 1) == (quarters == 1));
         let first = periods.next()?;
         let mut pair = vec![first, periods.find(|period| period.months() != first.months())?];
         pair.sort_by_key(|period| period.months());

@@ -71,6 +71,18 @@ impl Clause<'_> {
                 .is_none_or(|next| !matches!(&*next.text, "to" | "-" | "through" | "and" | ","));
             is_open.then(|| vec![m[4].with(Sense::Time(Time::Range(first, last)))])
         });
+        let back = |years: i32| Point { shift: -12 * years, ..Point::default() };
+        self.merge("span previous that?", "", |m| {
+            (tokens.get(m[0].span.start + 1)?.text == "two")
+                .then(|| Item::new(Sense::Time(Time::Range(back(2), back(1)))))
+        });
+        if !self.has("T") {
+            self.merge("N dash? years", "", |m| {
+                let is_adjective = tokens[m[2].span.start].text == "year";
+                let years = m[0].count().filter(|years| (2..30).contains(years) && is_adjective)?;
+                Some(Item::new(Sense::Time(Time::Range(back(years as i32 - 1), back(0)))))
+            });
+        }
         self.merge("all|they? N dash? years|quarters", "", |m| m[1].count().map(|_| Item::cue("span")));
         self.merge("calendar T", "", |m| {
             let point = point(&m[1])?;

@@ -141,12 +141,9 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
             && item.is("_")
             && is_single
             && AUXILIARIES.contains(&word)
-            && !(word == "do"
-                && after != "they"
-                && after != "C"
-                && after != "any"
-                && after != "all"
-                && after != "both") =>
+            && (word != "do"
+                || matches!(after, "they" | "C" | "any" | "all" | "both")
+                    && tokens.iter().any(|token| token.text == "?")) =>
         {
             "whether"
         }
@@ -291,10 +288,17 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         {
             "minus"
         }
-        "-" if tokens[item.span.start].attached => "dash",
+
         "code" if is_single && previous == "state" => "_",
         "pass" | "passed" if is_single && after == "N" => "above",
-        "-" if !tokens[item.span.start].attached && before == "Q" && after == "Q" => "minus",
+        "-" if !tokens[item.span.start].attached
+            && (before == "Q" && matches!(after, "Q" | "total") || before == "C" && after == "C") =>
+        {
+            "minus"
+        }
+        "-" if is_single => "dash",
+        "=" if !tokens.iter().any(|token| token.text == "?") && after == "Q" && !before.is_empty() => "comma",
+        "of" if item.is("everywhere") && after.is_empty() && before == "total" => "group",
         "current" | "last" | "final" | "recent" if is_single && matches!(after, "ratio" | "question") => "previous",
         "top" | "tops"
             if is_single && matches!(after, "N") && tokens.get(item.span.end).is_some_and(|t| t.text == "$") =>

@@ -132,6 +132,7 @@ impl Parser<'_> {
             && clause.has("it|they|own|both|that")
             && !clause.has("C|K|P|T|N|A")
             && !wants.names_measure
+            && !clause.tokens.iter().any(|token| token.text == "did")
         {
             self.put_back(reading);
         }
