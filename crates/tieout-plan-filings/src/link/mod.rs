@@ -101,10 +101,14 @@ impl Linker {
             mentions.retain(|mention| !tag.span.contains(&mention.span.start));
             mentions.insert(mentions.partition_point(|mention| mention.span.start < tag.span.start), tag);
         }
-        // "Time Warner Cable" is not Time Warner and the cable industry.
+        // "Time Warner Cable" is not Time Warner and the cable industry, and "Norfolk's coal revenue" is a segment's.
         for at in 1..mentions.len() {
             let (span, word) = (mentions[at].span.clone(), &tokens[mentions[at].span.start]);
-            if mentions[at - 1].symbol() == "C" && mentions[at].symbol() == "K" && word.capitalised && !word.upper {
+            let owner = mentions[..at].iter().rfind(|before| !matches!(&*tokens[before.span.start].text, "'" | "s"));
+            let is_segment = owner.is_some_and(|owner| owner.symbol() == "C")
+                && mentions.get(at + 1).is_some_and(|next| next.symbol() == "Q");
+            let is_name = mentions[at - 1].symbol() == "C" && word.capitalised && !word.upper;
+            if mentions[at].symbol() == "K" && (is_name || is_segment) {
                 mentions[at] = Mention::new(span, 0, [Item::cue("beyond")]);
             }
         }

@@ -77,80 +77,23 @@ impl Parser<'_> {
     /// Rewrites what only makes sense after `base`.
     pub fn spell_out(&mut self, clause: &mut Clause, base: &Reading) {
         recall_criteria(clause, base);
-        // "How many didn't?"
-        if clause.has("count|which|who") && is_only(clause, "count|which|who|not|they|of|companies") {
-            clause.merge("not", "", |_| Some(Item::cue("rest")));
+        settle_what_is_asked(clause, base);
+        self.recall_gap(clause, base);
+        ask_for_margin(clause, base);
+        self.ask_whether(clause, base);
+        // "Compare with Dell and HP" puts them beside the company so far.
+        let lines_up = is_only(clause, "versus|C|with|all|N")
+            && clause.all("C").count() == 1
+            && clause.position("versus") < clause.position("C")
+            && !base.is_derived()
+            && base.pool.is_none();
+        if lines_up && clause.all("C").any(|item| item.companies().len() > 1 || self.is_several(&base.companies)) {
+            clause.merge("versus", "", |_| Some(Item::cue("add")));
         }
-        // "Compare the margins of A, B and C" asks for them side by side.
-        if clause.is_at(0, "versus")
-            && clause.has("Q")
-            && clause.all("C|K|P|they").count() <= 1
-            && !clause.has("with|to|that|it|T")
-            && clause.all("versus").count() == 1
-        {
-            clause.items[0] = Item { symbol: "amounts", ..clause.items[0].clone() };
-        }
-        // After a list of states, "which has the most?" asks for a state.
-        if let (Axis::Groups(attribute), Some(at)) = (&base.axis, clause.position("which"))
-            && clause.is_at(at + 1, "R")
-            && !clause.has("A")
-            && (base.keep.is_none() || clause.is_at(at + 2, "companies"))
-        {
-            clause.items.insert(
-                at + 1,
-                Item { span: clause.items[at].span.clone(), ..Item::new(Sense::Attribute(*attribute)) },
-            );
-        }
-        if clause.has("whether") {
-            clause.rewrite("C|they|both again|shares-with A", "", |m| {
-                let pair = if m[0].is("C") { m[0].companies().to_vec() } else { base.named() };
-                let [first, second] = pair[..] else { return None };
-                let attribute =
-                    m[2].attribute().map(|kind| if kind.0 == "industry" { Attribute("sic") } else { kind })?;
-                Some(vec![
-                    m[0].with(Sense::Companies(vec![first])),
-                    m[2].with(Sense::Peers { attribute, of: Some(vec![second]), apart: false }),
-                ])
-            });
-        }
-        for (symbol, factor) in [("twice", 2.0), ("half", 0.5)] {
-            if clause.took(symbol) {
-                clause.items.extend([Item::cue("times"), Item::constant(factor)]);
-            }
-        }
+    }
 
-        let is_won = contest(&base.companies).len() < base.companies.len()
-            || matches!(base.axis, Axis::Options(_)) && base.keep.is_some();
-        let asks_margin = clause.all("how-much|percent").any(|item| clause.tokens[item.span.start].text == "by");
-        if asks_margin
-            && is_only(clause, "how-much|percent")
-            && base.change.is_none()
-            && (is_won || matches!(base.show, Show::Whether(..)))
-        {
-            clause.items.retain(|item| item.is("percent"));
-            clause.items.push(Item::cue("difference"));
-            return;
-        }
-        if asks_margin && is_only(clause, "percent") && matches!(base.show, Show::Whether(..)) {
-            clause.items.push(Item::cue("how-much"));
-        }
-        if clause.has("count")
-            && clause.has("R")
-            && is_only(clause, "count|R")
-            && matches!(base.axis, Axis::Groups(_) | Axis::Options(_))
-            && clause.tokens.iter().any(|token| matches!(&*token.text, "more" | "fewer"))
-        {
-            clause.items = vec![Item::cue("difference")];
-            return;
-        }
-        let is_change = |item: &Item| item.term().is_some_and(|term| term.change.is_some() && term.measure.is_none());
-        if base.show == Show::Count
-            && is_only(clause, "Q|count|net")
-            && clause.all("Q").any(|item| is_change(item) && item.times.is_empty())
-        {
-            clause.items = vec![Item::cue("difference")];
-            return;
-        }
+    /// A gap that an earlier turn measured is a measure, not a new subtraction.
+    fn recall_gap(&mut self, clause: &mut Clause, base: &Reading) {
         // After "A above B", "the shortfall" and "the biggest gap" are the distance between the two.
         if let Some(Filter::Test(_, left, right)) = base.companies.last()
             && !right.is_scalar()
@@ -163,26 +106,6 @@ impl Parser<'_> {
             if left.timeless() != right.timeless() {
                 clause.items[at] = clause.items[at].with(Item::measure(gap).sense);
             }
-        }
-        if clause.has("Q")
-            && is_only(clause, "Q")
-            && clause
-                .tokens
-                .iter()
-                .all(|token| !token.text.starts_with("percent") && token.text != "%" && token.text != "how")
-            && clause.all("Q").all(|item| is_change(item) && item.term().is_some_and(|term| term.is_verb))
-            && !self.is_several(&base.companies)
-        {
-            clause.items.insert(0, Item::cue("whether"));
-            clause.join_conditions();
-        }
-        // "More than Dell?" and "improved?" ask yes or no of one figure.
-        let is_one = base.show != Show::Count
-            && !base.is_derived()
-            && base.measure.is_some()
-            && self.members(&base.companies).len() == 1;
-        if is_one && !matches!(base.show, Show::Labels | Show::Both) && clause.has("F") && is_only(clause, "F") {
-            clause.items.insert(0, Item::cue("whether"));
         }
         let signed =
             base.measure.as_ref().map(|measure| if let Quantity::Size(inner) = measure { &**inner } else { measure });
@@ -204,14 +127,28 @@ impl Parser<'_> {
         if clause.has("minus|subtract") {
             clause.take("difference");
         }
-        // "Compare with Dell and HP" puts them beside the company so far.
-        let lines_up = is_only(clause, "versus|C|with|all|N")
-            && clause.all("C").count() == 1
-            && clause.position("versus") < clause.position("C")
+    }
+
+    fn ask_whether(&self, clause: &mut Clause, base: &Reading) {
+        if clause.has("Q")
+            && is_only(clause, "Q")
+            && clause
+                .tokens
+                .iter()
+                .all(|token| !token.text.starts_with("percent") && token.text != "%" && token.text != "how")
+            && clause.all("Q").all(|item| is_change(item) && item.term().is_some_and(|term| term.is_verb))
+            && !self.is_several(&base.companies)
+        {
+            clause.items.insert(0, Item::cue("whether"));
+            clause.join_conditions();
+        }
+        // "More than Dell?" and "improved?" ask yes or no of one figure.
+        let is_one = base.show != Show::Count
             && !base.is_derived()
-            && base.pool.is_none();
-        if lines_up && clause.all("C").any(|item| item.companies().len() > 1 || self.is_several(&base.companies)) {
-            clause.merge("versus", "", |_| Some(Item::cue("add")));
+            && base.measure.is_some()
+            && self.members(&base.companies).len() == 1;
+        if is_one && !matches!(base.show, Show::Labels | Show::Both) && clause.has("F") && is_only(clause, "F") {
+            clause.items.insert(0, Item::cue("whether"));
         }
     }
 }
@@ -267,4 +204,84 @@ fn recall_criteria(clause: &mut Clause, base: &Reading) {
 /// Whether the sentence has nothing but these symbols, apart from joiners and pronouns.
 fn is_only(clause: &Clause, symbols: &str) -> bool {
     !clause.items.is_empty() && clause.items.iter().all(|item| item.is(symbols) || item.is("and|comma|dash|it|that"))
+}
+
+fn settle_what_is_asked(clause: &mut Clause, base: &Reading) {
+    // "How many didn't?"
+    if clause.has("count|which|who") && is_only(clause, "count|which|who|not|they|of|companies") {
+        clause.merge("not", "", |_| Some(Item::cue("rest")));
+    }
+    // "Compare the margins of A, B and C" asks for them side by side.
+    if clause.is_at(0, "versus")
+        && clause.has("Q")
+        && clause.all("C|K|P|they").count() <= 1
+        && !clause.has("with|to|that|it|T")
+        && clause.all("versus").count() == 1
+    {
+        clause.items[0] = Item { symbol: "amounts", ..clause.items[0].clone() };
+    }
+    // After a list of states, "which has the most?" asks for a state.
+    if let (Axis::Groups(attribute), Some(at)) = (&base.axis, clause.position("which"))
+        && clause.is_at(at + 1, "R")
+        && !clause.has("A")
+        && (base.keep.is_none() || clause.is_at(at + 2, "companies"))
+    {
+        clause
+            .items
+            .insert(at + 1, Item { span: clause.items[at].span.clone(), ..Item::new(Sense::Attribute(*attribute)) });
+    }
+    if clause.has("whether") {
+        clause.rewrite("C|they|both again|shares-with A", "", |m| {
+            let pair = if m[0].is("C") { m[0].companies().to_vec() } else { base.named() };
+            let [first, second] = pair[..] else { return None };
+            let attribute = m[2].attribute().map(|kind| if kind.0 == "industry" { Attribute("sic") } else { kind })?;
+            Some(vec![
+                m[0].with(Sense::Companies(vec![first])),
+                m[2].with(Sense::Peers { attribute, of: Some(vec![second]), apart: false }),
+            ])
+        });
+    }
+    for (symbol, factor) in [("twice", 2.0), ("half", 0.5)] {
+        if clause.took(symbol) {
+            clause.items.extend([Item::cue("times"), Item::constant(factor)]);
+        }
+    }
+}
+
+/// "By how much?" after a comparison, and "the change?" after two counts, ask for a difference.
+fn ask_for_margin(clause: &mut Clause, base: &Reading) {
+    let is_won = contest(&base.companies).len() < base.companies.len()
+        || matches!(base.axis, Axis::Options(_)) && base.keep.is_some();
+    let asks_margin = clause.all("how-much|percent").any(|item| clause.tokens[item.span.start].text == "by");
+    if asks_margin
+        && is_only(clause, "how-much|percent")
+        && base.change.is_none()
+        && (is_won || matches!(base.show, Show::Whether(..)))
+    {
+        clause.items.retain(|item| item.is("percent"));
+        clause.items.push(Item::cue("difference"));
+        return;
+    }
+    if asks_margin && is_only(clause, "percent") && matches!(base.show, Show::Whether(..)) {
+        clause.items.push(Item::cue("how-much"));
+    }
+    if clause.has("count")
+        && clause.has("R")
+        && is_only(clause, "count|R")
+        && matches!(base.axis, Axis::Groups(_) | Axis::Options(_))
+        && clause.tokens.iter().any(|token| matches!(&*token.text, "more" | "fewer"))
+    {
+        clause.items = vec![Item::cue("difference")];
+        return;
+    }
+    if base.show == Show::Count
+        && is_only(clause, "Q|count|net")
+        && clause.all("Q").any(|item| is_change(item) && item.times.is_empty())
+    {
+        clause.items = vec![Item::cue("difference")];
+    }
+}
+
+fn is_change(item: &Item) -> bool {
+    item.term().is_some_and(|term| term.change.is_some() && term.measure.is_none())
 }
