@@ -69,6 +69,13 @@ impl Planner for HistoryPlanner {
         for (chance, _) in chances.iter_mut().zip(&candidates).filter(|(_, candidate)| candidate.leans_back()) {
             *chance *= trust as f32;
         }
+        // These are signs that part of the question was missed: nobody asks the same thing twice running.
+        let is_repeat = |candidate: &Candidate| past.first().is_some_and(|past| past.reading == candidate.reading);
+        chances
+            .iter_mut()
+            .zip(&candidates)
+            .filter(|(_, candidate)| is_repeat(candidate) || candidate.skips_a_name)
+            .for_each(|(chance, _)| *chance *= 0.5);
         decide::propose(&self.sheets, &parse, &candidates, &chances)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use rustc_hash::FxHashSet;
-use tieout_core::{Catalog, Grain, History, Kind, Layout, Role, Table, Value};
+use tieout_core::{Catalog, Column, Grain, History, Kind, Layout, Role, Table, Value};
 use tieout_lang::{Token, header_tokens};
 
 use crate::link::{Header, ValueIndex, cue_of};
@@ -45,6 +45,10 @@ pub struct Sheet {
     pub main: Option<usize>,
     /// The column that "first" and "the top ten" go by, where the table leaves no doubt.
     pub order: Option<usize>,
+    /// A column such as a withdrawal date. Rows that have one are kept for the record, and the rest are active.
+    pub ending: Option<usize>,
+    /// The parts of a joined key that each nearly tell rows apart.
+    pub(crate) key_parts: Vec<usize>,
     /// By column: whether a value picks out one row of a snapshot.
     distinctive: Vec<bool>,
     /// Each row's snapshot, as a position in the history's dates.
@@ -78,13 +82,16 @@ impl Sheet {
                 *class = Class::Clock;
             }
         }
-        let is_distinctive =
-            |(class, cells): (&Class, &Vec<Value>)| is_keyed && class.is_text() && tells_apart(cells, &snapshots);
-        let distinctive: Vec<bool> = classes.iter().zip(&table.cells.columns).map(is_distinctive).collect();
+        let is_distinctive = |(class, cells): (&Class, &Vec<Value>)| {
+            is_keyed && class.is_text() && distinct_share(cells, &snapshots) >= 0.9
+        };
+        let mut distinctive: Vec<bool> = classes.iter().zip(&table.cells.columns).map(is_distinctive).collect();
         let name = name_column(table, history, &classes, &distinctive);
         if let Some(name) = name {
             classes[name] = Class::Name;
         }
+        let key_parts = key_parts(table, history, &classes, &snapshots);
+        key_parts.iter().for_each(|part| distinctive[*part] = true);
         let (main, order) = leads(table, &classes, &snapshots);
         // The parts of a joined key speak for it.
         let mut spoken = classes.clone();
@@ -95,7 +102,9 @@ impl Sheet {
             catalog: catalog.clone(),
             position,
             history: history.clone(),
-            label: name.or(history.key),
+            label: name.or(key_parts.first().copied()).or(history.key),
+            ending: ending_column(table, &classes).filter(|_| is_keyed),
+            key_parts,
             filled: table.cells.columns.iter().map(filled_in).collect(),
             headers: Header::all(table, history, &spoken),
             values: ValueIndex::new(table, history, &spoken, &snapshots),
@@ -138,9 +147,25 @@ impl Sheet {
         matches!(self.classes[column], Class::Key | Class::Name)
     }
 
+    /// Whether the column is what a row is called by.
+    pub(crate) fn calls_rows(&self, column: usize) -> bool {
+        self.names_things(column) || self.label == Some(column)
+    }
+
+    /// Whether the column is a few whole numbers, which rows can be grouped by: a band, a tier, a number of decimals.
+    pub fn is_level(&self, column: usize) -> bool {
+        has_few_steps(&self.table().columns[column]) && self.is(Layout::Keyed)
+    }
+
     /// Whether a value of the column stands for one thing, as a name, a code or a chief executive does.
     pub(crate) fn picks_one(&self, column: usize) -> bool {
         self.names_things(column) || self.distinctive[column]
+    }
+
+    /// Whether some snapshot that has the column leaves a cell of it empty.
+    pub(crate) fn has_blanks(&self, column: usize) -> bool {
+        let mut cells = self.table().cells.columns[column].iter().zip(&self.snapshots);
+        cells.any(|(cell, snapshot)| cell.is_null() && self.filled[column][*snapshot])
     }
 
     /// A snapshot's date as the source gives it.
@@ -178,9 +203,41 @@ fn dates_its_snapshot(cells: &[Value], snapshots: &[usize]) -> bool {
         && pairs.len() < cells.len()
 }
 
-fn tells_apart(cells: &[Value], snapshots: &[usize]) -> bool {
+fn distinct_share(cells: &[Value], snapshots: &[usize]) -> f32 {
     let filled = || cells.iter().zip(snapshots).filter(|(cell, _)| !cell.is_null());
-    filled().collect::<FxHashSet<_>>().len() * 10 >= filled().count() * 9
+    filled().collect::<FxHashSet<_>>().len() as f32 / filled().count().max(1) as f32
+}
+
+/// A column that most rows leave empty, and that dates the end of the others.
+fn ending_column(table: &Table, classes: &[Class]) -> Option<usize> {
+    let is_ending = |column: &usize| {
+        let words = header_tokens(&table.columns[*column].name);
+        let says = |cue: &str| words.iter().any(|word| cue_of(word) == Some(cue));
+        let empty = table.cells.columns[*column].iter().filter(|cell| cell.is_null()).count();
+        (says("ending") || says("remove"))
+            && (says("date") || classes[*column] == Class::Date)
+            && (table.rows as usize / 3..table.rows as usize).contains(&empty)
+    };
+    (0..classes.len()).find(is_ending)
+}
+
+/// The parts of a joined key that people call a row by, though some values have several rows.
+fn key_parts(table: &Table, history: &History, classes: &[Class], snapshots: &[usize]) -> Vec<usize> {
+    // Where there are amounts, the rows of one value are meant to be added up.
+    let has_amounts =
+        table.columns.iter().zip(classes).any(|(column, class)| *class == Class::Measure && !has_few_steps(column));
+    let least = if has_amounts { 0.85 } else { 0.5 };
+    let key = history.key.filter(|key| is_joined(table, *key));
+    let parts =
+        key.into_iter().flat_map(|key| table.columns[key].name.split(" / ")).filter_map(|part| table.column(part));
+    parts
+        .filter(|part| table.columns[*part].kind == Kind::Text)
+        .filter(|part| distinct_share(&table.cells.columns[*part], snapshots) >= least)
+        .collect()
+}
+
+fn has_few_steps(column: &Column) -> bool {
+    column.kind == Kind::Integer && column.profile.distinct <= 8
 }
 
 /// Whether the reader made this key out of several columns.

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, Days, NaiveDate};
 use fastrand::Rng;
-use tieout_core::{Grain, Layout, Value};
+use tieout_core::{Grain, Layout, Role, Value, header_words};
 use tieout_plan_history::{Class, Lean, Reading, Sheet};
 
 use super::worlds::{World, all_fields, invented_name, pick};
@@ -69,7 +69,7 @@ impl<'a> Casting<'a> {
         random: &'a mut Rng,
     ) -> Casting<'a> {
         let mut shuffled = |class| {
-            let mut columns: Vec<usize> = sheet.columns_of(class).collect();
+            let mut columns: Vec<usize> = sheet.columns_of(class).filter(|column| !is_flag(sheet, *column)).collect();
             if sheet.history.layout != Layout::Events {
                 random.shuffle(&mut columns);
             }
@@ -116,7 +116,10 @@ impl<'a> Casting<'a> {
             "D" => self.categories.get(1).copied(),
             "K" => self.sheet.columns_of(Class::Rank).next(),
             "Y" => self.sheet.columns_of(Class::Year).chain(self.sheet.columns_of(Class::Date)).next(),
+            "F" => self.sheet.columns_of(Class::Category).find(|column| is_flag(self.sheet, *column)),
+            "L" => self.measures.iter().copied().find(|column| self.sheet.is_level(*column)),
             "order" => self.sheet.order,
+            "first" => self.sheet.main,
             "main" => self.sheet.main.filter(|main| self.sheet.order == Some(*main)),
             "key" => self.sheet.history.key.filter(|key| Some(*key) != self.sheet.label),
             "P" => self.categories.iter().copied().find(|column| self.world.roles.contains(&self.sheet.name(*column))),
@@ -163,7 +166,14 @@ impl<'a> Casting<'a> {
             "V" | "V2" | "V3" => self.cell(name, self.column("C")?)?,
             "W" | "W2" => self.cell(name, self.column("D")?)?,
             "U" | "U2" => self.cell(name, self.column("P")?)?,
-            "M" | "M2" | "C" | "D" | "K" | "P" | "Y" | "key" => self.field(name)?,
+            "M" | "M2" | "C" | "D" | "K" | "L" | "P" | "Y" | "key" => self.field(name)?,
+            "F" => {
+                let column = self.column(name)?;
+                let mut values = self.sheet.table().columns[column].profile.values.iter().map(|(value, _)| value);
+                let yes = values.find(|value| matches!(value.to_string().to_lowercase().as_str(), "yes" | "true"))?;
+                self.planted.push((column, yes.clone()));
+                self.field(name)?
+            }
             "keys" => plural(&self.field("key")?),
 
             "Fm" => self.foreign("measure")?,
@@ -171,6 +181,13 @@ impl<'a> Casting<'a> {
             "Q" => self.one(&QUALIFIERS).into(),
 
             "Cs" | "Ds" => plural(&self.field(&name[..1])?),
+            "r" | "R"
+                if self.world.tags.is_empty() && self.sheet.history.layout == Layout::Keyed && self.random.bool() =>
+            {
+                let header = header_words(self.sheet.name(self.sheet.label?));
+                let noun = header.iter().rfind(|word| !matches!(word.as_str(), "name" | "description"))?;
+                if name == "R" { plural(noun) } else { noun.clone() }
+            }
             "r" | "R" | "l" => pick(self.random, &self.world.nouns["rRl".find(name)?]).into(),
             "est" => {
                 let ways = self.world.superlatives.get(self.sheet.name(self.column("M")?))?;
@@ -265,6 +282,7 @@ impl<'a> Casting<'a> {
             _ if self.sheet.history.layout != Layout::Keyed => "%Y",
             Grain::Year => "%Y",
             Grain::Day => self.one(&["%Y", "%B %Y", "%B %Y", "%Y-%m-%d", "%-d %B %Y", "%b %-d, %Y"]),
+            Grain::Quarter => return format!("Q{} {}", date.month0() / 3 + 1, date.year()),
             _ => self.one(&["%B %Y", "%b %Y", "%Y-%m"]),
         };
         date.format(form).to_string()
@@ -283,6 +301,10 @@ impl<'a> Casting<'a> {
                     "at the time",
                     "in that snapshot",
                     "back then",
+                    "in that file",
+                    "on that date",
+                    "that same year",
+                    "in the same file",
                 ])
                 .into(),
             );
@@ -334,6 +356,12 @@ impl<'a> Casting<'a> {
                     "as of the latest export",
                     "in the last file",
                     "per the @ ranking",
+                    "in the @ review",
+                    "in the @ edition",
+                    "according to the newest file",
+                    "in the most recent one",
+                    "right now",
+                    "by @",
                 ];
                 self.one(&ways).replace('@', any)
             }
@@ -358,6 +386,9 @@ impl<'a> Casting<'a> {
                     "from the first file to the latest",
                     "between the @ and # files",
                     "over @-#",
+                    "between the first export and the last",
+                    "between the @ and # editions",
+                    "from the @ list to the # list",
                     "from the earliest snapshot to the most recent one",
                 ];
                 self.one(&ways).replace('@', &a).replace('#', &b)
@@ -365,6 +396,10 @@ impl<'a> Casting<'a> {
             _ => return None,
         })
     }
+}
+
+fn is_flag(sheet: &Sheet, column: usize) -> bool {
+    sheet.table().columns[column].role == Role::Flag
 }
 
 fn plural(noun: &str) -> String {

@@ -112,6 +112,7 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
     let Sketch { quantity, course, pick, lean, .. } = last.sketch;
     let class = |column: Option<usize>| column.map(|column| sheet.classes[column]);
     let filtered = |reading: &Reading, wanted| {
+        let class = |column: Option<usize>| if column == sheet.label { Some(Class::Key) } else { class(column) };
         reading.filters.iter().any(|f| f.choices().len() == 1 && class(f.column()) == Some(wanted))
     };
     let (has_thing, is_whole) = (filtered(last, Class::Key), pick == Pick::Whole);
@@ -160,6 +161,8 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
         "cohort" => course as usize >= Course::Added as usize,
         "value" => filtered(last, Class::Category),
         "crowd" => last.filters.is_empty() && sheet.label.is_some(),
+        "filtered" => !last.filters.is_empty(),
+        "level" => last.filters.iter().any(|filter| filter.column().is_some_and(|column| sheet.is_level(column))),
         "measure" => class(last.field) == Some(Class::Measure),
         "category" => is_text && has_thing,
         "lookup" => quantity == Quantity::Value && is_whole && has_thing && course == Course::At,

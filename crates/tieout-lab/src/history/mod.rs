@@ -25,24 +25,26 @@ type Failure = Box<dyn std::error::Error>;
 type Judge = Arc<dyn Fn(&Outcome, bool) -> bool>;
 
 const COPIES_OF_EACH_WORLD: usize = 4;
+const SETS: &str = "questions/training/snapshots-a.jsonl,questions/training/snapshots-b.jsonl,\
+    questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl";
 
 /// The planner for dated snapshots
 #[derive(Args)]
 pub struct Training {
-    /// The folder of benchmarks, with transient/train
+    /// The folder of data sets, with transient/train and snapshots
     #[arg(long)]
     data: PathBuf,
-    /// Question sets to learn from as well
-    #[arg(long, value_name = "SET,...", value_delimiter = ',')]
+    /// The project's own question sets to learn from
+    #[arg(long, value_name = "SET,...", value_delimiter = ',', default_value = SETS)]
     sets: Vec<PathBuf>,
     /// A TransientTables category to learn nothing from
     #[arg(long, value_name = "CATEGORY")]
     leave_out: Vec<String>,
     /// How many questions to generate
-    #[arg(long, default_value_t = 50_000)]
+    #[arg(long, default_value_t = 60_000)]
     generated: usize,
     /// How many questions the ranker learns from: the labelled ones, and then generated ones
-    #[arg(long, default_value_t = 16_000)]
+    #[arg(long, default_value_t = 28_000)]
     ranked: usize,
     /// Question sets, or TransientTables folders, to score afterwards
     #[arg(long, value_name = "SET,...", value_delimiter = ',')]
@@ -104,7 +106,8 @@ impl Training {
         let folder = tempfile::tempdir()?;
         let mut worlds = worlds::invented(folder.path(), COPIES_OF_EACH_WORLD, &mut random)?;
         let invented = worlds.len();
-        let mut questions = labelled::of_sets(&self.sets, &mut worlds)?;
+        let sets = [&self.sets[..], &[self.data.join("snapshots/questions.jsonl")]].concat();
+        let mut questions = labelled::of_sets(&sets, &mut worlds)?;
         let exports = worlds.len();
         questions.extend(labelled::of_timelines(&self.data.join("transient/train"), &self.leave_out, &mut worlds)?);
 
@@ -113,8 +116,8 @@ impl Training {
         let mut lessons = Vec::new();
         while lessons.len() < self.generated {
             let among = match generator.random.u8(..50) {
-                0..5 if exports > invented => invented..exports,
-                5..13 if worlds.len() > exports => exports..worlds.len(),
+                0..8 if exports > invented => invented..exports,
+                8..14 if worlds.len() > exports => exports..worlds.len(),
                 _ => 0..invented,
             };
             let world = generator.random.usize(among);

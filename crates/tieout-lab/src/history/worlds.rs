@@ -172,6 +172,8 @@ fn write_exports(folder: &Path, columns: &[&Line], names: &str, grain: Grain, ra
         "rank" => random.u32(1..40).to_string(),
         "year" => random.u32(1900..2010).to_string(),
         "date" => format!("{}-{:02}-{:02}", random.u32(1990..2018), random.u32(1..13), random.u32(1..29)),
+        "ending" if random.u8(..3) > 0 => String::new(),
+        "ending" => format!("{}-{:02}-{:02}", random.u32(1990..2012), random.u32(1..13), random.u32(1..29)),
         "role" => invented_name("person", random),
         _ => {
             let [low, high, places] = [0, 1, 2].map(|at| line.2[1][at].parse::<f64>().unwrap_or(0.0));

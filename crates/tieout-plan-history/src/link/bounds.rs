@@ -51,6 +51,10 @@ pub(super) fn link(question: &Question, blocked: Mask) -> Vec<NumberLink> {
         Some(NumberMention { span: at..at + 1, value, scale: 1.0, percent: false, currency: false, ordinal: false })
     });
     links.extend(once.map(link));
+    let second = (0..question.tokens.len()).find(|at| question.word(*at) == "runner");
+    links.extend(second.map(|at| {
+        link(NumberMention { span: at..at + 1, value: 2.0, scale: 1.0, percent: false, currency: false, ordinal: true })
+    }));
     links
 }
 
@@ -68,6 +72,7 @@ fn comparison(question: &Question, start: usize, end: usize) -> Option<Compariso
         ("at", "most") | ("<", "=") | ("up", "to") => return Some(Comparison::AtMost),
         (_, ">") => return Some(Comparison::Greater),
         (_, "<") => return Some(Comparison::Less),
+        ("other", "than") | ("anything", "but") | (_, "not") => return Some(Comparison::NotEqual),
         (_, "exactly") => return Some(Comparison::Equal),
         ("first", "top" | "topped") => return Some(Comparison::Greater),
         (_, "reach" | "reached" | "reaches" | "hit" | "hits") => return Some(Comparison::AtLeast),

@@ -4,7 +4,7 @@ use chrono::Datelike;
 use tieout_core::{History, Table};
 use tieout_lang::{Token, Vector, header_tokens, synonyms};
 
-use super::{Mask, Question, mask};
+use super::{Mask, Question, mask, positions};
 use crate::sheet::{Class, Sheet};
 
 const LEAST_LIKENESS: f32 = 0.5;
@@ -12,7 +12,11 @@ const SYNONYM: f32 = 0.85;
 /// What a match loses for each word between it and the rest of its header.
 const DISTANCE_COST: f32 = 0.03;
 /// Words of a header that people leave out.
-const UNITS: [&str; 16] = [
+const UNITS: [&str; 20] = [
+    "bps",
+    "gb",
+    "days",
+    "#",
     "usd",
     "eur",
     "gbp",
@@ -30,6 +34,8 @@ const UNITS: [&str; 16] = [
     "number",
     "total",
 ];
+
+const PLACES: [&str; 5] = ["location", "headquarters", "hq", "office", "city"];
 
 /// One name of a column.
 pub(crate) struct Header {
@@ -86,9 +92,38 @@ pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<Fie
     let of_header =
         |header| by_words(question, header, blocked).into_iter().chain(by_phrase(question, header, blocked));
     let mut links: Vec<FieldLink> = sheet.headers.iter().flat_map(of_header).collect();
+    // A bare "code" is the one that identifies a row.
+    for link in links.iter_mut().filter(|link| sheet.key_parts.contains(&link.column) && link.cover < 0.9) {
+        link.cover = link.cover.max(0.85);
+    }
+    // In "currency code" the first word only describes the second, though it is a header too.
+    let whole = links
+        .iter()
+        .filter(|link| link.strength() > 0.95 && link.words.count_ones() == 1 && sheet.classes[link.column].is_text())
+        .fold(0, |all, link| all | link.words);
+    for link in links.iter_mut().filter(|link| sheet.key_parts.contains(&link.column) && link.cover < 0.9) {
+        link.words |= link.words >> 1 & whole;
+    }
     links.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
     let mut seen = vec![false; sheet.classes.len()];
     links.retain(|link| !std::mem::replace(&mut seen[link.column], true));
+    // "Score" is the column of that name, not one whose longer header has the word.
+    let exact: Vec<Mask> =
+        links.iter().filter(|link| link.strength() > 0.9 && !sheet.is_timeline()).map(|link| link.words).collect();
+    links.retain(|link| link.cover > 0.6 || exact.iter().all(|words| link.words & !words != 0));
+    // "Products" and "accounts" are asked for by name, not by code.
+    let named =
+        links.iter().filter(|link| sheet.classes[link.column] == Class::Name).fold(0, |all, link| all | link.words);
+    let is_noun = |link: &FieldLink| {
+        link.words & !named == 0 || link.quality < 0.99 && positions(link.words).all(|at| question.cue(at) == "thing")
+    };
+    links.retain(|link| sheet.label == Some(link.column) || sheet.classes[link.column] != Class::Key || !is_noun(link));
+    // "Account" is the row, not a part of "account owner".
+    let nouns = links
+        .iter()
+        .filter(|link| sheet.calls_rows(link.column) && link.quality > 0.99)
+        .fold(0, |all, link| all | link.words);
+    links.retain(|link| sheet.calls_rows(link.column) || link.words & !nouns != 0 || link.cover > 0.9);
     links
 }
 
@@ -160,7 +195,8 @@ fn likeness(question: &Question, at: usize, (word, vector): &(Token, Option<Vect
     let is_cue = !matches!(question.cue(at), "" | "thing" | "filler" | "rank" | "origin" | "named" | "least" | "most");
     let caution = if is_cue { 0.6 } else { 1.0 };
     let shortened = |short: &str, long: &str| long.starts_with(short) && (short.len() > 2 || long.len() == 3);
-    if synonyms(&word.stem).contains(&token.stem) {
+    let says_place = matches!(said, "based" | "located" | "headquartered") && PLACES.contains(&written);
+    if says_place || synonyms(&word.stem).contains(&token.stem) {
         SYNONYM * caution
     } else if shortened(written, said) || shortened(said, written) {
         0.7 * caution

@@ -10,8 +10,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use tieout_core::{Grain, Role};
-use tieout_lang::{Token, Vector, data_lines, stem, tokens};
+use tieout_core::{Grain, Layout, Role};
+use tieout_lang::{Token, Vector, data_lines, header_tokens, stem, tokens};
 
 pub(crate) use bounds::NumberLink;
 pub(crate) use fields::{FieldLink, Header};
@@ -102,6 +102,10 @@ impl Question {
         self.cues.get(at).copied().flatten().unwrap_or("")
     }
 
+    pub fn says(&self, cues: &[&str]) -> bool {
+        self.cues.iter().flatten().any(|cue| cues.contains(cue))
+    }
+
     /// The position of the word before, past any article.
     pub fn before(&self, at: usize) -> usize {
         let before = at.wrapping_sub(1);
@@ -120,8 +124,9 @@ impl Question {
         token.capitalised && (!starts_sentence || token.upper && token.text.len() > 1)
     }
 
-    fn is_negated(&self, at: usize) -> bool {
-        (1..4).any(|back| self.cue(at.wrapping_sub(back)) == "not")
+    pub fn is_negated(&self, at: usize) -> bool {
+        let words = (0..at).rev().take_while(|at| self.word(*at) != ",").filter(|at| self.word(*at).len() > 1);
+        words.take(3).any(|at| self.cue(at) == "not")
             || (self.word(at.wrapping_sub(2)), self.word(at.wrapping_sub(1))) == ("other", "than")
     }
 
@@ -150,6 +155,8 @@ pub(crate) struct Links {
     pub numbers: Vec<NumberLink>,
     pub time: TimeLink,
     pub grain: Option<Grain>,
+    /// Words that say whether a row has ended: "active", "withdrawn".
+    pub status: Mask,
     /// Words that name the source, or are close to its name.
     pub topic: Mask,
     /// Words that need explaining: neither grammar, nor cues, nor the topic.
@@ -162,24 +169,34 @@ impl Links {
     /// `anchor` is the period that the conversation was last about.
     pub fn new(question: &Question, sheet: &Sheet, anchor: Option<Period>) -> Links {
         let subject = subject(question, sheet) | numbered_title(question, sheet);
-        let dated = tieout_lang::times(&question.tokens).into_iter().fold(0, |all, time| all | mask(time.span));
+        let dated = periods::stated_times(question).into_iter().fold(0, |all, time| all | mask(time.span));
         let mut values = sheet.values.link(question, subject, dated);
         let named = values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
         let time = periods::link(question, sheet, anchor, subject | named);
         let blocked = named | time.words | if names_one(sheet) { subject } else { 0 };
         let fields = fields::link(question, sheet, blocked);
+        // The "sector" of "Multi-Sector Holdings" is the header, if there is one.
+        let headers = fields.iter().filter(|link| link.quality > 0.99).fold(0, |all, link| all | link.words);
+        let is_name = |link: &ValueLink| link.quality > 0.99 || question.is_name(link.words.trailing_zeros() as usize);
+        values.retain(|rivals| is_name(&rivals[0]) || rivals[0].words & !headers != 0 || sheet.is_timeline());
         values.extend(flags(question, sheet, &fields, &values));
         let in_header = fields.iter().filter(|link| link.words.count_ones() > 1).fold(0, |all, link| all | link.words);
         let numbers = bounds::link(question, blocked | subject | in_header | question.aside);
-        let topic = subject | topic(question, sheet);
+        // The noun for a row, as in "how many issuers", needs no other use.
+        let nouns = fields
+            .iter()
+            .filter(|link| sheet.is(Layout::Keyed) && sheet.calls_rows(link.column) && link.quality > 0.99);
+        let topic = (subject | topic(question, sheet)) & if sheet.is_timeline() { Mask::MAX } else { !headers };
+        let topic = nouns.fold(topic, |all, link| all | link.words);
         let is_content = |at: &usize| {
             let token = &question.tokens[*at];
-            let is_cue = question.cues[*at].is_some();
+            let is_cue = question.cues[*at].is_some_and(|cue| cue != "active") || token.text == "two";
             !(token.is_sign() || token.is_stop_word() || is_cue || token.is_word() && token.text.len() < 2)
         };
         let content = (0..question.tokens.len()).filter(is_content).fold(0, |all, at| all | 1 << at) & !topic;
         let grain = question.grain(blocked);
-        let mut links = Links { values, fields, numbers, time, grain, topic, content, symbols: Vec::new() };
+        let status = status(question, sheet);
+        let mut links = Links { values, fields, numbers, time, grain, status, topic, content, symbols: Vec::new() };
         links.symbols = (0..question.tokens.len()).map(|at| links.symbol(question, sheet, subject, at)).collect();
         links
     }
@@ -192,22 +209,26 @@ impl Links {
         let value = values.find(|link| has(link.words) && (link.is_firm || is_plain && link.quality > 0.5));
         // A header may be a word that is otherwise a cue: Losses, Office, Growth.
         let is_header = |link: &FieldLink| {
-            let is_weak = matches!(question.cue(at), "filler" | "thing" | "list" | "named" | "origin" | "rank");
+            let is_weak =
+                matches!(question.cue(at), "filler" | "thing" | "list" | "named" | "origin" | "rank" | "spread");
             let is_spelled = sheet.name(link.column).eq_ignore_ascii_case(&token.text)
                 && !matches!(question.cue(at), "sum" | "count" | "year" | "date");
+            let is_run = link.words & link.words << 1 != 0 && link.quality > 0.99 && link.cover > 0.45;
             link.cover > 0.9 && (link.words.count_ones() > 1 || is_spelled)
-                || is_weak && link.quality > 0.99 && link.cover > 0.45
+                || is_run
+                || is_weak && link.quality > 0.99 && link.cover > 0.4
         };
         let field =
             self.fields.iter().find(|link| has(link.words) && (is_plain && link.quality > 0.55 || is_header(link)));
         let number = self.numbers.iter().find(|number| has(number.digits) && question.cues[at].is_none());
         match (value, field) {
             _ if has(self.time.words) => "<time>".into(),
+            _ if has(self.status) => "#active".into(),
             _ if has(subject) && (names_one(sheet) || field.is_none()) => "<subject>".into(),
             (Some(value), field) if value.is_firm || field.is_none_or(|field| field.quality < 0.9) => {
                 if sheet.picks_one(value.choice.column) { "<thing>" } else { "<value>" }.into()
             }
-            (_, Some(field)) if sheet.names_things(field.column) => "#thing".into(),
+            (_, Some(field)) if sheet.calls_rows(field.column) => "#thing".into(),
             (_, Some(field)) if sheet.is_rank(Some(field.column)) => "#rank".into(),
             (_, Some(field)) if sheet.classes[field.column].is_number() => "<measure>".into(),
             (_, Some(_)) => "<field>".into(),
@@ -230,6 +251,19 @@ impl Links {
         let best = |at: usize| all.iter().filter(|(words, _)| words >> at & 1 == 1).map(|l| l.1).fold(0.0, f32::max);
         positions(self.content).map(best).sum()
     }
+}
+
+fn status(question: &Question, sheet: &Sheet) -> Mask {
+    let Some(ending) = sheet.ending else { return 0 };
+    let header = header_tokens(sheet.name(ending));
+    let is_participle = |word: &str| {
+        word.ends_with(['d', 'n'])
+            && !word.ends_with("ion")
+            && header.iter().any(|own| word.get(..5).is_some_and(|root| own.text.starts_with(root)))
+    };
+    let says_status =
+        |at: &usize| question.cue(*at) == "active" || is_participle(question.word(*at)) && question.word(0) != "when";
+    (0..question.tokens.len()).filter(says_status).fold(0, |all, at| all | 1 << at)
 }
 
 /// Whether the source's name is that of one subject, whose words then name no column.
@@ -277,8 +311,10 @@ fn subject(question: &Question, sheet: &Sheet) -> Mask {
 /// Words like one in the source's name: "happiest" of `happiness`.
 fn topic(question: &Question, sheet: &Sheet) -> Mask {
     let shared = |a: &str, b: &str| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count();
-    let is_close =
-        |token: &Token| sheet.subject.iter().any(|w| w.stem == token.stem || shared(&w.text, &token.text) > 4);
+    let of_table = if sheet.is(Layout::Events) { header_tokens(&sheet.history.table) } else { Vec::new() };
+    let is_close = |token: &Token| {
+        sheet.subject.iter().chain(&of_table).any(|w| w.stem == token.stem || shared(&w.text, &token.text) > 4)
+    };
     question.tokens.iter().enumerate().filter(|(_, token)| is_close(token)).fold(0, |all, (at, _)| all | 1 << at)
 }
 

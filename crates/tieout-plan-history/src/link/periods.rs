@@ -34,9 +34,15 @@ pub(crate) fn period_around(day: NaiveDate, grain: Grain) -> Period {
     days.map_or(Period::day(day), |(first, last)| Period { first, last, carried: false })
 }
 
+/// Without "the", a word like "50s" is a count or a header sooner than a decade.
+pub(super) fn stated_times(question: &Question) -> Vec<TimeMention> {
+    let is_date = |time: &TimeMention| !time.decade || question.word(time.span.start.wrapping_sub(1)) == "the";
+    times(&question.tokens).into_iter().filter(is_date).collect()
+}
+
 pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, blocked: Mask) -> TimeLink {
     let finder = Finder { question, sheet };
-    let stated: Vec<TimeMention> = (times(&question.tokens).into_iter())
+    let stated: Vec<TimeMention> = (stated_times(question).into_iter())
         .filter(|time| mask(time.span.clone()) & (blocked | question.aside) == 0 && !finder.is_amount(time))
         .collect();
     let mut mentions: Vec<(Range<usize>, Period)> = Vec::new();
@@ -113,8 +119,10 @@ impl Finder<'_> {
     fn is_amount(&self, time: &TimeMention) -> bool {
         let before = time.span.start.wrapping_sub(1);
         let word = self.question.word(before);
-        let follows_comparative =
-            word == "than" && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
+        let is_snapshot = self.sheet.history.dates.iter().any(|date| Some(date.year()) == time.year);
+        let follows_comparative = word == "than"
+            && !is_snapshot
+            && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
         time.is_year()
             && (matches!(
                 word,
@@ -149,8 +157,11 @@ impl Finder<'_> {
                 && !self.sheet.is_timeline()
                 && anchor.is_some_and(|anchor| anchor.carried);
         let mut period = Period { first, last, carried };
-        let same =
-            (2..4).map(|back| start.wrapping_sub(back)).find(|at| question.word(*at) == "same" && time.is_year());
+        let same = (2..4).map(|back| start.wrapping_sub(back)).find(|at| {
+            question.word(*at) == "same"
+                && time.is_year()
+                && matches!(question.word(at + 1), "day" | "date" | "time" | "month" | "quarter" | "point")
+        });
         if let Some((same, then)) = same.zip(anchor.and_then(|anchor| anchor.in_year(year))) {
             return Some((same..time.span.end, then));
         }
@@ -192,7 +203,7 @@ impl Finder<'_> {
         let is_unit = |at: usize| matches!(question.cue(at), "snapshot" | "year" | "month" | "quarter" | "list");
         let number = |at: usize| numbers(question.tokens.get(at..=at)?).first().map(|number| number.value as usize);
         let one = |span: Range<usize>, period: Option<Period>| Vec::from_iter(period.map(|period| (span, period)));
-        let says_the = question.word(at.wrapping_sub(1)) == "the" || question.word(at.wrapping_sub(1)) == "most";
+        let says_the = matches!(question.word(at.wrapping_sub(1)), "the" | "most" | "very");
         let is_asked = || self.asks_for_snapshot(at);
         let is_ordinal =
             || numbers(&question.tokens[at..=at]).first().is_some_and(|number| number.ordinal && number.value > 1.0);
@@ -218,6 +229,13 @@ impl Finder<'_> {
                 one(at..at + 2, self.snapshot(count - 1))
             }
             "first" if is_unit(at + 1) => one(at..at + 2, self.snapshot(0)),
+            "first"
+                if matches!(question.word(at), "oldest" | "earliest")
+                    && (at < 3 && matches!(question.word(at + 1), "" | "?") && base.is_some()
+                        || question.word(at + 1) == "to") =>
+            {
+                one(at..at + 1, self.snapshot(0))
+            }
             "first" if question.word(at + 1) == "and" || question.word(at + 1) == "to" => {
                 let pairs = (at + 2..at + 5)
                     .any(|next| question.cue(next) == "last" && (is_unit(next + 1) || question.word(next) == "latest"));
@@ -225,15 +243,30 @@ impl Finder<'_> {
             }
             "last"
                 if matches!(question.word(at + 1), "" | "?" | "," | "one")
-                    && (question.word(at) == "latest" || says_the && self.is_led_in(at)) =>
+                    && (matches!(question.word(at), "latest" | "newest")
+                        || self.is_led_in(at) && (says_the || question.word(at.wrapping_sub(1)) == "to")) =>
             {
                 one(at..at + 1, self.snapshot(count - 1))
             }
             "last" if question.word(at) == "latest" && says_the && !is_asked() => {
                 one(at..at + 1, self.snapshot(count - 1))
             }
+            "first"
+                if matches!(question.word(at), "start" | "beginning")
+                    && says_the
+                    && question.word(at.wrapping_sub(2)) == "at"
+                    && question.word(at + 1) != "of" =>
+            {
+                one(at..at + 1, self.snapshot(0))
+            }
+            _ if is_unit(at) && question.word(at + 1) == "on" && matches!(question.word(at + 2), "" | "?") => {
+                one(at..at + 2, self.shifted(base, at, number(at.wrapping_sub(1)).unwrap_or(1).min(1000) as i32))
+            }
             "first" if says_the && question.word(at + 1) == "one" && self.is_led_in(at) => {
                 one(at..at + 2, self.snapshot(0))
+            }
+            cue @ ("before" | "after") if question.word(at + 1) == "one" && says_the && question.word(at) != "old" => {
+                one(at..at + 2, self.shifted(base, at + 1, if cue == "after" { 1 } else { -1 }))
             }
             "before" | "last" if is_unit(at + 1) && !matches!(question.word(at), "before" | "old") => {
                 one(at..at + 2, self.shifted(base, at + 1, -1))
@@ -258,11 +291,11 @@ impl Finder<'_> {
     }
 
     fn is_led_in(&self, at: usize) -> bool {
-        let at = at - usize::from(self.question.word(at.wrapping_sub(1)) == "most");
-        matches!(
-            self.question.word(self.question.before(at)),
-            "in" | "to" | "from" | "since" | "between" | "of" | "than"
-        )
+        let is_one = self.question.word(at + 1) == "one";
+        let at = at - usize::from(matches!(self.question.word(at.wrapping_sub(1)), "most" | "very"));
+        let lead = self.question.before(at);
+        matches!(self.question.word(lead), "in" | "to" | "from" | "since" | "between" | "of" | "than")
+            || matches!(self.question.word(lead), "and" | "about") && (lead > 2 || is_one)
     }
 
     /// "The last snapshot that has it" and "its first year" name no date: they ask for one.

@@ -1,7 +1,7 @@
 //! Finds the cells that a question names, in full or in part.
 
 use std::cmp::Reverse;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::{History, Layout, Table, Value};
@@ -64,6 +64,8 @@ pub(crate) struct ValueIndex {
     key: Option<usize>,
     layout: Layout,
     classes: Vec<Class>,
+    /// By column: whether it has names of several words in capitals.
+    shouted: Vec<bool>,
 }
 
 impl ValueIndex {
@@ -75,6 +77,7 @@ impl ValueIndex {
             key: history.key,
             layout: history.layout,
             classes: classes.to_vec(),
+            shouted: vec![false; classes.len()],
         };
         for column in (0..classes.len()).filter(|column| classes[*column].is_text()) {
             let keys = history.key.filter(|_| classes[column] == Class::Name).map(|key| &table.cells.columns[key]);
@@ -90,6 +93,11 @@ impl ValueIndex {
         index
     }
 
+    /// In a column of names that is all in capitals, "PERU" is no code.
+    fn is_code(&self, entry: &Entry) -> bool {
+        entry.words.len() == 1 && entry.words[0].upper && (entry.words[0].text.len() < 4 || !self.shouted[entry.column])
+    }
+
     fn add(&mut self, column: usize, value: &Value) -> usize {
         let position = self.entries.len();
         let text = value.to_string();
@@ -98,10 +106,11 @@ impl ValueIndex {
         let core: Vec<&Token> = all[..bracket].iter().filter(|token| is_telling(token)).collect();
         let words: Vec<Token> = all.iter().filter(|token| !token.is_sign()).cloned().collect();
         let initials = core.iter().filter(|token| token.capitalised).filter_map(|token| token.text.chars().next());
+        let sign = all.len().checked_sub(2).map_or("", |last| grade_sign(&all, last));
         let forms = [
-            (words.iter().map(|token| token.text.as_str()).collect::<String>(), Fit::Spelled),
-            (core.iter().map(|token| token.text.as_str()).collect(), Fit::Trimmed),
-            (core.iter().map(|token| token.stem.as_str()).collect(), Fit::Trimmed),
+            (words.iter().map(|token| token.text.as_str()).collect::<String>() + sign, Fit::Spelled),
+            (core.iter().map(|token| token.text.as_str()).collect::<String>() + sign, Fit::Trimmed),
+            (core.iter().map(|token| token.stem.as_str()).collect::<String>() + sign, Fit::Trimmed),
             (if core.len() > 1 { initials.collect::<String>().to_uppercase() } else { String::new() }, Fit::Initials),
         ];
         let aliases = ALIASES
@@ -115,6 +124,7 @@ impl ValueIndex {
         for stem in words.iter().filter(|token| !token.is_stop_word()).map(|t| &t.stem).collect::<FxHashSet<_>>() {
             self.by_stem.entry(stem.clone()).or_default().push(position);
         }
+        self.shouted[column] |= words.len() > 1 && words.iter().all(|word| word.upper && word.text.len() > 3);
         self.entries.push(Entry { column, value: value.clone(), words, seen: 0, keys: Vec::new() });
         position
     }
@@ -142,7 +152,9 @@ impl ValueIndex {
                 None => groups.push(vec![link]),
                 Some(rivals) => {
                     let is_new = rivals.iter().all(|rival| rival.choice != link.choice);
-                    if is_new && rivals.len() < MOST_RIVALS && merit(&link) * 10 >= merit(&rivals[0]) * 7 {
+                    let is_outdone = rivals[0].quality > 0.99 && link.quality < 0.9 && self.layout == Layout::Keyed;
+                    if is_new && !is_outdone && rivals.len() < MOST_RIVALS && merit(&link) * 10 >= merit(&rivals[0]) * 7
+                    {
                         rivals.push(link);
                     }
                 }
@@ -162,13 +174,21 @@ impl ValueIndex {
                 stemmed += &token.stem;
             }
             is_plain &= token.is_stop_word() || question.cues[at].is_some();
+            let graded = self.whole.get(&format!("{spelled}{}", grade_sign(&question.tokens, at)));
+            if let Some(matches) = graded.filter(|_| !grade_sign(&question.tokens, at).is_empty()) {
+                return found.extend(
+                    matches
+                        .iter()
+                        .map(|&(position, fit)| (mask(open[0]..at + 2), self.entries[position].column, fit, position)),
+                );
+            }
             let initials = (first.upper && token.upper && spelled.len() > 1).then(|| spelled.to_uppercase());
             let stems = (stemmed != spelled && is_telling(token) && is_telling(first)).then_some(&stemmed);
             let forms = [Some(&spelled), stems, initials.as_ref()].into_iter().enumerate();
             for (form, matches) in forms.filter_map(|(form, text)| Some((form, self.whole.get(text?)?))) {
                 for &(position, fit) in matches {
                     let entry = &self.entries[position];
-                    let is_code = entry.words.len() == 1 && entry.words[0].upper;
+                    let is_code = self.is_code(entry);
                     let could_be_chance =
                         is_plain || is_code && (is_known_word(&spelled) || at != open[0] || form == 1);
                     let beside_sign = [at + 1, at.wrapping_sub(1)].iter().any(|near| question.word(*near) == "&");
@@ -176,8 +196,8 @@ impl ValueIndex {
                     let is_marked = (question.is_name(open[0]) || owns)
                         && (!is_code || token.upper && form == 0 || fit == Fit::Trimmed && spelled.len() > 5)
                         && spelled != "i";
-                    let is_category =
-                        self.classes[entry.column] == Class::Category && !is_code && !token.is_stop_word();
+                    let is_category = self.classes[entry.column] == Class::Category
+                        && (!is_code && !token.is_stop_word() || token.upper && form == 0 && spelled.len() > 1);
                     if (!could_be_chance || is_marked || is_category) && !(is_code && beside_sign) {
                         let fit = if form == 1 { fit.max(Fit::Trimmed) } else { fit };
                         found.push((mask(open[0]..at + 1), entry.column, fit, position));
@@ -189,7 +209,8 @@ impl ValueIndex {
 
     fn partial_matches(&self, question: &Question, open: &[usize], found: &mut Vec<(Mask, usize, Fit, usize)>) {
         let first = &question.tokens[open[0]];
-        let is_cue = !matches!(question.cue(open[0]), "" | "filler") && !question.is_name(open[0]);
+        let is_weak = self.layout == Layout::Events && question.cue(open[0]) == "thing";
+        let is_cue = !matches!(question.cue(open[0]), "" | "filler") && !is_weak && !question.is_name(open[0]);
         if first.is_stop_word() || is_cue || first.text.len() < 3 {
             return;
         }
@@ -200,7 +221,7 @@ impl ValueIndex {
                 let rest = entry.words[start + 1..].iter().zip(&open[1..]);
                 let run = rest.take_while(|(word, at)| word.stem == question.tokens[**at].stem);
                 let end = run.filter(|(word, _)| !word.is_stop_word()).last().map_or(open[0], |(_, at)| *at);
-                let is_code = entry.words.len() == 1 && entry.words[0].upper;
+                let is_code = self.is_code(entry);
                 let is_chance = is_code
                     && (fit == Fit::Loose
                         || !first.text.starts_with(&entry.words[0].text)
@@ -226,6 +247,31 @@ impl ValueIndex {
                 || others.len() < 8 && others.contains(stem)
         };
         self.by_stem.keys().filter(is_like).map(|stem| (stem, Fit::Loose)).collect()
+    }
+
+    /// "A- or better" is every letter grade from there up.
+    fn or_better(&self, question: &Question, words: Mask, entries: &[&Entry]) -> Option<(Test, Arc<str>)> {
+        let (start, end) = (words.trailing_zeros() as usize, (Mask::BITS - words.leading_zeros()) as usize);
+        let after =
+            (end..end + 2).find(|at| matches!(question.word(*at), "or" | "and")).map_or("", |at| question.cue(at + 1));
+        let before = question.before(start);
+        let (way, is_inclusive) = match (after, question.word(before)) {
+            ("more" | "less", _) => (after, true),
+            (_, "least") => ("more", true),
+            (_, "than") => (question.cue(before.wrapping_sub(1)), false),
+            _ => (question.cue(before), false),
+        };
+        let own = grade(&entries[0].value).filter(|_| matches!(way, "more" | "less"))?;
+        let is_kept = |other| if other == own { is_inclusive } else { (other < own) == (way == "more") };
+        let column = self
+            .entries
+            .iter()
+            .filter(|entry| entry.column == entries[0].column && self.classes[entry.column] == Class::Category);
+        let graded: Vec<(&Entry, _)> = column.clone().filter_map(|entry| Some((entry, grade(&entry.value)?))).collect();
+        let kept: Vec<Value> =
+            graded.iter().filter(|(_, other)| is_kept(*other)).map(|(entry, _)| entry.value.clone()).collect();
+        let label = kept.iter().map(Value::to_string).collect::<Vec<_>>().join(" or ");
+        (graded.len() * 2 > column.count() && !kept.is_empty()).then(|| (Test::OneOf(kept.into()), label.into()))
     }
 
     /// One link for all the entries of a column that the same words match.
@@ -277,12 +323,30 @@ impl ValueIndex {
         } else {
             (Test::OneOf(values.into()), if is_many { written.into() } else { entries[0].value.to_string().into() })
         };
+        let (test, label) = self.or_better(question, words, &entries).unwrap_or((test, label));
         let negated = question.is_negated(start);
         let is_long = words.count_ones() > 1;
         let is_firm = fit <= Fit::Trimmed && (is_name || is_long) || fit == Fit::Part && is_name && is_long;
         let choice = Choice { column: tested.unwrap_or(column), test, label };
         Some(ValueLink { choice, column, words, quality, is_firm, negated })
     }
+}
+
+/// A key that sorts letter grades from best to worst: AAA, AA+, AA, A-, B+.
+fn grade(value: &Value) -> Option<(u8, Reverse<usize>, u8)> {
+    let text = value.as_text()?;
+    let letters = text.trim_end_matches(['+', '-']).as_bytes();
+    let first = *letters
+        .first()
+        .filter(|first| (b'A'..=b'F').contains(first) && letters.iter().all(|letter| letter == *first))?;
+    Some((first, Reverse(letters.len()), 1 + u8::from(text.ends_with('-')) - u8::from(text.ends_with('+'))))
+}
+
+/// The sign that ends a grade such as `A-` at this token, or nothing.
+fn grade_sign(tokens: &[Token], at: usize) -> &str {
+    let is_hyphen = tokens.get(at + 2).is_some_and(|next| next.attached && !next.is_sign());
+    let sign = tokens.get(at + 1).filter(|sign| sign.attached && matches!(sign.text.as_str(), "+" | "-") && !is_hyphen);
+    sign.map_or("", |sign| &sign.text)
 }
 
 fn is_telling(token: &Token) -> bool {

@@ -5,6 +5,7 @@ use tieout_core::{Grain, Layout, Program, Unit};
 
 use super::rows::{PLACE, Scope};
 use super::{Lowered, Lowering};
+use crate::reading::When;
 use crate::sketch::{Course, Pick, Quantity, Subset};
 
 /// The quantity over a group of rows, or over those of them that meet a condition.
@@ -104,7 +105,13 @@ impl Lowering<'_> {
         part.sketch.pick = Pick::Whole;
         let mut whole = part.clone();
         let mut wider = Scope { time: scope.time.clone(), cohort: None, text: scope.text.clone() };
-        if scope.cohort.is_some() {
+        if matches!(whole.sketch.course, Course::Changed | Course::Left | Course::Unchanged | Course::Moved)
+            && whole.when != When::Unsaid
+        {
+            // Only what is in both snapshots could have changed.
+            whole.sketch.course = Course::Kept;
+            wider = self.of(&whole).scope()?;
+        } else if scope.cohort.is_some() {
             wider.text = "in all".into();
         } else if whole.filters.pop().is_none() {
             whole.sketch.subset = Subset::All;
@@ -135,6 +142,7 @@ impl Lowering<'_> {
         let names_one = self.reading.filters.iter().any(|filter| filter.column() == self.sheet.history.key);
         let lists_things = self.is_keyed() && self.reading.field == self.sheet.label && !names_one;
         Ok(match self.reading.field {
+            Some(label) if !self.sheet.names_things(label) => rows.select(field).distinct(),
             // A thing that was renamed is listed once.
             Some(label) if lists_things && self.repeats_things() && rows.rank.is_none() && field != self.key() => {
                 rows.group(self.key()).select_as(field.aggregate(Aggregate::Max), self.sheet.name(label))

@@ -197,6 +197,15 @@ impl Lowering<'_> {
 
     /// The one snapshot that the reading is about.
     pub(super) fn at(&self) -> Lowered<Moment> {
+        // What was dropped is described as it last stood.
+        for choice in self.reading.filters.iter().flat_map(Filter::choices) {
+            if let Test::Answer(earlier) = &choice.test
+                && earlier.sketch.course == Course::Dropped
+                && [When::Unsaid, earlier.when].contains(&self.reading.when)
+            {
+                return Ok(self.of(earlier).ends()?.0);
+            }
+        }
         match self.reading.when {
             _ if self.reading.sketch.course == Course::Debut => Ok(self.snapshot(self.default_dates()?[0])),
             When::Unsaid | When::Since(_) => self.latest(),

@@ -17,7 +17,7 @@ pub(crate) use rows::member_column;
 use crate::reading::{Filter, Limit, Reading};
 use crate::search::reversed;
 use crate::sheet::{Class, Sheet};
-use crate::sketch::{Course, Lean, Pick, Quantity};
+use crate::sketch::{Course, Lean, Pick, Quantity, Subset};
 use dates::Moment;
 use rows::Scope;
 
@@ -36,8 +36,8 @@ pub(crate) fn if_blank(sheet: &Sheet, reading: &Reading) -> Option<String> {
     let sketch = reading.sketch;
     let lists = sketch.quantity == Quantity::Value
         && sketch.pick == Pick::Whole
-        && reading.field.is_some_and(|field| sheet.names_things(field));
-    let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.names_things(choice.column));
+        && reading.field.is_some_and(|field| sheet.calls_rows(field));
+    let names_one = reading.filters.iter().flat_map(Filter::choices).any(|choice| sheet.calls_rows(choice.column));
     let may_be_empty = lists && sketch.course.is_cohort() && !names_one || sketch.pick == Pick::Having;
     (!may_be_empty).then(|| Lowering { sheet, reading, notes: &RefCell::default() }.absence())
 }
@@ -267,6 +267,8 @@ impl<'a> Lowering<'a> {
         let is_unsigned = sketch.lean == Lean::Level && matches!(sketch.course, Course::Change | Course::Growth);
         let size = if is_unsigned { value.clone().call(Function::Abs) } else { value.clone() };
         match sketch.pick {
+            // The number in "most of the top ten" belongs to the subset.
+            Pick::Top | Pick::TopValue if sketch.subset == Subset::Leading => groups.top(1, size, self.ranking()),
             Pick::Top | Pick::TopValue => self.ranked(groups, size, self.ranking()),
             Pick::Having | Pick::HavingCount => {
                 let (comparison, bound) = self.bound();

@@ -38,7 +38,7 @@ pub(crate) fn member_column(sheet: &Sheet, reading: &Reading) -> Option<usize> {
         .filters
         .iter()
         .flat_map(Filter::choices)
-        .any(|choice| sheet.names_things(choice.column) && !matches!(choice.test, Test::Answer(_)));
+        .any(|choice| sheet.calls_rows(choice.column) && !matches!(choice.test, Test::Answer(_)));
     match (sketch.quantity, reading.field) {
         _ if sketch.pick.is_grouped() => tested(reading.by.filter(|_| sketch.pick != Pick::Each)?),
         _ if sketch.pick != Pick::Whole || sketch.course.is_move() || sketch.course.is_series() => None,
@@ -69,14 +69,22 @@ impl Lowering<'_> {
         columns
     }
 
+    fn best_first(&self, column: Option<usize>) -> Order {
+        if self.sheet.is_rank(column) { Order::Ascending } else { Order::Descending }
+    }
+
     /// The table, with each row's rank in its snapshot where the reading needs one.
     fn relation(&self) -> Lowered<Query> {
         let (reading, history) = (self.reading, &self.sheet.history);
         let table = Query::table(&history.table);
         let (by, order) = match reading.sketch.subset {
+            // In "the lowest of the top ten" the leaning belongs to the pick.
+            Subset::Leading if matches!(reading.sketch.pick, Pick::Top | Pick::TopValue) => {
+                (reading.on, self.best_first(reading.on))
+            }
             Subset::Leading => (reading.on, self.order(self.sheet.is_rank(reading.on))),
             _ if reading.sketch.quantity != Quantity::Place => return Ok(table),
-            _ => (reading.field, if self.sheet.is_rank(reading.field) { Order::Ascending } else { Order::Descending }),
+            _ => (reading.field, self.best_first(reading.field)),
         };
         let mut inner =
             self.needed_columns().into_iter().fold(table, |query, column| query.select(self.column(column)));
@@ -152,7 +160,15 @@ impl Lowering<'_> {
 
     /// What comes, goes or stays: the thing, or a value of the field.
     fn member(&self) -> Expr {
-        if self.reading.sketch.subset == Subset::OfField { self.slot(self.reading.field) } else { self.key() }
+        if self.is_of_field() { self.slot(self.reading.field) } else { self.key() }
+    }
+
+    /// Under a joined key, "which codes are new" is about codes and not about rows.
+    fn is_of_field(&self) -> bool {
+        let sketch = self.reading.sketch;
+        let comes_or_goes = matches!(sketch.course, Course::Added | Course::Dropped | Course::Kept | Course::Always);
+        sketch.subset == Subset::OfField
+            || comes_or_goes && self.reading.field.is_some_and(|field| self.sheet.key_parts.contains(&field))
     }
 
     pub(super) fn condition(&self, filter: &Filter) -> Lowered<Expr> {
@@ -214,7 +230,8 @@ impl Lowering<'_> {
         }
         let (start, end) = self.ends()?;
         // A bound holds at both ends ("passed 100"); a category describes the thing where it is found.
-        let bounds = || reading.filters.iter().filter(|filter| matches!(filter, Filter::Bound { .. }));
+        let bounds =
+            || reading.filters.iter().filter(|filter| matches!(filter, Filter::Bound { .. }) || self.is_of_field());
         let present = |moment: &Moment| {
             let rows = self.rows_where(&Scope::at(moment), bounds())?;
             Ok(key.clone().among(rows.filter(key.clone().is_present()).select(key.clone())))

@@ -84,7 +84,11 @@ impl Lowering<'_> {
             Course::Reached => points.top(1, date, Order::Ascending).select_as(shown, "when"),
             Course::Meets => points.select_as(shown, "when").distinct().sort(Expr::column("when"), Order::Ascending),
             Course::MeetCount => points.select_as(Expr::CountRows, "snapshots"),
-            _ => points.top(1, value, order).select_as(shown, "when").distinct(),
+            _ => points
+                .top(1, value, order)
+                .select_as(shown, "when")
+                .distinct()
+                .sort(Expr::column("when"), Order::Ascending),
         };
         let program = Program::query(query, self.series_text(&scope.text));
         let is_amount = !(self.reading.sketch.asks_when() || matches!(course, Course::Steadily | Course::MeetCount));

@@ -120,6 +120,12 @@ impl Lowering<'_> {
         let mut conditions: Vec<String> = filters.into_iter().map(|filter| self.condition_text(filter)).collect();
         let on = self.name(self.reading.on);
         match self.reading.sketch.subset {
+            Subset::Leading if matches!(self.reading.sketch.pick, Pick::Top | Pick::TopValue) => {
+                conditions.push(format!(
+                    "{on} is among the {} of its snapshot",
+                    self.limit_text().replace(self.lean_word(), "best")
+                ));
+            }
             Subset::Leading => conditions.push(format!("{on} is among the {} of its snapshot", self.limit_text())),
             Subset::AtPeak => conditions.push(format!("{on} is at its {}", self.lean_word())),
             Subset::Beyond => {
@@ -182,7 +188,7 @@ impl Lowering<'_> {
         let percent = if sketch.course == Course::Growth { "percent " } else { "" };
         let moved = if sketch.course.is_move() { format!("{percent}{} in ", self.move_word()) } else { String::new() };
         let value = format!("{moved}{} {dates}", self.quantity_text());
-        let limit = self.limit_text();
+        let limit = if sketch.subset == Subset::Leading { self.lean_word().into() } else { self.limit_text() };
         let limit = if moved.is_empty() { limit } else { limit.replace(self.lean_word(), "largest") };
         let (by, (comparison, bound)) = (self.name(self.reading.by), self.bound());
         let text = match sketch.pick {

@@ -3,12 +3,31 @@
 use tieout_core::Additivity;
 use tieout_lang::rank::{Features, Key};
 
+use super::sketches::opener;
 use super::{Draft, Filling, Past, View};
 use crate::link::{Mask, Question, positions};
 use crate::reading::{Filter, Limit};
 use crate::sheet::Class;
+use crate::sketch::{Course, Pick, Quantity};
 
 const ROLES: [&str; 4] = ["field", "other", "by", "on"];
+
+const TELLING_CUES: [&str; 14] = [
+    "#mean",
+    "#sum",
+    "#distinct",
+    "#share",
+    "#percent",
+    "#ratio",
+    "#same",
+    "#every",
+    "#each",
+    "#gap",
+    "#most",
+    "#least",
+    "#rank",
+    "#not",
+];
 
 pub(super) struct Describer<'a> {
     pub question: &'a Question,
@@ -81,10 +100,44 @@ impl Describer<'_> {
         }
         features.wide(Key::of(quantity).and(course).and(pick).and(subset));
         features.wide(Key::of(quantity).and(course).and(self.view.sheet.history.layout as usize));
+        let symbols: Vec<&str> =
+            self.view.links.symbols.iter().map(String::as_str).filter(|symbol| *symbol != "the").collect();
+        let (asked, given) = (opener(&symbols), self.answer_kind(draft));
+        features.deep(Key::of("asks").and(asked).and(given));
+        for cue in TELLING_CUES.into_iter().filter(|cue| self.view.links.symbols.iter().any(|symbol| symbol == cue)) {
+            [quantity, course, pick, subset].into_iter().for_each(|part| features.wide(Key::of(cue).and(part)));
+        }
+        if let Some(previous) = self.past.first().map(|past| &past.reading) {
+            let is_repeat = previous.sketch == draft.sketch
+                && previous.when == draft.when.value
+                && previous.filters == draft.filters.filters
+                && previous.limit == draft.limit.value
+                && [previous.field, previous.other, previous.by, previous.on] == draft.columns.map(|slot| slot.value);
+            features.deep(Key::of("repeats the last turn").and(is_repeat));
+        }
         features.deep_value("shortfall", self.view.shortfall);
         features.deep(Key::of("limit").and(draft.limit.source).and(pick));
         if draft.limit.source == "kept" || draft.limit.source == "none" && self.had_limit() {
             self.leanings().for_each(|key| features.wide(key.and("limit").and(draft.limit.source)));
+        }
+    }
+
+    fn answer_kind(&self, draft: &Draft) -> &'static str {
+        let (sketch, sheet) = (draft.sketch, self.view.sheet);
+        let field = draft.columns[0]
+            .value
+            .filter(|_| matches!(sketch.quantity, Quantity::Value | Quantity::Before | Quantity::After));
+        match (sketch.pick, sketch.course) {
+            (Pick::Each, _) | (_, Course::Series | Course::Steps) => "table",
+            _ if sketch.asks_when() => "date",
+            (Pick::Top | Pick::Having | Pick::Which, _) => "name",
+            (_, Course::MeetCount) => "number",
+            (Pick::Test | Pick::Exceeds, _) | (_, Course::Whether | Course::Steadily) => "truth",
+            _ if sketch.quantity == Quantity::Exists => "truth",
+            (Pick::Whole, _) if field.is_some_and(|field| sheet.calls_rows(field)) => "name",
+            (Pick::Whole, _) if field.is_some_and(|field| !sheet.classes[field].is_number()) => "text",
+            (Pick::Whole, _) if field.is_some() && self.thing_count(draft) == 0 => "numbers",
+            _ => "number",
         }
     }
 
@@ -136,6 +189,8 @@ impl Describer<'_> {
         if link.words & !(others | draft.filters.words | draft.filters.naming) == 0 {
             features.deep(role.and("shares its words"));
         }
+        // A word such as "rated" or "share" may only look like a header.
+        features.wide(role.and("said as").and(self.question.cue(start)).and(form(self.question.word(start))));
         if let Some(other) = draft.columns[1..].iter().find(|other| other.words != 0 && other.value != slot.value) {
             let own = link.words & !other.words;
             features.wide(role.and("comes first").and(first(own) < first(other.words & !link.words)).and(quantity));
@@ -232,6 +287,8 @@ impl Describer<'_> {
                 let class = self.view.sheet.classes[link.column] as usize;
                 let is_content = link.words & links.content != 0;
                 features.deep(Key::of("unused field").and(class).and(bucket(link.strength(), 3.0)).and(is_content));
+                let start = first(link.words);
+                features.wide(Key::of("unused field said as").and(question.cue(start)).and(form(question.word(start))));
                 counted |= link.words;
             }
         }

@@ -8,10 +8,11 @@ use tieout_core::{Layout, Value};
 
 use super::slots::stored;
 use super::{Past, View};
-use crate::link::{FieldLink, Mask, NumberLink, Question, ValueLink, mask};
+use crate::link::{FieldLink, Mask, NumberLink, Question, ValueLink, mask, positions};
 use crate::lower::member_column;
-use crate::reading::{Choice, Filter, Test};
-use crate::sheet::Class;
+use crate::reading::{Choice, Filter, Reading, Test};
+use crate::sheet::{Class, Sheet};
+use crate::sketch::Sketch;
 
 const BEAM: usize = 8;
 
@@ -78,9 +79,10 @@ fn add(filters: &mut Vec<Filter>, new: &Filter) {
 pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec<FilterSet<'a>> {
     let mut sets = vec![FilterSet { source: "own", ..FilterSet::default() }];
     let mentions = (view.links.values.iter().map(|rivals| value_uses(view, rivals)))
-        .chain(view.links.numbers.iter().map(|number| number_uses(view, number, past)))
+        .chain((0..view.links.numbers.len()).map(|number| number_uses(question, view, number, past)))
         .chain(date_uses(question, view))
-        .chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, link)));
+        .chain(active_uses(question, view))
+        .chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, view, link)));
     for uses in mentions {
         let extend = |set: &FilterSet<'a>| -> Vec<_> {
             uses.iter().filter(|used| used.words & set.words == 0).map(|used| set.with(used)).collect()
@@ -91,7 +93,7 @@ pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec
     }
     let mut all = sets.clone();
     all.extend(sets.iter().take(3).flat_map(|set| whiles(view, set)));
-    for set in sets.iter().take(3).flat_map(|set| edits(view, set, past)) {
+    for set in sets.iter().take(3).flat_map(|set| edits(view, set, past)).chain(opposite(question, past)) {
         if all.iter().all(|known| known.filters != set.filters) {
             all.push(set);
         }
@@ -118,8 +120,15 @@ fn distance(a: Mask, b: Mask) -> usize {
     a.trailing_zeros().abs_diff(last(b)).min(b.trailing_zeros().abs_diff(last(a))) as usize
 }
 
-fn number_uses<'a>(view: &View, number: &NumberLink, past: &[Past]) -> Vec<Use<'a>> {
-    let sheet = view.sheet;
+fn number_uses<'a>(question: &Question, view: &View, position: usize, past: &[Past]) -> Vec<Use<'a>> {
+    let (sheet, numbers) = (view.sheet, &view.links.numbers);
+    let (number, opens_band) =
+        (&numbers[position], |low: &NumberLink| question.word(low.mention.span.start.wrapping_sub(1)) == "between");
+    // Both ends of "between 70 and 80" bound one column.
+    if position > 0 && opens_band(&numbers[position - 1]) {
+        return vec![Use::skip(0.0)];
+    }
+    let upper = numbers.get(position + 1).filter(|_| opens_band(number));
     let is_number = |column: usize| sheet.classes[column].is_number();
     let named = view.links.fields.iter().filter(|link| is_number(link.column)).take(3);
     let mut columns: Vec<_> = named.map(|link| (link.column, "own", link.words, 1.0 - link.strength())).collect();
@@ -129,7 +138,9 @@ fn number_uses<'a>(view: &View, number: &NumberLink, past: &[Past]) -> Vec<Use<'
     let kept = bounded.filter(|column| is_number(*column)).take(1).map(|column| (column, "kept"));
     let main = sheet.main.filter(|_| sheet.is(Layout::Keyed));
     for (column, source) in kept.chain(main.map(|column| (column, "default"))) {
-        if number.comparison.is_some() && columns.iter().all(|known| known.0 != column) {
+        let was_bound = previous.is_some_and(|past| past.filters.iter().any(|filter| filter.column() == Some(column)));
+        let is_named = columns.iter().any(|known| known.3 < 0.1 && distance(known.2, number.digits) < 4);
+        if (number.comparison.is_some() || was_bound) && !is_named && columns.iter().all(|known| known.0 != column) {
             columns.push((column, source, 0, 0.6));
         }
     }
@@ -137,14 +148,30 @@ fn number_uses<'a>(view: &View, number: &NumberLink, past: &[Past]) -> Vec<Use<'
         let apart = if naming == 0 { 0 } else { distance(naming, number.digits) };
         let comparison = match number.comparison {
             None if apart > 3 => return None,
-            None => Comparison::Equal,
+            // "What about 3?" keeps the comparison of the turn before.
+            None => previous
+                .into_iter()
+                .flat_map(|past| &past.filters)
+                .find_map(|filter| match filter {
+                    Filter::Bound { column: old, comparison, .. } if *old == column && naming == 0 => Some(*comparison),
+                    _ => None,
+                })
+                .unwrap_or(Comparison::Equal),
             Some(comparison) if number.by_merit && sheet.is_rank(Some(column)) => reversed(comparison),
             Some(comparison) => comparison,
         };
-        let value = stored(number, &sheet.table().columns[column].unit).into();
-        let filters = vec![Filter::Bound { column, comparison, value }];
+        let bound = |comparison, number| Filter::Bound {
+            column,
+            comparison,
+            value: stored(number, &sheet.table().columns[column].unit).into(),
+        };
+        let filters = [bound(comparison, number)]
+            .into_iter()
+            .chain(upper.map(|upper| bound(Comparison::AtMost, upper)))
+            .collect();
+        let words = number.digits | upper.map_or(0, |upper| upper.digits);
         let cost = cost + 0.03 * apart as f32;
-        Some(Use { filters, bound: Some((source, apart)), words: number.digits, naming, ..Use::skip(cost) })
+        Some(Use { filters, bound: Some((source, apart)), words, naming, ..Use::skip(cost) })
     };
     columns.into_iter().filter_map(used).chain([Use::skip(0.1)]).collect()
 }
@@ -160,14 +187,24 @@ pub(crate) fn reversed(comparison: Comparison) -> Comparison {
 }
 
 /// "With no headquarters" keeps the empty cells, and "a headquarters column" the filled ones.
-fn blank_uses<'a>(question: &Question, link: &FieldLink) -> Option<Vec<Use<'a>>> {
+fn blank_uses<'a>(question: &Question, view: &View, link: &FieldLink) -> Option<Vec<Use<'a>>> {
     let (before, end) =
         (question.before(link.words.trailing_zeros() as usize), (Mask::BITS - link.words.leading_zeros()) as usize);
     let is_blank = |at: &usize| matches!(question.word(*at), "missing" | "blank" | "empty" | "null");
     let lacks = matches!(question.word(before), "no" | "without" | "lack" | "lacked" | "lacking");
+    let start = link.words.trailing_zeros() as usize;
+    let is_had =
+        matches!(question.word(before), "have" | "has" | "had" | "with" | "carry" | "carried" | "show" | "showed")
+            && matches!(question.word(start.wrapping_sub(1)), "a" | "an")
+            && view.links.numbers.is_empty()
+            && view.sheet.has_blanks(link.column);
     let (at, comparison, source) = match [before, end, end + 1].into_iter().find(is_blank).or(lacks.then_some(before)) {
         Some(at) => (at, Comparison::Equal, "blank"),
-        None if matches!(question.word(end), "column" | "field") => (end, Comparison::NotEqual, "filled"),
+        None if matches!(question.word(end), "column" | "field" | "filled" | "set" | "populated") => {
+            (end, Comparison::NotEqual, "filled")
+        }
+        None if is_had && question.is_negated(before) => (before, Comparison::Equal, "blank"),
+        None if is_had => (before, Comparison::NotEqual, "filled"),
         None => return None,
     };
     let filters = vec![Filter::Bound { column: link.column, comparison, value: Value::Null }];
@@ -179,6 +216,47 @@ fn blank_uses<'a>(question: &Question, link: &FieldLink) -> Option<Vec<Use<'a>>>
         ..Use::skip(1.0 - link.strength())
     };
     Some(vec![used, Use::skip(0.3)])
+}
+
+/// "Active" keeps the rows that have not ended, and "withdrawn" the others.
+fn active_uses<'a>(question: &Question, view: &View) -> Option<Vec<Use<'a>>> {
+    let (column, words) = (view.sheet.ending?, view.links.status);
+    let first = positions(words).next()?;
+    let is_active = (question.cue(first) == "active") != question.is_negated(first);
+    let filters = vec![Filter::Bound {
+        column,
+        comparison: if is_active { Comparison::Equal } else { Comparison::NotEqual },
+        value: Value::Null,
+    }];
+    Some(vec![
+        Use { filters, bound: Some((if is_active { "blank" } else { "filled" }, 0)), words, ..Use::skip(0.0) },
+        Use::skip(0.6),
+    ])
+}
+
+/// A lookup of something that has both active and ended rows means the active ones, unless it asks for all.
+pub(super) fn implied(question: &Question, sheet: &Sheet, reading: &Reading) -> Option<Filter> {
+    let column = sheet.ending.filter(|ending| reading.columns().all(|column| column != *ending))?;
+    let is_lookup = reading.sketch == Sketch::default()
+        && !question.says(&["every", "before", "remove", "ever"])
+        && question.tokens.iter().all(|token| token.text != "all");
+    let things = reading
+        .filters
+        .iter()
+        .flat_map(Filter::choices)
+        .find_map(|choice| match &choice.test {
+            Test::OneOf(things) if Some(choice.column) == sheet.label => Some(things),
+            _ => None,
+        })
+        .filter(|_| is_lookup)?;
+    let cells = &sheet.table().cells.columns;
+    let ends = cells[sheet.label?].iter().zip(&cells[column]).filter(|(thing, _)| things.contains(thing));
+    let (active, ended): (Vec<_>, Vec<_>) = ends.partition(|(_, end)| end.is_null());
+    (!active.is_empty() && !ended.is_empty()).then_some(Filter::Bound {
+        column,
+        comparison: Comparison::Equal,
+        value: Value::Null,
+    })
 }
 
 /// A date may bound a column of dates ("founded before 1900") instead of choosing a snapshot.
@@ -231,6 +309,26 @@ fn whiles<'a>(view: &View, set: &FilterSet<'a>) -> Vec<FilterSet<'a>> {
     (0..set.values.len()).filter(|_| set.bounds.is_empty()).filter_map(split).collect()
 }
 
+/// "And how many don't?" turns the last condition around.
+fn opposite<'a>(question: &Question, past: &[Past]) -> Option<FilterSet<'a>> {
+    let mut filters = past.first().filter(|_| question.cues.contains(&Some("not")))?.reading.filters.clone();
+    match filters.last_mut()? {
+        Filter::Is { negated, .. } => *negated = !*negated,
+        Filter::Bound { comparison, .. } => {
+            *comparison = match comparison {
+                Comparison::Equal => Comparison::NotEqual,
+                Comparison::NotEqual => Comparison::Equal,
+                Comparison::Less => Comparison::AtLeast,
+                Comparison::AtLeast => Comparison::Less,
+                Comparison::Greater => Comparison::AtMost,
+                Comparison::AtMost => Comparison::Greater,
+            }
+        }
+        Filter::While(_) => return None,
+    }
+    Some(FilterSet::default().edited("opposite", filters))
+}
+
 fn edits<'a>(view: &View, own: &FilterSet<'a>, past: &[Past]) -> Vec<FilterSet<'a>> {
     let Some(previous) = past.first().map(|past| &past.reading) else { return Vec::new() };
     let is_replaced = |old: &&Filter| own.filters.iter().any(|new| new.column() == old.column());
@@ -240,17 +338,26 @@ fn edits<'a>(view: &View, own: &FilterSet<'a>, past: &[Past]) -> Vec<FilterSet<'
         filters
     };
     let kept: Vec<Filter> = previous.filters.iter().filter(|old| !is_replaced(old)).cloned().collect();
-    let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| view.sheet.names_things(column));
+    let is_thing = |filter: &&Filter| {
+        filter.column().is_some_and(|column| view.sheet.calls_rows(column) || view.sheet.key_parts.contains(&column))
+    };
     let mut all =
         vec![own.edited("kept", joined(kept.clone())), own.edited("paired", joined(previous.filters.clone()))];
     all.push(own.edited("thing", joined(kept.iter().filter(is_thing).cloned().collect())));
     all.push(own.edited("no-thing", joined(kept.iter().filter(|old| !is_thing(old)).cloned().collect())));
-    let answer = |reading: &crate::reading::Reading| {
+    let answer = |reading: &Reading| {
         let column = member_column(view.sheet, reading)?;
         Some(Filter::of(Choice { column, test: Test::Answer(Arc::new(reading.clone())), label: "".into() }))
     };
     if let Some(answer) = answer(previous) {
         all.push(own.edited("answer", joined(vec![answer.clone()])));
+        if !is_thing(&&answer) && kept.iter().any(|old| is_thing(&old)) {
+            let things = kept.iter().filter(is_thing).cloned();
+            all.push(own.edited("thing-with-answer", joined(things.chain([answer.clone()]).collect())));
+        }
+        if own.filters.iter().any(|filter| filter.column() == answer.column()) {
+            all.push(own.edited("among", [&own.filters[..], std::slice::from_ref(&answer)].concat()));
+        }
         if !view.sheet.is(Layout::Keyed) || !is_thing(&&answer) {
             let others = kept.iter().filter(|old| old.column() != answer.column() && !is_thing(old)).cloned();
             all.push(own.edited("answer-within", joined(others.chain([answer.clone()]).collect())));

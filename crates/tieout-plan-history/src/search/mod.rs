@@ -15,10 +15,10 @@ pub use classifier::{Sample, SketchModel};
 pub(crate) use filters::reversed;
 pub use sketches::Beliefs;
 
-use crate::link::{FieldLink, Links, Mask, Question, period_around, spelled_out};
+use crate::link::{FieldLink, Links, Mask, Question, ValueLink, period_around, positions, spelled_out};
 use crate::reading::{Limit, Period, Reading, When};
 use crate::sheet::Sheet;
-use crate::sketch::Sketch;
+use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
 use filters::FilterSet;
 
 /// An earlier turn.
@@ -70,6 +70,8 @@ pub struct Candidate {
     pub sources: (&'static str, &'static str),
     pub(crate) unexplained: Mask,
     keeps_column: bool,
+    /// It has no use for a header, a value or a noun that the question plainly asks about.
+    pub(crate) skips_a_name: bool,
     /// Words that were matched loosely, each with what it was taken for.
     pub(crate) loose: Vec<(Mask, String)>,
 }
@@ -125,6 +127,43 @@ impl Draft<'_> {
         let numbers =
             links.numbers.iter().filter(|number| number.mention.value > 1.0).fold(0, |all, number| all | number.digits);
         (links.content | named | links.time.words | numbers) & !(self.words() | self.filters.naming)
+    }
+
+    fn skips_a_name(&self, question: &Question, links: &Links) -> bool {
+        let headers =
+            links.fields.iter().filter(|link| link.quality > 0.99 && link.cover > 0.45).map(|link| link.words);
+        let values =
+            links.values.iter().map(|rivals| &rivals[0]).filter(|link| link.quality > 0.9).map(|link| link.words);
+        // The "score" of "generosity score" is part of the name beside it.
+        let fields = self.columns.iter().fold(self.filters.naming, |all, slot| all | slot.words);
+        let named = headers.chain(values).fold(0, |all, words| all | words) & !(fields << 1 | fields >> 1);
+        // "How many decimals does it have" does not count rows.
+        let is_counted = |at: usize| {
+            question.word(at.wrapping_sub(1)) == "many"
+                && self.sketch.quantity == Quantity::Rows
+                && question.tokens.iter().any(|token| token.text == "have" || token.text == "take")
+                && self.filters.values.iter().all(|link| link.is_firm)
+                && !question.word(at).ends_with('s')
+        };
+        positions(self.unexplained(links) & !question.aside)
+            .any(|at| named >> at & 1 == 1 && !question.word(at).ends_with("ed") || is_counted(at))
+    }
+
+    /// Whether its answer would only be a value that the question has just named.
+    fn echoes(&self, question: &Question, sheet: &Sheet) -> bool {
+        let is_lookup = self.sketch.quantity == Quantity::Value
+            && matches!(self.sketch.course, Course::At | Course::Pooled)
+            && self.sketch.pick == Pick::Whole;
+        let is_named =
+            |link: &&ValueLink| Some(link.column) == self.columns[0].value && !link.negated && link.quality > 0.9;
+        // A thing may have had another name.
+        let may_differ = |link: &ValueLink| {
+            sheet.names_things(link.column)
+                && (self.columns[0].source == "own" || question.says(&["named"]) || self.filters.values.len() > 1)
+        };
+        is_lookup
+            && matches!(self.sketch.subset, Subset::All | Subset::AllOf)
+            && self.filters.values.iter().any(|link| is_named(&link) && !may_differ(link))
     }
 
     fn promise(&self, question: &Question, links: &Links) -> f32 {
@@ -203,6 +242,9 @@ impl<'a> Parse<'a> {
         let (question, past) = (&self.question, self.past_of(view));
         let filter_sets = filters::all(question, view, past);
         let whens = slots::whens(question, view, past);
+        let previous = past.first().map(|past| past.reading.sketch);
+        let sketches: Vec<_> =
+            sketches.iter().copied().filter(|(sketch, _)| typing::is_licensed(*sketch, question, previous)).collect();
         let slots: Vec<_> =
             sketches.iter().map(|(sketch, _)| slots::Slots::new(*sketch, question, view, past)).collect();
         let mut drafts: Vec<(f32, Draft)> = Vec::new();
@@ -217,7 +259,9 @@ impl<'a> Parse<'a> {
                     {
                         for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
                             let draft = Draft { sketch, belief, columns, filters, when, limit };
-                            drafts.push((draft.promise(question, &view.links), draft));
+                            if !draft.echoes(question, view.sheet) {
+                                drafts.push((draft.promise(question, &view.links), draft));
+                            }
                         }
                     }
                 }
@@ -231,8 +275,11 @@ impl<'a> Parse<'a> {
         let mut candidates: Vec<Candidate> = Vec::new();
         let describer = features::Describer { question, view, past, ellipsis: ellipsis.unwrap_or(0.0) };
         for (_, draft) in drafts.iter().take(most) {
+            let mut reading = draft.reading(view, past.first().map(|past| &past.reading));
+            reading.filters.extend(filters::implied(question, view.sheet, &reading));
             candidates.push(Candidate {
-                reading: draft.reading(view, past.first().map(|past| &past.reading)),
+                reading,
+                skips_a_name: draft.skips_a_name(question, &view.links),
                 features: ellipsis.map(|_| describer.describe(draft)).unwrap_or_default(),
                 sources: (draft.when.source, draft.filters.source),
                 keeps_column: draft.columns.iter().any(|slot| slot.source == "kept"),

@@ -182,7 +182,7 @@ impl Parse<'_> {
 }
 
 /// The kind of question, wherever it starts: a date or a greeting may come first.
-fn opener(symbols: &[&str]) -> &'static str {
+pub(super) fn opener(symbols: &[&str]) -> &'static str {
     let kind = |pair: &[&str]| match (pair[0], pair[1]) {
         ("how", "many") | ("#count", _) => Some("count"),
         ("how", "much") => Some("amount"),
@@ -191,7 +191,8 @@ fn opener(symbols: &[&str]) -> &'static str {
             Some("date")
         }
         ("who" | "whose" | "which", _) | ("what", "#thing" | "<field>" | "<plural>") => Some("name"),
-        ("what" | "whats" | "how" | "where", _) => Some("what"),
+        ("where", _) => Some("place"),
+        ("what" | "whats" | "how", _) => Some("what"),
         ("was" | "is" | "were" | "are" | "did" | "does" | "has" | "have" | "had" | "any", _) => Some("whether"),
         _ => None,
     };

@@ -39,13 +39,18 @@ impl<'a> Slots<'a> {
             true => columns(view, fits, kept, if sketch.quantity.takes_two_fields() { 7 } else { 4 }),
             false => vec![Filling::of(None, "none", 0, 0.0)],
         };
-        let by_fits = |class: Class| class.is_text() || class == Class::Year;
+        let by_fits = |class: Class| class.is_text() || matches!(class, Class::Year | Class::Measure);
         let mut columns = [
             slot(sketch.quantity.takes_field(), &field_fits, &fields),
             slot(sketch.quantity.takes_two_fields(), &field_fits, &kept(&[|past| past.other, |past| past.field])),
             slot(sketch.pick.is_grouped(), &by_fits, &kept(&[|past| past.by, |past| past.field])),
             slot(sketch.takes_deciding_field(), &on_fits, &fields),
         ];
+        columns[2].retain(|by| {
+            by.value.is_none_or(|column| {
+                view.sheet.classes[column] != Class::Measure || view.sheet.is_level(column) && by.link.is_some()
+            })
+        });
         columns[1].retain(|other| matches!(other.source, "own" | "kept" | "none"));
         Slots { columns, limits: limits(sketch, question, view, previous) }
     }
@@ -125,7 +130,12 @@ fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option
         _ => ranks,
     });
     all.extend(kept.map(|limit| Filling::of(limit, "kept", 0, 0.2)));
-    all.extend((!bounds).then(|| Filling::of(Limit::None, "none", 0, 0.0)));
+    // "And the other way round?" is still about the top ten.
+    let is_kept = kept.is_some()
+        && sketch.subset == Subset::Leading
+        && previous.is_some_and(|past| past.sketch.subset == Subset::Leading)
+        && !question.says(&["most", "least", "first", "last"]);
+    all.extend((!bounds && !is_kept).then(|| Filling::of(Limit::None, "none", 0, 0.0)));
     all
 }
 

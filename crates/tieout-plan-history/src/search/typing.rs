@@ -3,14 +3,45 @@
 use tieout_core::Layout;
 
 use super::Filling;
+use crate::link::Question;
 use crate::reading::{Filter, Test, When};
 use crate::sheet::{Class, Sheet};
-use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
+use crate::sketch::{Course, Lean, Pick, Quantity, Sketch, Subset};
 
 pub(super) fn gives_dates(sketch: Sketch) -> bool {
     sketch.asks_when()
         || matches!(sketch.quantity, Quantity::DateCount | Quantity::Span)
         || matches!(sketch.course, Course::Series | Course::Steps | Course::Pace)
+}
+
+/// Some parts of a sketch are never meant unless a word, or the turn before, has them.
+pub(super) fn is_licensed(sketch: Sketch, question: &Question, previous: Option<Sketch>) -> bool {
+    let was = |test: fn(Sketch) -> bool| previous.is_some_and(test);
+    let is_mean = matches!(sketch.quantity, Quantity::Sum | Quantity::Mean);
+    let median_fits = match sketch.quantity {
+        Quantity::Median => question.says(&["median"]) || was(|past| past.quantity == Quantity::Median),
+        Quantity::Rows | Quantity::Share => !question.says(&["median"]),
+        _ => !(is_mean && question.says(&["median"]) && !question.says(&["mean", "sum"])),
+    };
+    let is_fall = sketch.lean == Lean::Down
+        && sketch.pick == Pick::Whole
+        && matches!(sketch.course, Course::Change | Course::Growth);
+    let lean_fits = !is_fall
+        || question.says(&["fall", "drop", "less", "least", "remove"])
+        || was(|past| past.lean == Lean::Down && past.course.is_move());
+    let subset_fits = match sketch.subset {
+        Subset::Beyond => !question.says(&["median"]),
+        Subset::Leading if matches!(sketch.pick, Pick::Top | Pick::TopValue) => {
+            question.tokens.iter().all(|token| token.text != "bottom")
+        }
+        _ => true,
+    };
+    // A change of label has no direction, so these words ask for more than it can tell.
+    let is_directed = question
+        .tokens
+        .iter()
+        .any(|token| matches!(token.text.as_str(), "upgraded" | "downgraded" | "upgrades" | "downgrades"));
+    median_fits && lean_fits && subset_fits && !(is_directed && sketch.course == Course::Changed)
 }
 
 /// A reading of one snapshot cannot account for two dates.
@@ -24,7 +55,16 @@ pub(super) fn fits_dates(sketch: Sketch, when: &Filling<When>) -> bool {
 
 /// `columns` are field, other, by and on.
 pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filter], sheet: &Sheet) -> bool {
-    fits_layout(sketch, sheet) && fits_filters(sketch, filters, sheet) && fits_field(sketch, columns, filters, sheet)
+    let is_settled = |by: usize| {
+        filters.iter().any(|filter| {
+            filter.column() == Some(by)
+                && matches!(filter.choices(), [only] if matches!(&only.test, Test::OneOf(values) if values.len() == 1))
+        })
+    };
+    !columns[2].is_some_and(is_settled)
+        && fits_layout(sketch, sheet)
+        && fits_filters(sketch, filters, sheet)
+        && fits_field(sketch, columns, filters, sheet)
 }
 
 fn fits_layout(sketch: Sketch, sheet: &Sheet) -> bool {
@@ -34,7 +74,11 @@ fn fits_layout(sketch: Sketch, sheet: &Sheet) -> bool {
         course.is_cohort() || quantity == Place || !matches!(subset, Subset::All | Subset::AtPeak | Subset::AllOf);
     match sheet.history.layout {
         Layout::Keyed | Layout::Holders => true,
-        Layout::Single => !compares_things && !matches!(quantity, Rows | Share | ShareOf),
+        Layout::Single => {
+            !compares_things
+                && (quantity != Extreme || course != Course::At)
+                && !matches!(quantity, Rows | Share | ShareOf)
+        }
         Layout::Events => {
             let needs_snapshots = matches!(quantity, Days | Gone | Changes | ChangedWhen) || course == Course::Gain;
             !compares_things && !needs_snapshots && !matches!(course, Course::At | Course::Debut | Course::Pace)
@@ -58,6 +102,14 @@ fn fits_filters(sketch: Sketch, filters: &[Filter], sheet: &Sheet) -> bool {
             let is_simple = sketch.pick == Pick::Whole && !sketch.course.is_series();
             match filters.last() {
                 _ if sketch.course.is_cohort() || sketch.subset == Subset::Leading => is_simple,
+                Some(part)
+                    if sketch.quantity == Quantity::Share
+                        && part.choices().len() == 1
+                        && is_plain(part)
+                        && part.column().is_some_and(|column| sheet.names_things(column)) =>
+                {
+                    false
+                }
                 Some(part) => is_simple || is_plain(part),
                 None => sketch.pick.is_grouped() && matches!(sketch.course, Course::At | Course::Pooled),
             }
@@ -83,9 +135,13 @@ fn fits_filters(sketch: Sketch, filters: &[Filter], sheet: &Sheet) -> bool {
 
 fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[Filter], sheet: &Sheet) -> bool {
     let Sketch { quantity, course, pick, .. } = sketch;
+    if matches!(pick, Pick::Test | Pick::Having | Pick::HavingCount)
+        && matches!(quantity, Quantity::First | Quantity::Last)
+    {
+        return false;
+    }
     let Some(class) = field.map(|field| sheet.classes[field]) else { return true };
-    let has_direction =
-        matches!(quantity, Quantity::Changes | Quantity::ChangedWhen) && sketch.lean != crate::sketch::Lean::Level;
+    let has_direction = matches!(quantity, Quantity::Changes | Quantity::ChangedWhen) && sketch.lean != Lean::Level;
     if sketch.subset == Subset::OfField && class != Class::Category || has_direction && !class.is_number() {
         return false;
     }
@@ -95,7 +151,7 @@ fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[
     let things = filters.iter().find(|filter| filter.column().is_some_and(|column| sheet.picks_one(column)));
     let things = things.map_or(0, |filter| filter.choices().len());
     let is_one = sheet.is(Layout::Single) || things == 1 || things > 1 && pick.is_contrast();
-    let computes = course.is_move() && (course != Course::Whether || sketch.lean != crate::sketch::Lean::Level)
+    let computes = course.is_move() && (course != Course::Whether || sketch.lean != Lean::Level)
         || course.is_series() && course != Course::Series
         || !matches!(pick, Pick::Whole | Pick::Each);
     let ranks_dates = class == Class::Date && matches!(pick, Pick::Top | Pick::Which) && !course.is_move();

@@ -223,6 +223,11 @@ impl Stack<'_> {
         position
     }
 
+    /// The rows of the files, of which several snapshots may share one.
+    fn rows_read(&self) -> usize {
+        self.snapshots.chunk_by(|a, b| Arc::ptr_eq(&a.table, &b.table)).map(|shared| shared[0].table.cells.rows()).sum()
+    }
+
     fn into_table(mut self, about: &About, tracks: Vec<Track>) -> Table {
         for (at, snapshot) in self.snapshots.iter().enumerate() {
             let is_own = at == 0 || !Arc::ptr_eq(&snapshot.table, &self.snapshots[0].table);
@@ -230,7 +235,7 @@ impl Stack<'_> {
             self.remarks
                 .extend(snapshot.table.remarks.iter().chain(&snapshot.table.cautions).filter(|_| is_own).map(of_file));
         }
-        if self.snapshots.iter().any(|snapshot| snapshot.table.aggregate_flag.is_some()) {
+        if self.snapshots.iter().map(|snapshot| snapshot.rows.len()).sum::<usize>() < self.rows_read() {
             self.cautions.push("Rows that total other rows were left out".into());
         }
         let names: Vec<Arc<str>> = self.columns.iter().map(|(column, _)| column.name.as_str().into()).collect();

@@ -14,7 +14,7 @@ mod wiki;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
-use tieout_core::{Catalog, Grain, History, Shape, SourceError, Table, Value, header_words};
+use tieout_core::{Catalog, Grain, History, Role, Shape, SourceError, Table, Value, header_words};
 
 pub use diff::{Change, Diff, Side, diff_dates, diff_tables};
 pub use wiki::{Timeline, TimelineOptions, timelines};
@@ -30,6 +30,9 @@ const VALID_UNTIL: &str = "valid_until";
 const SNAPSHOT_HEADERS: [&str; 8] =
     ["snapshot", "as of", "as at", "asof", "extract", "export date", "exported", "scraped"];
 
+/// A numeric column with no more different values than this holds levels, not amounts.
+const FEWEST_AMOUNTS: u64 = 8;
+
 /// Some rows of a table, as they stood on one date.
 #[derive(Clone)]
 struct Snapshot {
@@ -41,8 +44,14 @@ struct Snapshot {
 impl Snapshot {
     /// Rows such as "World" are left out, so that nothing sums or ranks them.
     fn whole(date: NaiveDate, table: Arc<Table>) -> Snapshot {
-        let is_aggregate =
-            |row: &usize| table.aggregate_flag.is_some_and(|flag| table.cells.columns[flag][*row] == true.into());
+        // In a list of codes or names, "European Union" totals nothing.
+        let has_amounts = table
+            .columns
+            .iter()
+            .any(|column| column.role == Role::Measure && column.profile.distinct > FEWEST_AMOUNTS.min(table.rows / 4));
+        let is_aggregate = |row: &usize| {
+            has_amounts && table.aggregate_flag.is_some_and(|flag| table.cells.columns[flag][*row] == true.into())
+        };
         let rows = (0..table.cells.rows()).filter(|row| !is_aggregate(row)).collect();
         Snapshot { date, table, rows }
     }
@@ -228,7 +237,7 @@ fn by_snapshot_column(table: &Table) -> Option<(Table, History)> {
         |rows: &[usize]| Snapshot { date: dates[rows[0]].0, rows: rows.to_vec(), table: whole.table.clone() };
     let snapshots: Vec<Snapshot> = rows.chunk_by(|a, b| dates[*a].0 == dates[*b].0).map(snapshot).collect();
     let grain = match table.columns[column].role {
-        tieout_core::Role::Time(grain) => grain,
+        Role::Time(grain) => grain,
         _ => dates.iter().map(|(_, grain)| *grain).max()?,
     };
     let time = &table.columns[column].name;

@@ -95,12 +95,23 @@ impl<'a> Families<'a> {
         let family = |field: &Field| {
             prefixes.iter().filter(|prefix| field.stem.starts_with(*prefix)).max_by_key(|prefix| prefix.len())
         };
+        // `leader_title2` and `leader_name2` share only their number with `years2`.
+        let is_office = |field: &Field| {
+            let has = |stem: String| fields.iter().any(|other| other.stem == stem);
+            let office = field.stem.strip_suffix("title").or(field.stem.strip_suffix("name"));
+            office.is_some_and(|office| {
+                !office.is_empty() && has(format!("{office}title")) && has(format!("{office}name"))
+            })
+        };
         for period in fields {
             let (Some(prefix), Some(written)) = (prefix_of(period), &period.text) else { continue };
             // Without a number or a prefix, nothing ties a field to these years.
             let is_tied = !(prefix.is_empty() && period.number.is_empty());
             let is_sibling = |field: &&Field| {
-                field.number == period.number && field.key != period.key && family(field) == Some(&prefix)
+                field.number == period.number
+                    && field.key != period.key
+                    && family(field) == Some(&prefix)
+                    && !(prefix.is_empty() && is_office(field))
             };
             let siblings: Vec<&Field> = fields.iter().filter(is_sibling).filter(|_| is_tied).collect();
             let is_words = |field: &&&Field| {
