@@ -34,7 +34,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 
 def ask(tieout: Path, filing: Path, question: str) -> str:
     verb = "sql" if question.upper().startswith("SELECT ") else "ask"
-    command = [tieout, verb, filing, "-q", question, "--json"]
+    command = [str(tieout), verb, str(filing), "-q", question, "--json"]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode != 0:
         sys.exit(f"tieout gave no answer: {run.stdout}{run.stderr}")

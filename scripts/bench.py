@@ -109,7 +109,9 @@ class Bench:
         self.made(f"{count} tables/orders.csv", ORDERS.format(rows=1000, more=""))
         for table in range(count - 1):
             name = "".join(chr(ord("a") + int(digit)) for digit in str(table))
-            self.made(f"{count} tables/list_{name}.csv", f"SELECT i AS {name}_id, i % 7 AS {name}_size FROM range(1000) t(i)")
+            self.made(
+                f"{count} tables/list_{name}.csv", f"SELECT i AS {name}_id, i % 7 AS {name}_size FROM range(1000) t(i)"
+            )
         return self.folder / f"{count} tables"
 
     def snapshots(self, count: int) -> Path:
@@ -125,7 +127,9 @@ class Bench:
             return f"## Note {number}\n\n{prose}\n\n| In millions | 2024 | 2023 |\n|---|---|---|\n{lines}\n"
 
         path = self.folder / f"{pages} pages.md"
-        path.write_text("| In millions | 2024 | 2023 |\n|---|---|---|\n| Revenue | 90 | 80 |\n\n" + "".join(map(page, range(pages))))
+        path.write_text(
+            "| In millions | 2024 | 2023 |\n|---|---|---|\n| Revenue | 90 | 80 |\n\n" + "".join(map(page, range(pages)))
+        )
         return path
 
     def growth(self) -> None:
@@ -145,7 +149,9 @@ class Bench:
     def memory(self) -> None:
         source = self.orders(12_000_000)
         limit = source.stat().st_size // 4 >> 20
-        run = once([self.tieout, "ask", source, "-q", QUESTIONS["groups"][0], "--no-cache", "--memory-limit", f"{limit}MB"])
+        run = once(
+            [self.tieout, "ask", source, "-q", QUESTIONS["groups"][0], "--no-cache", "--memory-limit", f"{limit}MB"]
+        )
         print(f"| A CSV of 4 × `--memory-limit` | {run} | the limit: {limit} MB | {run.megabytes / limit:.2f} | 1 |")
 
 

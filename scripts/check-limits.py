@@ -84,7 +84,9 @@ def main() -> int:
             reason = json.loads(run.stdout or "{}").get("reason") or {"kind": "", "message": run.stderr}
             is_refused = reason["kind"] == "limit" and flag in reason["message"]
             failures += not is_refused
-            print(f"{'ok' if is_refused else 'FAILED'} {time.perf_counter() - started:.2f} s: {reason['message'][:200]}")
+            print(
+                f"{'ok' if is_refused else 'FAILED'} {time.perf_counter() - started:.2f} s: {reason['message'][:200]}"
+            )
     return int(failures > 0)
 
 

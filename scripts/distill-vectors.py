@@ -23,11 +23,11 @@ BATCH = 512
 def encode(session: onnxruntime.InferenceSession, rows: list[list[int]]) -> np.ndarray:
     ids = np.array(rows, dtype=np.int64)
     feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    return session.run(None, feed)[0].mean(axis=1)
+    return np.asarray(session.run(None, feed)[0].mean(axis=1))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def main(folder: Path) -> None:

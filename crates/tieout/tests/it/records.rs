@@ -58,7 +58,7 @@ fn the_engine_agrees_with_the_evaluator() {
     let planner = TablePlanner::new(internal::catalog(&sources)).unwrap();
     let (mut compared, mut faults) = (0, Vec::new());
     for question in QUESTIONS {
-        let search = planner.search(question, &[], &Ranker::default(), None);
+        let search = planner.search(question, &[], &[Ranker::default()], None);
         let chosen = search.candidates().take(3).chain(random.choose_multiple(search.candidates(), READINGS_EACH - 3));
         for candidate in chosen {
             let plan = planner.plan(&search, candidate, &[]).unwrap();
