@@ -455,6 +455,33 @@ impl Frame {
         inner.into_iter().for_each(|frame| frame.visit(visitor));
     }
 
+    /// The frame with each of its own filters changed, those inside its metric too.
+    pub fn map_filters(&self, change: &dyn Fn(&Filter) -> Filter) -> Frame {
+        let within = |metric| match metric {
+            Metric::Where(filters, inner) => Metric::Where(filters.iter().map(change).collect(), inner),
+            other => other,
+        };
+        let metric = self.metric.as_ref().map(|metric| metric.rewrite(&within));
+        Frame { filters: self.filters.iter().map(change).collect(), metric, ..self.clone() }
+    }
+
+    /// Rebuilds it from its innermost frames out.
+    pub fn rewrite(&self, change: &dyn Fn(Frame) -> Frame) -> Frame {
+        let inner = |frame: &Arc<Frame>| Arc::new(frame.rewrite(change));
+        let mut frame = self.map_filters(&|filter| {
+            let test = match &filter.test {
+                Test::CompareFrame(comparison, frame) => Test::CompareFrame(*comparison, inner(frame)),
+                Test::Among(frame) => Test::Among(inner(frame)),
+                Test::NotAmong(frame) => Test::NotAmong(inner(frame)),
+                other => other.clone(),
+            };
+            Filter::new(filter.field, test)
+        });
+        let single = |metric| if let Metric::Single(frame) = &metric { Metric::Single(inner(frame)) } else { metric };
+        frame.metric = frame.metric.map(|metric| metric.rewrite(&single));
+        change(frame)
+    }
+
     /// The fields that it filters on, groups by, measures or shows, without those of inner frames.
     pub fn fields(&self) -> Vec<Field> {
         let mut fields: Vec<Field> = self.all_filters().flat_map(Filter::fields).collect();

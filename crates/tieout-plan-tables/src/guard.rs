@@ -1,5 +1,6 @@
 //! The conditions that every reading needs and no question states.
 
+use crate::frame::TableId;
 use std::sync::Arc;
 
 use tieout_core::Value;
@@ -35,6 +36,24 @@ impl Schema {
             _ => frame.filters.push(only_parts),
         }
         frame
+    }
+
+    /// The column that names a table's aggregate rows, and their names, the greatest first.
+    pub fn aggregates(&self, table: TableId) -> Option<(Col, Vec<Value>)> {
+        let cells = &self.table(table).cells.columns;
+        let flags = cells.get(self.table(table).aggregate_flag?)?;
+        let label = self.labels(table).first()?.col()?;
+        let measure = self.columns(table).find(|col| self.is_measure(*col))?;
+        let mut rows: Vec<usize> = (0..flags.len()).filter(|row| flags[*row] == Value::Bool(true)).collect();
+        rows.retain(|row| !cells[measure.column][*row].is_null());
+        rows.sort_by(|a, b| cells[measure.column][*b].cmp(&cells[measure.column][*a]));
+        let mut names: Vec<Value> = Vec::new();
+        for name in rows.into_iter().map(|row| &cells[label.column][row]) {
+            if !names.contains(name) && !name.is_null() {
+                names.push(name.clone());
+            }
+        }
+        (!names.is_empty()).then_some((label, names))
     }
 
     pub fn is_guard(&self, filter: &Filter) -> bool {

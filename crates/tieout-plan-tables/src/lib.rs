@@ -13,6 +13,7 @@ mod generate;
 mod guard;
 mod link;
 mod lower;
+mod memory;
 mod notes;
 mod proof;
 mod question;
@@ -21,17 +22,18 @@ mod schema;
 mod search;
 mod summarise;
 
+use crate::memory::{Earlier, Memory};
 use std::sync::{Arc, LazyLock};
 
 use tieout_core::{Catalog, Plan, Planner, Proposal, Turn};
 use tieout_lang::rank::Ranker;
 
-use build::{Context, Earlier};
+use build::Context;
 use encode::Encodings;
 use evaluate::Evaluator;
 pub use features::doubt::Standing;
 pub use frame::Col;
-use frame::{By, Frame, Pick, Show};
+use frame::{By, Pick, Show};
 pub use generate::{Generated, Recipe, kinds};
 use link::Linker;
 use lower::Lowering;
@@ -100,7 +102,7 @@ impl TablePlanner {
         let question = Question::new(question);
         let links = self.linker.link(&self.schema, &question, hidden);
         let earlier =
-            history.iter().enumerate().rev().filter_map(|(turn, past)| earlier(turn, past)).take(MEMORY).collect();
+            history.iter().enumerate().rev().filter_map(|(turn, past)| Earlier::of(turn, past)).take(MEMORY).collect();
         let answered = history.iter().rev().take(MEMORY).filter(|past| past.outcome.is_some());
         let asked = answered.flat_map(|past| tieout_lang::tokens(&past.question)).map(|token| token.stem).collect();
         Search::new(
@@ -112,6 +114,11 @@ impl TablePlanner {
 
     /// One candidate of a search as a plan, with no confidence yet.
     pub fn plan(&self, search: &Search, candidate: usize, history: &[Turn]) -> Option<Plan> {
+        self.plan_as(search, candidate, history, false)
+    }
+
+    /// The same, for a question that may have been refused.
+    pub fn plan_as(&self, search: &Search, candidate: usize, history: &[Turn], is_refused: bool) -> Option<Plan> {
         let candidate = &search.candidates[candidate];
         let (schema, frame) = (&self.schema, &candidate.frame);
         let program =
@@ -124,7 +131,10 @@ impl TablePlanner {
         Some(Plan {
             notes: search.notes(candidate),
             if_blank: (!may_be_empty).then(|| search.if_blank(candidate)),
-            memory: Some(Arc::new(Arc::new(frame.clone()))),
+            memory: Some(Arc::new(Memory {
+                frame: Arc::new(frame.clone()),
+                lack: is_refused.then(|| search.lack(candidate)),
+            })),
             ..Plan::new(program, 0.0)
         })
     }
@@ -140,38 +150,23 @@ impl TablePlanner {
         };
         let chance = |standing: Standing| f64::from(chances[standing as usize]);
         let right = if search.context.question.cut { 0.0 } else { chance(Standing::Right) };
-        let mut plans = Vec::new();
-        for (place, answer) in answers.iter().enumerate().take(READINGS) {
-            // The others share the chance that the best is wrong, and leave some for readings that were never built.
-            let share = f64::from(answer.belief) / (1.0 - f64::from(best.belief) + 0.1);
-            let confidence = if place == 0 { right } else { (chance(Standing::Wrong) * share).min(right) };
-            plans.extend(self.plan(search, answer.leader, history).map(|plan| Plan { confidence, ..plan }));
-        }
         let leader = &search.candidates[best.leader];
         let is_certain = refuse::asks_to_write(&search.context.question)
             || leader.absent.is_some()
             || search.contradiction().is_some();
         let unanswerable = if is_certain { 1.0 } else { chance(Standing::Unanswerable) };
         let refusal = (unanswerable > right.max(0.35)).then(|| search.refusal(leader, unanswerable));
-        if refusal.is_some() && leader.absent.is_none() {
-            // A reading that missed the point is nothing for a follow-up to build on.
-            plans.iter_mut().for_each(|plan| plan.confidence = plan.confidence.min(FORGOTTEN));
+        let mut plans = Vec::new();
+        for (place, answer) in answers.iter().enumerate().take(READINGS) {
+            // The others share the chance that the best is wrong, and leave some for readings that were never built.
+            let share = f64::from(answer.belief) / (1.0 - f64::from(best.belief) + 0.1);
+            let confidence = if place == 0 { right } else { (chance(Standing::Wrong) * share).min(right) };
+            plans.extend(
+                self.plan_as(search, answer.leader, history, refusal.is_some()).map(|plan| Plan { confidence, ..plan }),
+            );
         }
         Proposal { plans, refusal }
     }
-}
-
-/// An unanswered turn whose reading was no likelier than this is forgotten.
-const FORGOTTEN: f64 = 0.1;
-
-fn earlier(turn: usize, past: &Turn) -> Option<Earlier> {
-    let plan = past.plan.as_ref().filter(|plan| past.outcome.is_some() || plan.confidence > FORGOTTEN)?;
-    Some(Earlier {
-        turn,
-        frame: plan.remembered::<Arc<Frame>>().cloned(),
-        value: past.outcome.as_ref().and_then(|outcome| outcome.single()).cloned(),
-        rows: past.outcome.as_ref().map_or(1, |outcome| outcome.rows.len()),
-    })
 }
 
 impl Planner for TablePlanner {

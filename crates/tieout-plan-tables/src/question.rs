@@ -157,6 +157,12 @@ impl Question {
         KINDS.get(&token.stem).copied().filter(|_| at == 0 || !token.capitalised)
     }
 
+    /// Whether its capital marks a word as a name, which at the start only a rare word's does.
+    pub fn is_name(&self, at: usize) -> bool {
+        let token = &self.tokens[at];
+        token.capitalised && token.is_word() && (at > 0 || self.word(1) == "'" || !is_known_word(&token.text))
+    }
+
     pub fn word(&self, at: usize) -> &str {
         self.tokens.get(at).map_or("", |token| &token.text)
     }

@@ -179,10 +179,17 @@ fn a_scheduler_that_is_not_there_is_an_error() {
 fn object_store(folder: &Path) -> (Server, String) {
     let program = dirs::cache_dir().unwrap().join("tieout-tests/s3/weed");
     assert!(program.exists(), "run scripts/setup-tests.sh");
+    // The test uploads unsigned, and tieout signs.
+    let identities = serde_json::json!({"identities": [
+        {"name": "anonymous", "actions": ["Admin", "Write"]},
+        {"name": "reader", "credentials": [{"accessKey": "reader", "secretKey": "secret"}], "actions": ["Read", "List"]},
+    ]});
+    fs::write(folder.join("identities.json"), identities.to_string()).unwrap();
     let mut command = Command::new(program);
     command.args([
         "server",
         "-s3",
+        "-s3.config=identities.json",
         "-ip=127.0.0.1",
         "-ip.bind=127.0.0.1",
         "-master.volumeSizeLimitMB=16",
@@ -210,7 +217,12 @@ fn a_cluster_reads_partitions_from_object_storage() {
         let bytes = fs::read(folder.path().join(key)).unwrap();
         until(|| ureq::put(format!("{endpoint}/books/{key}")).send(&bytes).is_ok());
     }
-    let variables = [("AWS_ENDPOINT_URL", &*endpoint), ("AWS_ALLOW_HTTP", "true")];
+    let variables = [
+        ("AWS_ENDPOINT_URL", &*endpoint),
+        ("AWS_ALLOW_HTTP", "true"),
+        ("AWS_ACCESS_KEY_ID", "reader"),
+        ("AWS_SECRET_ACCESS_KEY", "secret"),
+    ];
     let cluster = Cluster::start(&variables);
     let queries = [
         "-q",

@@ -30,14 +30,13 @@ pub fn probe(
 ) -> Result<Trace, RunError> {
     let (probes, is_exact) = probes(plan, known)?;
     let mut trace = Trace::default();
-    let mut done = Vec::new();
+    let mut cited: Vec<(CellColumn, LogicalPlan)> = Vec::new();
     for Probe { mark, rows } in probes {
         match mark {
             Mark::Cells { of, carrier, .. } | Mark::Labels { of, carrier } => {
                 let keys = keys(rows, carrier)?;
-                if !done.contains(&(of, keys.clone())) {
-                    trace.cite(records(of, &keys, is_exact, &run)?);
-                    done.push((of, keys));
+                if !cited.contains(&(of, keys.clone())) {
+                    cited.push((of, keys));
                 }
             }
             Mark::Skipped { of, carrier } if is_exact => match counted(&keys(rows, carrier)?, &run)? {
@@ -49,7 +48,23 @@ pub fn probe(
             Mark::Skipped { .. } | Mark::Among(_) => {}
         }
     }
+    for (of, keys) in merged(cited)? {
+        trace.cite(records(of, &keys, is_exact, &run)?);
+    }
     Ok(trace)
+}
+
+/// One probe for each column of a file, so that a cell in both a part and its whole counts once.
+fn merged(cited: Vec<(CellColumn, LogicalPlan)>) -> Result<Vec<(CellColumn, LogicalPlan)>> {
+    let in_files = |keys: &LogicalPlan| scans(keys).iter().all(|table| table.stored().is_none());
+    let mut merged: Vec<(CellColumn, LogicalPlan)> = Vec::new();
+    for (of, keys) in cited {
+        match merged.iter_mut().find(|(other, all)| *other == of && in_files(all) && in_files(&keys)) {
+            Some((_, all)) => *all = LogicalPlanBuilder::from(all.clone()).union_distinct(keys)?.build()?,
+            None => merged.push((of, keys)),
+        }
+    }
+    Ok(merged)
 }
 
 type Runner<'a> = dyn Fn(LogicalPlan) -> Result<Outcome, RunError> + 'a;

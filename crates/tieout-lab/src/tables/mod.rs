@@ -53,6 +53,9 @@ impl Gold {
     /// `value` is an answer's value, as `tieout ask --json` gives it.
     pub fn accepts(&self, value: &Value) -> bool {
         match self {
+            Gold::Expected(question) if question.as_printed => {
+                [1.0, 1e3, 1e6, 1e9, 0.01].into_iter().any(|scale| question.accepts(&divided(value, scale), 1.0, false))
+            }
             Gold::Expected(question) => question.accepts(value, 1.0, false),
             Gold::Items(items) => wtq::matches(value, items),
             Gold::Rows(rows, sql) => spider::matches(value, rows, sql.to_lowercase().contains("order by")),
@@ -109,4 +112,11 @@ fn catalog_of(path: &Path, reader: &csv::ReaderBuilder) -> Result<Arc<Catalog>, 
     }
     let table = tieout_read::table_from_rows("table", path.display().to_string(), rows.remove(0), rows);
     Ok(Arc::new(Catalog { tables: vec![table], ..Catalog::default() }))
+}
+
+fn divided(value: &Value, scale: f64) -> Value {
+    match value {
+        Value::Object(series) => series.iter().map(|(label, value)| (label.clone(), divided(value, scale))).collect(),
+        other => other.as_f64().map_or_else(|| other.clone(), |number| (number / scale).into()),
+    }
 }

@@ -1,7 +1,7 @@
 //! Puts one lesson to the planner, and keeps what it can learn from.
 
 use rustc_hash::FxHashMap;
-use tieout_core::{Catalog, Proposal, Role, Turn};
+use tieout_core::{Catalog, Plan, Proposal, Role, Turn};
 use tieout_lang::rank::{Assembled, Example};
 use tieout_plan_tables::{Model, Search, Standing, TablePlanner};
 
@@ -24,11 +24,11 @@ pub struct Harvest {
     pub rankings: Vec<Assembled>,
     pub doubts: Vec<Example>,
     pub marks: Marks,
-    /// Each turn that was not right, for error analysis.
+    /// Each turn whose first reading was wrong, for error analysis.
     pub misses: Vec<String>,
 }
 
-/// How a model did on questions that it was not trained on, given right readings of the turns before.
+/// How a model did on questions that it was not trained on. Only the verdicts follow its own earlier readings.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Marks {
     pub answerable: usize,
@@ -52,22 +52,35 @@ impl Marks {
 struct Practice<'a> {
     course: &'a Course,
     lesson: &'a Lesson,
-    planner: TablePlanner,
+    planner: &'a TablePlanner,
     model: &'a Model,
     random: fastrand::Rng,
     harvest: Harvest,
 }
 
+/// The ranker learns after right readings of the earlier turns. The gate learns after the planner's own, as it is used.
+#[derive(Default)]
+struct Histories {
+    taught: Vec<Turn>,
+    /// `None` while it is the same.
+    own: Option<Vec<Turn>>,
+    /// Whether every turn so far had a right reading.
+    is_sound: bool,
+}
+
 pub fn practise(course: &Course, lesson: &Lesson, model: &Model) -> Harvest {
     let Some(planner) = TablePlanner::new(&lesson.catalog) else { return Harvest::default() };
-    let mut practice =
-        Practice { course, lesson, planner, model, random: fastrand::Rng::with_seed(1), harvest: Harvest::default() };
+    let mut practice = Practice {
+        course,
+        lesson,
+        planner: &planner,
+        model,
+        random: fastrand::Rng::with_seed(1),
+        harvest: Harvest::default(),
+    };
     for dialogue in &lesson.dialogues {
-        let mut history = Vec::new();
-        for (question, gold) in dialogue {
-            let turn = practice.turn(question, gold, &history);
-            history.push(turn);
-        }
+        let mut histories = Histories { is_sound: true, ..Histories::default() };
+        dialogue.iter().for_each(|(question, gold)| practice.turn(question, gold, &mut histories));
     }
     practice.harvest
 }
@@ -123,64 +136,80 @@ fn sound(search: &Search, gold: &Gold, right: &[bool], catalog: &Catalog) -> (Ve
 }
 
 impl Practice<'_> {
-    fn turn(&mut self, question: &str, gold: &Gold, history: &[Turn]) -> Turn {
-        let search = self.planner.search(question, history, &self.model.rankers, None);
-        let right = mark(&search, gold);
-        let (sound, trust) = sound(&search, gold, &right, &self.lesson.catalog);
+    fn turn(&mut self, question: &str, gold: &Gold, histories: &mut Histories) {
+        let (planner, rankers) = (self.planner, &self.model.rankers);
+        let search = planner.search(question, &histories.taught, rankers, None);
+        let (leader, first_right) = (leader(&search), self.rank(question, &search, gold, histories));
+        let followed = first_right.or(leader);
+        let plan = followed.and_then(|it| planner.plan_as(&search, it, &histories.taught, gold.is_unanswerable()));
+        let outcome = followed.filter(|_| !gold.is_unanswerable()).map(|candidate| search.outcome(candidate));
+        let taught =
+            Turn { question: question.into(), plan: plan.map(|plan| Plan { confidence: 1.0, ..plan }), outcome };
+        match &mut histories.own {
+            Some(own) => {
+                let turn = self.judge(question, &planner.search(question, own, rankers, None), gold, own);
+                own.push(turn);
+            }
+            None => {
+                let turn = self.judge(question, &search, gold, &histories.taught);
+                let agrees = followed == leader && turn.outcome.is_some() == taught.outcome.is_some();
+                if agrees {
+                    return histories.taught.push(turn);
+                }
+                histories.own =
+                    self.course.is_analysts.then(|| histories.taught.iter().cloned().chain([turn]).collect());
+            }
+        }
+        histories.taught.push(taught);
+    }
+
+    /// Keeps an example for the ranker, and gives the likeliest sound candidate.
+    fn rank(&mut self, question: &str, search: &Search, gold: &Gold, histories: &mut Histories) -> Option<usize> {
+        let right = mark(search, gold);
+        let (sound, trust) = sound(search, gold, &right, &self.lesson.catalog);
         let first_right = sound.iter().position(|sound| *sound);
-        let leader = search.answers().first().map(|answer| answer.leader);
-        let standing = match leader {
-            _ if gold.is_unanswerable() => Standing::Unanswerable,
-            Some(leader) if right[leader] || gold.accepts(&search.outcome(leader).to_json()) => Standing::Right,
-            _ => Standing::Wrong,
-        };
-        // After a turn that no candidate got right, a follow-up has nothing sound to build on.
-        let is_sound = history.iter().all(|turn| turn.plan.as_ref().is_none_or(|plan| plan.confidence > 0.5));
         if first_right.is_some() {
             let chosen = choose(&sound, &right, &mut self.random);
-            let weight = self.course.weight * trust * if is_sound { 1.0 } else { 0.3 };
+            let weight = self.course.weight * trust * if histories.is_sound { 1.0 } else { 0.3 };
             let right = chosen.iter().map(|index| right[*index]).collect();
             self.harvest.rankings.push(Assembled { candidates: search.features(&chosen), right, weight });
         }
-        let weight = if self.course.is_analysts { self.course.weight } else { 0.2 * self.course.weight };
-        self.harvest.doubts.extend(doubt(&search, standing, weight));
-
-        let proposal = self.planner.judge(&search, &self.model.gate, history);
-        let verdict = verdict(&proposal, standing);
-        let marks = &mut self.harvest.marks;
+        let (marks, standing) = (&mut self.harvest.marks, standing(search, gold));
         marks.answerable += usize::from(!gold.is_unanswerable());
         marks.reachable += usize::from(!gold.is_unanswerable() && first_right.is_some());
         marks.ranked_first += usize::from(standing == Standing::Right);
-        marks.verdicts.add(verdict);
-        if verdict != Verdict::Right {
-            let miss = self.miss(&search, gold, history, [leader, first_right]);
-            let confidence = proposal.plans.first().map_or(0.0, |plan| plan.confidence);
-            self.harvest.misses.push(format!(
-                "{verdict} {standing:?} {confidence:.2} {}{}: {question}{miss}",
-                if is_sound { "" } else { "adrift " },
-                self.lesson.name
-            ));
+        if standing == Standing::Wrong && histories.is_sound {
+            let miss = self.miss(search, gold, &histories.taught, [leader(search), first_right]);
+            self.harvest.misses.push(format!("{}: {question}{miss}", self.lesson.name));
         }
+        histories.is_sound &= trust > 0.3 || gold.is_unanswerable();
+        first_right
+    }
+
+    /// Keeps examples for the gate, and gives the turn as the planner would have left it.
+    fn judge(&mut self, question: &str, search: &Search, gold: &Gold, history: &[Turn]) -> Turn {
+        let (leader, standing) = (leader(search), standing(search, gold));
+        let weight = if self.course.is_analysts { self.course.weight } else { 0.2 * self.course.weight };
+        self.harvest.doubts.extend(doubt(search, standing, weight));
+        let mut proposal = self.planner.judge(search, &self.model.gate, history);
+        self.harvest.marks.verdicts.add(verdict(&proposal, standing));
+        // Without a column that it needs, the same question has no answer.
         if let Some(leader) =
-            leader.filter(|_| standing == Standing::Right && self.course.is_analysts && self.random.f32() < 0.12)
+            leader.filter(|_| standing == Standing::Right && self.course.is_analysts && self.random.f32() < 0.08)
+            && let Some(hidden) = self.random.choice(search.needed_columns(leader))
         {
-            // Without a column that it needs, the same question has no answer.
-            if let Some(hidden) = self.random.choice(search.needed_columns(leader)) {
-                let without = self.planner.search(question, history, &self.model.rankers, Some(hidden));
-                if without
-                    .answers()
-                    .first()
-                    .is_some_and(|answer| without.signature(answer.leader) != search.signature(leader))
-                {
-                    self.harvest.doubts.extend(doubt(&without, Standing::Unanswerable, 0.4));
-                }
+            let without = self.planner.search(question, history, &self.model.rankers, Some(hidden));
+            if without
+                .answers()
+                .first()
+                .is_some_and(|answer| without.signature(answer.leader) != search.signature(leader))
+            {
+                self.harvest.doubts.extend(doubt(&without, Standing::Unanswerable, 0.4));
             }
         }
-        let followed = if gold.is_unanswerable() { first_right } else { first_right.or(leader) };
-        let mut plan = followed.and_then(|candidate| self.planner.plan(&search, candidate, history));
-        plan.iter_mut().for_each(|plan| plan.confidence = if trust > 0.3 { 1.0 } else { 0.5 });
-        let outcome = followed.filter(|_| !gold.is_unanswerable()).map(|candidate| search.outcome(candidate));
-        Turn { question: question.into(), plan, outcome }
+        let plan = proposal.plans.drain(..).next();
+        let is_answered = proposal.refusal.is_none() && plan.as_ref().is_some_and(|plan| plan.confidence >= ANSWERED);
+        Turn { question: question.into(), plan, outcome: leader.filter(|_| is_answered).map(|it| search.outcome(it)) }
     }
 
     fn miss(&self, search: &Search, gold: &Gold, history: &[Turn], [leader, right]: [Option<usize>; 2]) -> String {
@@ -197,6 +226,18 @@ impl Practice<'_> {
             }
         };
         format!("{before}\n    got {}{wanted}", leader.map(read).unwrap_or_default())
+    }
+}
+
+fn leader(search: &Search) -> Option<usize> {
+    search.answers().first().map(|answer| answer.leader)
+}
+
+fn standing(search: &Search, gold: &Gold) -> Standing {
+    match leader(search) {
+        _ if gold.is_unanswerable() => Standing::Unanswerable,
+        Some(leader) if gold.accepts(&search.outcome(leader).to_json()) => Standing::Right,
+        _ => Standing::Wrong,
     }
 }
 

@@ -8,9 +8,10 @@ use super::Builder;
 use super::conditions::Condition;
 use super::metrics::Metrics;
 use super::selections::{Selection, replaces};
-use crate::frame::{By, Filter, Frame, Pick, Show, Test};
+use crate::frame::{By, Filter, Frame, Metric, Pick, Show, Test};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
+use tieout_core::program::Aggregate;
 
 /// How many frames are tried for one question.
 const BEAM: usize = 900;
@@ -26,6 +27,8 @@ impl Builder<'_> {
         let mut simple = self.simple_metrics(&measures);
         conditions.absorb(self.nested_picks(&simple, &conditions));
         let conditions = conditions.best_distinct(60, 3, |proof| self.score(proof));
+        simple.absorb(self.flag_rates(&conditions));
+        let mut simple = simple.best(usize::MAX, |proof| self.promise(proof));
         let mut metrics = self.kept_metrics(&measures, &conditions);
         metrics.absorb(self.earlier_values());
         simple.0.splice(0..0, metrics.0.iter().filter(|part| part.proof.covered == 0).cloned());
@@ -60,6 +63,7 @@ impl Builder<'_> {
         let variants = self.variants(&frames);
         frames.absorb(self.in_form(self.sequels(&frames)));
         frames.absorb(variants);
+        frames.absorb(self.swaps(&conditions));
         frames.best_distinct(BEAM + 100, PROOFS_PER_FRAME, |proof| self.score(proof))
     }
 
@@ -95,6 +99,38 @@ impl Builder<'_> {
         pool
     }
 
+    /// "the mean size of the ten dearest houses".
+    fn nested_rows(&self, simple: &Metrics, picks: &Pool<Pick>) -> Pool<Condition> {
+        let mut pool = Pool::default();
+        let is_plain = |metric: &&Part<Arc<Metric>>| {
+            matches!(*metric.value, Metric::Of(Aggregate::Sum, _)) && metric.proof.cued == 0
+        };
+        for pick in picks
+            .iter()
+            .filter(|pick| matches!(pick.value, Pick::Top { last: 2.., .. }) && pick.proof.cued != 0)
+            .take(2)
+        {
+            for metric in simple.iter().filter(is_plain).take(3) {
+                let Some(table) = metric.value.field().and_then(|field| field.tables().next()) else { continue };
+                let (view, metric_of_row) = (self.schema.view_of(table), Some(metric.value.clone()));
+                let inner = Frame {
+                    view,
+                    filters: Vec::new(),
+                    by: By::Row,
+                    metric: metric_of_row,
+                    pick: pick.value.clone(),
+                    show: Show::Metric,
+                };
+                let proof = pick.proof + metric.proof;
+                let spread = crate::question::extent(proof.named | proof.cued).len() as f32;
+                if let Some(filter) = self.answer_filter(&Arc::new(inner)) {
+                    pool.add(vec![filter], proof + self.implied("nested rows", 0.1).costing(0.08 * spread));
+                }
+            }
+        }
+        pool
+    }
+
     /// A pick that narrows the rows for something else: "total sales in the region with the most stores".
     fn nested_picks(&self, simple: &Metrics, conditions: &Pool<Condition>) -> Pool<Condition> {
         let count =
@@ -117,6 +153,7 @@ impl Builder<'_> {
                 plans.add((pick, grouping, metric), proof + self.implied("nested pick", 0.1).costing(0.12 * spread));
             }
         }
+        pool.absorb(self.nested_rows(simple, &picks));
         for Part { value: (pick, grouping, metric), proof } in plans.best(10, |proof| self.score(proof)).0 {
             let key = grouping.value.keys[0];
             let (by, show) = (By::Keys(vec![key]), Show::Labels(vec![key]));
@@ -149,12 +186,7 @@ fn overrides(head: &Frame, filter: &Filter) -> bool {
 
 fn suits(head: &Frame, selection: &Selection) -> bool {
     let is_fixed = head.metric.as_ref().is_some_and(|metric| {
-        !metric.any(|m| {
-            matches!(
-                m,
-                crate::frame::Metric::Count(_) | crate::frame::Metric::Of(..) | crate::frame::Metric::Correlation(..)
-            )
-        })
+        !metric.any(|m| matches!(m, Metric::Count(_) | Metric::Of(..) | Metric::Correlation(..)))
     });
     let is_unfiltered = selection.stated.is_empty() && selection.kept.is_empty();
     let asks_nothing = head.show == Show::Exists && head.metric.is_none() && is_unfiltered;

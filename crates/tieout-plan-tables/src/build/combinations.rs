@@ -11,7 +11,7 @@ use super::metrics::{Metrics, said_pairs};
 use super::thresholds::fraction;
 use super::{Builder, shared};
 use crate::form::Form;
-use crate::frame::{Combination, Field, Filter, Frame, Metric, Pick, Test};
+use crate::frame::{Combination, Field, Filter, Metric, Pick, Test};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, mask};
 
@@ -117,6 +117,7 @@ impl Builder<'_> {
                 .iter()
                 .filter(|part| {
                     !part.value.is_truth()
+                        && !matches!(part.value.leaf(), Metric::Of(Aggregate::Max | Aggregate::Min, field) if !self.schema.is_numeric(*field) || field.col().is_none())
                         && (part.value.conditions().is_empty()
                             || matches!(*part.value, Metric::Combine(Combination::Share, ..))
                                 && part.value.conditions().len() == 1)
@@ -134,7 +135,7 @@ impl Builder<'_> {
             (self.recombined(&operations), 30),
             (self.over_unsaid_base(&plain), 16),
             (self.quantified(conditions), 12),
-            (self.places(&plain, conditions), 8),
+            (self.converted(&plain), 8),
         ];
         for (family, width) in families {
             pool.absorb(family.best_distinct(width, 2, |proof| self.promise(proof)));
@@ -173,8 +174,11 @@ impl Builder<'_> {
             plain.iter().filter(adds_up).flat_map(|metric| cues.iter().map(move |cue| (metric, cue.covering(whole))))
         {
             for part in &parts {
-                let proof =
-                    metric.proof + cue + part.proof + self.implied_of("share of", part.value[0].field.col(), "", 0.0);
+                let which = match part.proof.named {
+                    0 => self.implied_of("share of", part.value[0].field.col(), "", 0.0),
+                    tokens => shared(self.literal("share of", tokens, part.value[0].field.col(), "")).costing(-0.05),
+                };
+                let proof = metric.proof + cue + part.proof + which;
                 pool.add_with(proof, || {
                     Metric::combine(Combination::Share, &Metric::within(&part.value, &metric.value), &metric.value)
                 });
@@ -183,6 +187,24 @@ impl Builder<'_> {
                 Arc::new(Metric::ShareOfAll(metric.value.clone())),
                 metric.proof + cue + self.implied("share of all", 0.1),
             );
+        }
+        pool
+    }
+
+    /// The share of rows with a flag set, as something to group, rank or contrast: "churn by contract".
+    pub(super) fn flag_rates(&self, conditions: &Pool<Condition>) -> Metrics {
+        let mut pool = Pool::default();
+        let count = Arc::new(Metric::Count(None));
+        let is_flag = |part: &&Part<Condition>| {
+            part.value.len() == 1 && part.value[0].field.col().is_some_and(|col| self.schema.flag_values(col).is_some())
+        };
+        let rate =
+            self.cued("rate of flag", Concept::Share).next().unwrap_or_else(|| self.implied("unsaid rate", 0.45));
+        for flag in conditions.iter().filter(is_flag).take(3) {
+            let said = shared(self.literal("rated flag", flag.proof.named, flag.value[0].field.col(), ""));
+            pool.add_with(flag.proof + rate + said, || {
+                Metric::combine(Combination::Share, &Metric::within(&flag.value, &count), &count)
+            });
         }
         pool
     }
@@ -359,7 +381,11 @@ impl Builder<'_> {
         }
         let mut pool = Pool::default();
         for Part { value: (combination, (a, b)), proof } in &plans.best_distinct(32, 1, |proof| self.score(proof)) {
-            for metric in plain.iter().take(14) {
+            let is_other = |metric: &&Part<Arc<Metric>>| {
+                metric.value.field().is_none_or(|field| field.col() != a[0].field.col())
+                    && metric.value.conditions().iter().all(|own| own.field != a[0].field)
+            };
+            for metric in plain.iter().filter(is_other).take(14) {
                 let side = |filters| Metric::within(filters, &metric.value);
                 pool.add_with(*proof + metric.proof, || Metric::combine(*combination, &side(a), &side(b)));
             }
@@ -476,30 +502,6 @@ impl Builder<'_> {
                 pool.add(
                     Metric::combine(Combination::Compare(Comparison::Greater), &share, &Metric::constant(0.5)),
                     condition.proof + cue,
-                );
-            }
-        }
-        pool
-    }
-
-    /// "where does Ohio rank on corn?": one more than the number of rows ahead of it.
-    fn places(&self, plain: &Metrics, conditions: &Pool<Condition>) -> Metrics {
-        let mut pool = Pool::default();
-        let Some(cue) = self.cued("place of", Concept::Place).next() else { return pool };
-        let is_one_row =
-            |part: &&Part<Condition>| matches!(part.value[0].field, Field::Column(col) if self.schema.is_unique(col));
-        for named in conditions.iter().filter(is_one_row).take(2) {
-            for metric in plain.iter().filter(|part| matches!(*part.value, Metric::Of(Aggregate::Sum, _))).take(3) {
-                let Some(field) = metric.value.field() else { continue };
-                let view = self.schema.view_of(field.tables().next().unwrap_or_default());
-                let own = Arc::new(Frame::whole(view, named.value.clone(), metric.value.clone()));
-                let ahead = Metric::within(
-                    &[Filter::new(field, Test::CompareFrame(Comparison::Greater, own))],
-                    &Arc::new(Metric::Count(None)),
-                );
-                pool.add(
-                    Metric::combine(Combination::Sum, &ahead, &Metric::constant(1.0)),
-                    named.proof + metric.proof + cue.costing(0.1),
                 );
             }
         }

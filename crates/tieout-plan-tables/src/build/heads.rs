@@ -1,5 +1,6 @@
 //! Heads: everything in a frame but its filters.
 
+use crate::frame::Col;
 use std::sync::Arc;
 
 use tieout_core::program::{Aggregate, Comparison, Order};
@@ -269,6 +270,7 @@ impl Builder<'_> {
         {
             orders.add(Field::Position(table), self.implied_of("table order", None, orders.0.is_empty(), 0.15));
         }
+        self.rows_by_clock(&mut pool, lists);
         let mut sorts = orders.clone();
         for link in self.links.columns.iter().filter(|link| !self.schema.column(link.col).kind.is_number()) {
             sorts.add(Field::Column(link.col), shared(self.column("sorted by", link)));
@@ -307,6 +309,28 @@ impl Builder<'_> {
             }
         }
         pool
+    }
+
+    /// "who was fastest?", where times such as 2:05:31 are text that sorts as it should.
+    fn rows_by_clock(&self, pool: &mut Pool<Frame>, lists: &Pool<Vec<Field>>) {
+        let is_clock = |col: &Col| {
+            let colon = |text: &str| text.find(':').filter(|_| text.starts_with(|c: char| c.is_ascii_digit()));
+            let mut colons = self.schema.column(*col).profile.values.iter().map(|(value, _)| colon(value.as_text()?));
+            colons.next().flatten().is_some_and(|first| colons.all(|other| other == Some(first)))
+        };
+        for col in self.nearby_columns().filter(is_clock).take(2) {
+            let named = self.link_to(col).map_or_else(
+                || self.implied_of("clock", Some(col), "", 0.4),
+                |link| shared(self.column("clock", link)),
+            );
+            let metric = Metric::of(Aggregate::Max, Field::Column(col));
+            for pick in self.picks().iter().filter(|pick| matches!(pick.value, Pick::Top { .. })).take(4) {
+                for list in lists.iter().take(8) {
+                    let show = Show::Labels(list.value.clone());
+                    pool.add(head(By::Row, Some(&metric), &pick.value, show), pick.proof + named + list.proof);
+                }
+            }
+        }
     }
 
     /// "the lowest, mean and highest price".

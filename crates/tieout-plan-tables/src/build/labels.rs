@@ -70,7 +70,10 @@ impl Builder<'_> {
         for link in &self.links.columns {
             pool.add(self.schema.shown(link.col), self.column(rule, link));
             // A thing goes by its name, not by the key that points at it.
-            if let Some(label) = self.schema.target(link.col).and_then(|table| self.schema.labels(table).first()) {
+            let label = self.schema.target(link.col).and_then(|table| self.schema.labels(table).first());
+            if let Some(label) =
+                label.filter(|label| label.col().is_none_or(|col| self.schema.identity(col.table) != Some(col)))
+            {
                 pool.add(*label, self.linked("pointed label", link.found, Some(link.col), rule));
             }
         }
@@ -172,7 +175,7 @@ impl Builder<'_> {
         }
     }
 
-    fn asking(&self, concept: Concept) -> crate::question::Mask {
+    pub(super) fn asking(&self, concept: Concept) -> crate::question::Mask {
         self.question.cues(concept).fold(0, |all, cue| all | cue.tokens)
     }
 

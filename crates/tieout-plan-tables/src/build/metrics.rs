@@ -201,6 +201,16 @@ impl Builder<'_> {
             pool.add(metric.clone(), self.implied_of("keep metric", None, age, 0.02 + 0.2 * age as f32));
         }
         let Some(last) = self.context.last().and_then(|last| last.metric.as_ref()) else { return pool };
+        if let Metric::Correlation(a, b) = **last {
+            for field in measures.iter().filter(|field| field.proof.named != 0 && ![a, b].contains(&field.value)) {
+                for (side, (a, b)) in [(field.value, b), (a, field.value)].into_iter().enumerate() {
+                    pool.add(
+                        Arc::new(Metric::Correlation(a, b)),
+                        field.proof + self.implied_of("swap correlated", None, side, 0.05),
+                    );
+                }
+            }
+        }
         if **last == *last.leaf() {
             return pool;
         }

@@ -21,35 +21,26 @@ mod selections;
 mod sequels;
 mod shifts;
 mod sums;
+mod swaps;
 mod thresholds;
+mod units;
 mod variants;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_core::Value;
 use tieout_lang::rank::Key;
 
 use crate::frame::{Col, Frame, TableId};
 use crate::link::{ColumnLink, Likeness, Linker, Links, Match};
+use crate::memory::Earlier;
 use crate::proof::{Claim, Part, Proof};
 use crate::question::{Concept, Cue, Mask, Question, distance, mask};
 use crate::schema::Schema;
 pub use combinations::name as combination_name;
 pub use judgements::{OUTLYING, RELATED, STEADY};
 pub use scores::{CLOSE, ROUT};
-
-/// An earlier turn that a follow-up can build on.
-#[derive(Debug, Clone)]
-pub struct Earlier {
-    /// Its position in the conversation.
-    pub turn: usize,
-    pub frame: Option<Arc<Frame>>,
-    /// Its answer, if that was one value.
-    pub value: Option<Value>,
-    pub rows: usize,
-}
 
 /// Everything that building and ranking know of a question.
 pub struct Context<'a> {
@@ -206,7 +197,7 @@ impl<'a> Builder<'a> {
         let mut columns = Vec::new();
         for frame in self.context.frames().take(2) {
             let mut fields: Vec<_> = frame.metric.iter().filter_map(|metric| metric.field()).collect();
-            fields.extend(frame.filters.iter().map(|filter| filter.field));
+            fields.extend(frame.all_filters().map(|filter| filter.field));
             fields.extend(frame.keys().iter().chain(frame.show.labels()));
             for col in fields.into_iter().flat_map(|field| field.columns()) {
                 if !columns.contains(&col) {

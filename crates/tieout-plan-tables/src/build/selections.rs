@@ -138,7 +138,7 @@ impl Builder<'_> {
             let refer = self.cued_or_implied("refer", &[Concept::Refer], 0.1).costing(0.1 * age as f32);
             let rest = frame.filters.iter().filter(|filter| !replaces(answer.field, filter.field)).cloned();
             // Rows that were only listed are the rows that their filters pass.
-            if frame.pick != Pick::All {
+            if frame.pick != Pick::All || frame.by == By::Whole {
                 pool.add(
                     rest.chain([answer.clone()]).collect(),
                     refer + self.implied_of("answer and filters", None, age, 0.05),

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use tieout_core::program::Aggregate;
 use tieout_lang::rank::Key;
 
+use super::Builder;
 use super::combinations::{is_ordered, name};
 use super::metrics::Metrics;
-use super::{Builder, Earlier};
-use crate::frame::{By, Combination, Filter, Frame, Metric, Pick, Show};
+use crate::frame::{By, Combination, Filter, Frame, Metric, Pick, Show, opposite};
+use crate::memory::Earlier;
 use crate::proof::{Part, Pool, Proof};
-use crate::question::Concept;
+use crate::question::{Concept, mask};
 
 impl Builder<'_> {
     /// An earlier turn as a frame of one number: its answer, or the number behind the label that it gave.
@@ -85,6 +86,9 @@ impl Builder<'_> {
                 combine(a, b, Proof::default(), "two answers", which);
             }
         }
+        for other in self.other_places().0 {
+            combine(last, &other.value, other.proof, "answer and another place", 0);
+        }
         let gives_number = |frame: &Frame| {
             frame.by == By::Whole && frame.show == Show::Metric && frame.metric.as_ref().is_some_and(|m| !m.is_truth())
         };
@@ -115,6 +119,38 @@ impl Builder<'_> {
             }
         }
         pool.best(260, |proof| self.score(proof))
+    }
+
+    /// "how far behind the leader?", "and its lead over second place?", "how many times the smallest?"
+    fn other_places(&self) -> Pool<Frame> {
+        let mut pool = Pool::default();
+        let Some(last) =
+            self.context.earlier.first().filter(|earlier| earlier.rows == 1).and_then(|it| it.frame.as_ref())
+        else {
+            return pool;
+        };
+        let Pick::Top { order, first, .. } = last.pick else { return pool };
+        let ordinals = self
+            .question
+            .numbers
+            .iter()
+            .filter(|number| number.ordinal)
+            .fold(0, |all, number| all | mask(&number.span));
+        let beside = ordinals | self.asking(Concept::Next) | self.asking(Concept::Place) | self.asking(Concept::Most);
+        let ends = self.asking(Concept::Least) | self.asking(Concept::Most);
+        let places = [(order, if first == 1 { 2 } else { 1 }, beside), (opposite(order), 1, ends)];
+        for (index, (order, place, tokens)) in
+            places.into_iter().enumerate().filter(|(index, it)| *index == 0 || it.2 != 0)
+        {
+            let other =
+                Frame { pick: Pick::Top { order, first: place, last: place }, show: Show::Metric, ..(**last).clone() };
+            let metric = Arc::new(Metric::Single(Arc::new(other)));
+            pool.add(
+                Frame::whole(last.view, Vec::new(), metric),
+                self.implied_of("another place", None, index, 0.15).covering(tokens),
+            );
+        }
+        pool
     }
 
     /// Two frames of one number each as one frame, with their common filters outside, where a follow-up can edit them.

@@ -84,6 +84,7 @@ impl Builder<'_> {
             Field::Column(col) if number.percent && holds_fractions(col) || is_percentage(col) => {
                 fraction(number.value)
             }
+            Field::Column(col) => number.value * self.conversion(col, number.span.end).unwrap_or(1.0),
             _ => number.value,
         }
     }
@@ -121,7 +122,7 @@ impl Builder<'_> {
             .filter(|col| self.schema.column(**col).kind.is_number() && self.schema.grain(**col).is_none())
         {
             let was_tested =
-                self.context.last().is_some_and(|last| last.filters.iter().any(|f| f.field.col() == Some(col)));
+                self.context.last().is_some_and(|last| last.all_filters().any(|f| f.field.col() == Some(col)));
             pool.add(Field::Column(col), self.implied_of("compared as before", Some(col), was_tested, 0.2));
         }
         for &col in fitting.iter().filter(|col| !earlier.contains(col)).take(4) {
@@ -174,18 +175,40 @@ impl Builder<'_> {
         }
         self.column_comparisons(pool);
         self.against_answer(pool);
+        self.band_conditions(pool);
     }
 
     /// "how many are above that?"
     fn against_answer(&self, pool: &mut Pool<Condition>) {
         let answer = self.context.earlier.first().and_then(|earlier| self.number_of(earlier)).map(Arc::new);
-        let Some((field, answer)) = answer.and_then(|answer| Some((answer.metric.as_ref()?.field()?, answer))) else {
-            return;
-        };
+        let Some((field, answer)) = answer.and_then(|answer| Some((measured(&answer)?, answer))) else { return };
+        for (concept, comparison) in COMPARISONS.into_iter().take(2).filter(|_| self.question.numbers.is_empty()) {
+            for cue in self.cued("compare", concept).take(1) {
+                let filter = Filter::new(field, Test::CompareFrame(comparison, answer.clone()));
+                pool.add(vec![filter], cue + self.implied("against unsaid answer", 0.2));
+            }
+        }
         for cue in self.question.cues(Concept::Refer).take(2) {
             for (comparison, compared) in self.comparisons_before(cue.tokens, 3) {
                 let filter = Filter::new(field, Test::CompareFrame(comparison, answer.clone()));
                 pool.add(vec![filter], compared + self.cue("against answer", cue));
+            }
+        }
+    }
+
+    /// "in their thirties".
+    fn band_conditions(&self, pool: &mut Pool<Condition>) {
+        const DECADES: [&str; 7] = ["twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties"];
+        for at in 0..self.question.tokens.len() {
+            if let Some(decade) = DECADES.iter().position(|word| *word == self.question.word(at)) {
+                let first = 20 + 10 * decade as i32;
+                for col in self
+                    .nearby_columns()
+                    .filter(|col| self.schema.is_measure(*col) && self.context.linker.name(*col).has_stem("age"))
+                {
+                    let filter = Filter::new(Field::Column(col), Test::Between(first.into(), (first + 9).into()));
+                    pool.add(vec![filter], self.literal("age band", 1 << at, Some(col), ""));
+                }
             }
         }
     }
@@ -198,7 +221,9 @@ impl Builder<'_> {
 
     /// "and 50?" after "how many are over 40".
     fn as_last_compared(&self, pool: &mut Pool<Condition>, field: Field, value: f64, proof: Proof) {
-        for filter in self.context.last().iter().flat_map(|last| &last.filters).filter(|filter| filter.field == field) {
+        for filter in
+            self.context.last().iter().flat_map(|last| last.all_filters()).filter(|filter| filter.field == field)
+        {
             if let Test::Compare(comparison, _) = filter.test {
                 pool.add(vec![Filter::new(field, Test::Compare(comparison, value.into()))], proof);
             }
@@ -290,4 +315,12 @@ impl Builder<'_> {
 /// A percentage as a fraction, without the drift of dividing by 100.
 pub fn fraction(percent: f64) -> f64 {
     format!("{percent}e-2").parse().unwrap_or(percent / 100.0)
+}
+
+/// The field that a frame of one number is a value of.
+fn measured(frame: &Frame) -> Option<Field> {
+    match &**frame.metric.as_ref()? {
+        Metric::Single(inner) => measured(inner),
+        metric => metric.field(),
+    }
 }

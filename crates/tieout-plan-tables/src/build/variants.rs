@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tieout_core::program::Aggregate;
+use tieout_core::program::{Aggregate, Comparison};
 
 use super::Builder;
 use crate::form::Signs;
@@ -18,6 +18,8 @@ impl Builder<'_> {
             self.first_to_pass(&mut pool, frame, *proof);
             self.along_hierarchy(&mut pool, frame, *proof);
             self.between_columns(&mut pool, frame, *proof);
+            self.picked_within(&mut pool, frame, *proof);
+            self.place(&mut pool, frame, *proof);
         }
         pool
     }
@@ -35,6 +37,60 @@ impl Builder<'_> {
                 narrowed.filters[at].test = Test::CompareFrame(*comparison, Arc::new(own));
                 pool.add(narrowed, proof + self.implied("own average", 0.05));
             }
+        }
+    }
+
+    /// "sales in 2020 of the store with the most staff that year".
+    fn picked_within(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let is_nested = || proof.claims().any(|id| self.claims.borrow().0[id].rule.starts_with("nested"));
+        for (at, filter) in frame.filters.iter().enumerate().filter(|_| frame.filters.len() > 1) {
+            if let Test::Among(inner) = &filter.test
+                && inner.filters.is_empty()
+                && inner.view == frame.view
+                && is_nested()
+            {
+                let (mut narrowed, mut filters) = (frame.clone(), frame.filters.clone());
+                filters.remove(at);
+                narrowed.filters[at].test = Test::Among(Arc::new(Frame { filters, ..(**inner).clone() }));
+                pool.add(narrowed, proof + self.implied("picked within", 0.02));
+            }
+        }
+    }
+
+    /// "where does Ohio rank on corn?": one more than the number ahead of it.
+    fn place(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let Some(cue) = self.question.cues(Concept::Place).next() else { return };
+        let is_number = |metric: &&Arc<Metric>| {
+            !metric.is_truth()
+                && !metric.spans_groups()
+                && !metric.any(|m| matches!(m, Metric::Single(_) | Metric::Earlier(..)))
+        };
+        let (By::Whole, Show::Metric, Some(metric)) = (&frame.by, &frame.show, frame.metric.as_ref().filter(is_number))
+        else {
+            return;
+        };
+        let names_one = |filter: &Filter| matches!(&filter.test, Test::OneOf(values) if values.len() == 1 && values[0].as_text().is_some());
+        for at in (0..frame.filters.len()).filter(|at| names_one(&frame.filters[*at])) {
+            let mut filters = frame.filters.clone();
+            let key = filters.remove(at).field;
+            let own = Arc::new(Metric::Single(Arc::new(frame.clone())));
+            let is_ahead = Metric::combine(Combination::Compare(Comparison::Greater), metric, &own);
+            let pick = Pick::Having(Comparison::Equal, 1.into());
+            let ahead = Frame {
+                view: frame.view,
+                filters,
+                by: By::Keys(vec![key]),
+                metric: Some(is_ahead),
+                pick,
+                show: Show::Count,
+            };
+            let place =
+                Metric::combine(Combination::Sum, &Arc::new(Metric::Single(Arc::new(ahead))), &Metric::constant(1.0));
+            let said = self.cue("place of", cue) + self.implied_of("placed among", key.col(), "", 0.05);
+            pool.add(
+                Frame::whole(frame.view, Vec::new(), place),
+                (proof + said).covering(self.asking(Concept::Where) | self.asking(Concept::Most)),
+            );
         }
     }
 

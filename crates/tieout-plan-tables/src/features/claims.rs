@@ -54,7 +54,7 @@ pub fn class(context: &Context, at: usize) -> Key {
         _ if let Some(cue) = cue => cue.concept.into(),
         _ if let Some(kind) = question.kind(at) => Key::of(kind).and(value.max(column) > 0.45),
         _ if value.max(column) > 0.45 => Key::of("weak link").and(value > column),
-        _ if token.capitalised && at > 0 => "name".into(),
+        _ if question.is_name(at) => "name".into(),
         _ => Key::of("word").and(tieout_lang::Vector::of(&token.text).is_some()).and(ending(&token.text)),
     }
 }

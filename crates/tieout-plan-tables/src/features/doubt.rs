@@ -1,13 +1,18 @@
 //! What the gate sees: is the best reading right, is it wrong, or has the question no answer here?
 
+use crate::proof::Claim;
 use tieout_lang::Vector;
 use tieout_lang::rank::{Features, Key};
 
 use super::claims::best_links;
-use super::structure::{breadth, operation, result, shape};
+use super::structure::{breadth, operation, result, shape, vacuity};
 use super::{Describer, bucket, usage};
 use crate::question::positions;
 use crate::search::Candidate;
+
+/// Words in the names of the rules that take something over from an earlier turn.
+const INHERITING: [&str; 10] =
+    ["keep", "earlier", "answer", "swap", "recombine", "older", "edited", "recent values", "as before", "shift"];
 
 /// The gate's classes, in the order of its candidates.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,7 +72,14 @@ impl Describer<'_> {
         common(grounds.and(unknown.min(2)), 1.0);
         common(Key::of("length").and(self.length()).and(unknown.min(2)), 1.0);
         common(Key::of("blank").and(best.trial.is_blank()).and(best.absent.is_some()), 1.0);
-        for key in [shape(&best.frame), operation(best.frame.metric.as_deref()), result(best), breadth(best)] {
+        for key in [
+            shape(&best.frame),
+            operation(best.frame.metric.as_deref()),
+            result(best),
+            breadth(best),
+            vacuity(best),
+            self.after_refusal(best),
+        ] {
             common(key, 0.7);
         }
         common(Key::of("over time").and(self.context.schema.sums_over_time(&best.frame)), 0.7);
@@ -75,6 +87,20 @@ impl Describer<'_> {
             self.slot_changes(&best.frame, last).into_iter().for_each(|key| common(key, 0.5));
             common(Key::of("repeats").and(best.frame == *last), 1.0);
         }
+        // A reading that builds on earlier turns is only as sound as they are.
+        let inherits = claims().any(|claim| INHERITING.iter().any(|word| claim.rule.contains(word)));
+        for (age, earlier) in self.context.earlier.iter().enumerate().take(2).filter(|(_, it)| it.lack.is_none()) {
+            let key = Key::of("earlier").and(age).and(inherits);
+            common(key.and(earlier.was_answered), 1.0);
+            common(key.and("doubt"), 3.0 * (1.0 - earlier.confidence));
+        }
+        let names_lacking = positions(left).filter(|at| question.is_name(*at) && !question.is_cue(*at)).count();
+        common(Key::of("names left").and(names_lacking.min(2)), 1.0);
+        let strongest = |at: usize| best_links(self.context, 1 << at).into_iter().fold(0.0, f32::max);
+        common("strongest link left".into(), 2.0 * positions(left).map(strongest).fold(0.0, f32::max));
+        let shortfall =
+            |claim: &Claim| Some(positions(claim.tokens).map(strongest).fold(0.0, f32::max) - claim.found?.quality);
+        common("link outdone".into(), 4.0 * claims().filter_map(shortfall).fold(0.0, f32::max));
         for claim in claims() {
             common(Key::of(claim.rule), 0.5);
             if claim.tokens == 0 {

@@ -106,6 +106,14 @@ fn magnitude(candidate: &Candidate) -> usize {
     }
 }
 
+/// Whether its arithmetic comes to nothing, as that of a thing with itself does.
+pub fn vacuity(candidate: &Candidate) -> Key {
+    let first = candidate.trial.cell(0, candidate.trial.width() - 1).as_number();
+    let computes = matches!(candidate.frame.metric.as_deref(), Some(Metric::Combine(..) | Metric::Step(..)));
+    let all_tie = matches!(candidate.frame.pick, Pick::Top { last, .. } if candidate.trial.len() > 2 * last as usize);
+    Key::of("vacuous").and(computes && matches!(first, Some(0.0 | 1.0))).and(all_tie)
+}
+
 /// How many rows each group holds, and how many groups there are to pick from.
 pub fn breadth(candidate: &Candidate) -> Key {
     let trial = &candidate.trial;
@@ -171,6 +179,7 @@ impl Describer<'_> {
             Key::of("mixed").and(usage::mixes_indicators(self.context, frame)),
             Key::of("depth").and(depth(frame)),
             self.direction(candidate),
+            vacuity(candidate),
         ];
         parts.add(traits.iter().fold(Key::of("traits"), |all, key| all.and(*key)), |features| {
             traits.iter().for_each(|key| features.deep(*key));
@@ -244,6 +253,18 @@ impl Describer<'_> {
         ]
     }
 
+    /// What the last question lacked, and whether this one puts something in its place.
+    pub(super) fn after_refusal(&self, candidate: &Candidate) -> Key {
+        let Some(lack) = self.context.earlier.first().and_then(|earlier| earlier.lack) else { return Key::default() };
+        let names = |rules: &[&str]| {
+            candidate.proof.claims().map(|id| &self.claims[id]).any(|claim| rules.contains(&claim.rule))
+        };
+        Key::of("after refusal")
+            .and(lack as usize)
+            .and(names(&["measure", "shown", "count", "formula"]))
+            .and(names(&["value", "period"]))
+    }
+
     fn changes(&self, parts: &mut Parts, candidate: &Candidate, last: &Frame) {
         let frame = &candidate.frame;
         let [filters, metric, head] = self.slot_changes(frame, last);
@@ -276,6 +297,8 @@ impl Describer<'_> {
                 .and(self.context.question.has(Concept::Continue))
                 .and(complete),
             filters.and("widens").and(self.context.question.has(Concept::All)),
+            self.after_refusal(candidate).and(metric),
+            self.after_refusal(candidate).and(filters),
         ];
         let sequence =
             Key::of("operations").and(operation(last.metric.as_deref())).and(operation(frame.metric.as_deref()));

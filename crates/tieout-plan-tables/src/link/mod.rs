@@ -106,7 +106,7 @@ impl Linker {
             let token = &question.tokens[extent(link.found.tokens).start];
             let is_slight = link.found.tokens.count_ones() == 1
                 && (token.is_stop_word() || token.text == "no")
-                && !(token.upper && token.bytes.start > 0);
+                && !(token.upper && (token.bytes.start > 0 || token.text.len() > 1));
             let names =
                 |column: &ColumnLink| column.col == link.col && distance(column.found.tokens, link.found.tokens) <= 1;
             !is_slight || question.tokens.len() <= 3 || columns.iter().any(names)

@@ -91,6 +91,12 @@ impl Name {
                     let letters = self.letters[index].clone();
                     pieces.push(Piece { tokens: at..end, letters, strength: 0.7, likeness: Likeness::Shortened });
                 }
+                if let Some((end, strength)) =
+                    squeezed(&self.words[index].text, tokens, at).filter(|_| !self.known[index])
+                {
+                    let letters = self.letters[index].clone();
+                    pieces.push(Piece { tokens: at..end, letters, strength, likeness: Likeness::Shortened });
+                }
                 if let Some(end) = initials(&token.text, &self.words, index).filter(|_| !token.is_stop_word()) {
                     let letters = start..self.letters[end - 1].end;
                     pieces.push(Piece { tokens: at..at + 1, letters, strength: 0.7, likeness: Likeness::Shortened });
@@ -131,6 +137,9 @@ impl Name {
         }
         if !self.known[index] {
             // A header may run words together, each perhaps cut short: "popdensity".
+            if let Some(start) = word.find(&token.stem).filter(|_| token.stem.len() > 3 && !word.contains(asked)) {
+                return Some((start..start + token.stem.len(), 0.88, Likeness::Shortened));
+            }
             let cuts = (3..=asked.len()).rev().map(|length| &asked[..length]);
             let fits = |cut: &&str| word.starts_with(cut) || word.ends_with(cut) || cut.len() > 3 && word.contains(cut);
             if let Some((start, cut)) = cuts.filter(fits).find_map(|cut| Some((word.find(cut)?, cut))) {
@@ -215,6 +224,31 @@ fn initials(short: &str, words: &[Token], start: usize) -> Option<usize> {
         at += 1;
     }
     Some(at).filter(|end| !words[end - 1].is_stop_word())
+}
+
+/// The end of the two or three words from `start` that `short` squeezes together, as "bwt" does "birth weight", and
+/// how surely.
+fn squeezed(short: &str, words: &[Token], start: usize) -> Option<(usize, f32)> {
+    /// The number of words used, and the longest piece of one.
+    fn rest(short: &[u8], words: &[Token], used: usize) -> Option<(usize, usize)> {
+        if short.is_empty() {
+            return (used > 1).then_some((used, 0));
+        }
+        let word = words.first().filter(|word| word.is_word() && used < 3 && (used > 0 || !word.is_stop_word()))?;
+        let fits = |length: &usize| {
+            let mut letters = word.text.bytes();
+            word.text.as_bytes()[0] == short[0]
+                && (short[..*length].iter().all(|letter| letters.any(|other| other == *letter))
+                    || word.stem.as_bytes() == &short[..*length])
+        };
+        (1..=short.len()).rev().filter(fits).find_map(|length| {
+            let (used, longest) = rest(&short[length..], &words[1..], used + 1)?;
+            Some((used, longest.max(length)))
+        })
+    }
+    let (used, longest) = rest(short.as_bytes(), &words[start..], 0).filter(|(_, longest)| *longest > 1)?;
+    Some((start + used, 0.62 + 0.07 * longest.min(4) as f32))
+        .filter(|(end, _)| short.len() < 14 && !words[end - 1].is_stop_word())
 }
 
 /// A question, prepared for matching against many names.

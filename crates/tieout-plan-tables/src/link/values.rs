@@ -47,6 +47,8 @@ pub struct ValueIndex {
     few: Vec<(u32, String, Option<Vector>)>,
     /// The same entries as names, and whether each is a code such as `SP.POP.TOTL`.
     names: Vec<(u32, Name, bool)>,
+    /// For each table with aggregate rows: the column that names them, and their names, the greatest first.
+    aggregates: Vec<(Col, Vec<Value>)>,
 }
 
 fn singular(word: &str) -> String {
@@ -59,7 +61,8 @@ fn singular(word: &str) -> String {
 impl ValueIndex {
     pub fn new(schema: &Schema) -> ValueIndex {
         let (entries, whole, by_word, few, names) = Default::default();
-        let mut index = ValueIndex { entries, whole, by_word, few, names };
+        let aggregates = schema.tables.iter().filter_map(|&table| schema.aggregates(table)).collect();
+        let mut index = ValueIndex { entries, whole, by_word, few, names, aggregates };
         for col in schema.tables.iter().flat_map(|&table| schema.columns(table)) {
             let column = schema.column(col);
             for (value, _) in column.profile.values.iter().filter(|_| column.kind == Kind::Text) {
@@ -105,6 +108,7 @@ impl ValueIndex {
             found.loose_values(spoken[start]);
         }
         found.described_values(asked);
+        found.aggregates();
         let mut links = found.links;
         let all = links.clone();
         // Within a column, a better match of the same words or more leaves no room for a lesser one.
@@ -119,6 +123,14 @@ impl ValueIndex {
                 link.found.quality *= 0.7;
             }
         }
+        // "garage" may mean every value that holds the word, and not only the one that is it.
+        let wider = all.iter().filter(|link| {
+            link.found.likeness == Likeness::Exact && link.values.len() > 1 && link.found.completeness < 1.0
+        });
+        let wider = wider.filter(|link| !links.iter().any(|kept| kept.col == link.col && kept.values == link.values));
+        let wider = wider
+            .filter(|link| links.iter().any(|kept| kept.col == link.col && kept.found.tokens == link.found.tokens));
+        let wider: Vec<ValueLink> = wider.cloned().collect();
         // Words that fit a few values in part may mean any one of them.
         let few = links.iter().filter(|link| link.found.completeness < 1.0 && (2..=3).contains(&link.values.len()));
         let singles = few.flat_map(|link| {
@@ -126,6 +138,7 @@ impl ValueIndex {
             link.values.iter().map(move |value| ValueLink { col: link.col, values: vec![value.clone()], found })
         });
         links.extend(singles.collect::<Vec<_>>());
+        links.extend(wider);
         links
     }
 }
@@ -247,6 +260,37 @@ impl Found<'_> {
                     self.add(*id, Match { quality: found.quality.min(0.8), ..found });
                 }
             }
+        }
+    }
+
+    /// "nationally" for the row that the others add up to, and "regions" for the aggregates below it.
+    fn aggregates(&mut self) {
+        const WHOLE: [&str; 12] = [
+            "nation",
+            "national",
+            "nationally",
+            "nationwide",
+            "country",
+            "countrywide",
+            "global",
+            "globally",
+            "world",
+            "worldwide",
+            "overall",
+            "total",
+        ];
+        for ((col, names), at) in
+            self.index.aggregates.iter().flat_map(|it| (0..self.question.tokens.len()).map(move |at| (it, at)))
+        {
+            let (values, quality) = match self.question.word(at) {
+                word if WHOLE.contains(&word) => {
+                    (&names[..1], if ["total", "overall", "country"].contains(&word) { 0.6 } else { 0.8 })
+                }
+                "region" | "regions" | "regional" if (3..12).contains(&names.len()) => (&names[1..], 0.8),
+                _ => continue,
+            };
+            let found = Match { tokens: 1 << at, likeness: Likeness::Synonym, completeness: 1.0, quality };
+            self.links.push(ValueLink { col: *col, values: values.to_vec(), found });
         }
     }
 

@@ -54,7 +54,7 @@ pub fn is_missing(text: &str) -> bool {
         || MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(text))
 }
 
-/// Text without the footnote marks at its end: `*`, `†`, `¹`, `[2]`, `(a)`, `3/`.
+/// Text without the footnote marks at its end: `*`, `†`, `¹`, `[2]`, `[note 2]`, `(a)`, `1)`, `3/`.
 pub fn without_footnote(text: &str) -> &str {
     let mut rest = text;
     loop {
@@ -70,10 +70,11 @@ fn without_one_mark(text: &str) -> &str {
     let is_mark = |mark: &str| match mark.as_bytes() {
         [only] => only.is_ascii_digit() || only.is_ascii_lowercase(),
         [first, second] => first.is_ascii_digit() && second.is_ascii_digit() && text.ends_with(']'),
-        _ => false,
+        _ => mark.strip_prefix("note ").is_some_and(|number| number.parse::<u8>().is_ok()),
     };
     let bracketed = text.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
-    let slashed = || text.strip_suffix('/').and_then(|rest| rest.rsplit_once(' '));
+    let ends = if text.contains('(') { &['/'][..] } else { &['/', ')'] };
+    let slashed = || text.strip_suffix(ends).and_then(|rest| rest.rsplit_once(' '));
     match bracketed.or_else(slashed) {
         // "Item(s)" is a plural, and "401(k)" a name.
         Some((before, mark)) if is_mark(mark) && !matches!(mark, "s" | "k" | "m") => before,

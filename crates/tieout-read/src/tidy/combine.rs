@@ -2,6 +2,7 @@
 
 use super::draft::{Draft, RawColumn};
 use super::period::Period;
+use super::unpivot::measure_in;
 use crate::grid::Cell;
 
 /// A block's draft, with what may tell it from others of its shape.
@@ -21,7 +22,10 @@ pub(super) fn combine(parts: Vec<Part<'_>>) -> Vec<(Draft<'_>, Option<&str>)> {
             let (first, stated) = (&group[0], part.draft.stated.as_ref());
             // A header that repeats down a sheet has its scale stated once.
             let continues = first.sheet.value == part.sheet.value && stated == Some(&Default::default());
-            *names == shape && part.has_header && (first.draft.stated.as_ref() == stated || continues)
+            *names == shape
+                && part.has_header
+                && !measure_differently(first, &part)
+                && (first.draft.stated.as_ref() == stated || continues)
         };
         match groups.iter_mut().find(fits) {
             Some((_, group)) => group.push(part),
@@ -29,6 +33,17 @@ pub(super) fn combine(parts: Vec<Part<'_>>) -> Vec<(Draft<'_>, Option<&str>)> {
         }
     }
     groups.into_iter().filter_map(|(_, group)| stack(group)).collect()
+}
+
+/// Whether two sheets are each named for what it measures, as Admissions and Beds are. Their figures must not add up.
+fn measure_differently(a: &Part, b: &Part) -> bool {
+    let last_word = |text: &str| text.split_whitespace().next_back().map(str::to_lowercase);
+    let measure = |part: &Part| {
+        let measure = measure_in(part.draft.title.as_deref().or(part.title.text())).to_lowercase();
+        let sheet = last_word(part.sheet.text()?)?;
+        (last_word(&measure)? == sheet && measure != sheet).then_some(sheet)
+    };
+    measure(a).zip(measure(b)).is_some_and(|(a, b)| a != b)
 }
 
 fn stack<'a>(parts: Vec<Part<'a>>) -> Option<(Draft<'a>, Option<&'a str>)> {

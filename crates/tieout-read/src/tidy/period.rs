@@ -45,7 +45,8 @@ impl Period {
             b" _(".contains(&before) || (before.is_ascii_alphabetic() && after.is_ascii_digit())
         };
         let edges: Vec<usize> = (1..text.len()).filter(is_edge).collect();
-        let is_whole = |period: &Period| !matches!(period, Period::Part(..));
+        // "pop2124" is an age band.
+        let is_whole = |period: &Period| !matches!(period, Period::Part(..) | Period::Year(2101..));
         let last = edges.iter().find_map(|&at| Some((Period::parse(&text[at..]).filter(is_whole)?, trim(&text[..at]))));
         last.or_else(|| {
             edges

@@ -179,7 +179,7 @@ impl Unpivot {
 }
 
 /// What a title says is measured: "Sales" in "Table 2. Sales by region".
-fn measure_in(title: Option<&str>) -> String {
+pub(super) fn measure_in(title: Option<&str>) -> String {
     let mut text = title.unwrap_or_default();
     if text.starts_with("Table ") || text.starts_with("Dataset:") {
         text = text
