@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use tieout_lang::{stem, tokens};
 
-const ABOVE: [&str; 13] = [
+const ABOVE: [&str; 16] = [
     "more", "higher", "greater", "larger", "bigger", "above", "increase", "better", "improve", "positive", "up",
-    "rise", "grow",
+    "rise", "grow", "slower", "later", "longer",
 ];
-const BELOW: [&str; 13] = [
+const BELOW: [&str; 16] = [
     "less", "lower", "fewer", "smaller", "below", "decrease", "worse", "worsen", "decline", "negative", "down", "fall",
-    "shrink",
+    "shrink", "faster", "earlier", "shorter",
 ];
 const LEVEL: [&str; 9] = ["equal", "same", "no", "none", "neither", "fluctuate", "stable", "constant", "unchanged"];
 

@@ -258,7 +258,7 @@ impl Filter {
     }
 }
 
-fn complement(comparison: Comparison) -> Comparison {
+pub fn complement(comparison: Comparison) -> Comparison {
     match comparison {
         Comparison::Equal => Comparison::NotEqual,
         Comparison::NotEqual => Comparison::Equal,

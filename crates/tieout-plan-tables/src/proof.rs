@@ -35,6 +35,8 @@ pub struct Proof {
     pub covered: Mask,
     /// A rough penalty that guides the search. The ranker has the last word.
     pub cost: f32,
+    /// What the ranker thinks of its claims, each taken alone.
+    pub worth: f32,
     pub clashes: bool,
 }
 
@@ -77,6 +79,7 @@ impl Add for Proof {
         self.cued |= other.cued;
         self.covered |= other.covered;
         self.cost += other.cost;
+        self.worth += other.worth;
         self
     }
 }

@@ -77,7 +77,7 @@ impl Builder<'_> {
             let mut found = Vec::new();
             for (at, selection) in selections.iter().enumerate().take_while(|(at, _)| own + scores[*at] > floor) {
                 if head.proof.fits(&selection.proof) {
-                    let score = own + scores[at] - self.question.weight(head.proof.covered & selection.proof.covered);
+                    let score = own + scores[at] - self.weight(head.proof.covered & selection.proof.covered);
                     if score > floor {
                         found.push(((score * 1e4) as i32, Reverse((index, at))));
                     }

@@ -291,6 +291,7 @@ impl Builder<'_> {
         {
             pool.add(vec![answer], self.cued_or_implied("the answer", &[Concept::Refer], 0.1));
         }
+        pool.absorb(self.winner());
         pool
     }
 

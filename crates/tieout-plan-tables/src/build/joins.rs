@@ -1,6 +1,8 @@
 //! Finds the tables behind a frame. A join never repeats a row that is summed; where it would, a semi-join is used.
 
+use crate::frame::Col;
 use std::sync::Arc;
+use tieout_core::Role;
 
 use tieout_core::program::Aggregate;
 use tieout_lang::rank::Key;
@@ -43,12 +45,25 @@ impl Builder<'_> {
         let head = frame.head_tables();
         let used: Vec<TableId> = head.iter().copied().chain(filter_tables(&frame.filters)).collect();
         let last_view = self.context.last().map(|last| last.view);
+        let columns: Vec<Col> = frame.fields().into_iter().flat_map(Field::columns).collect();
         let mut found = Vec::new();
         for (index, view) in self.schema.views.iter().enumerate() {
             if !used.iter().all(|table| view.reaches(*table)) || repeats_rows(frame, view) {
                 continue;
             }
             let path = view.path(used.iter().copied());
+            // A table that gives only the name by which it is joined adds nothing.
+            let adds_nothing = |(_, to): &(Col, Col)| {
+                let is_last = path.iter().all(|(from, _)| from.table != to.table);
+                let mut own = columns.iter().filter(|col| col.table == to.table).peekable();
+                is_last
+                    && self.schema.column(*to).role == Role::Category
+                    && own.peek().is_some()
+                    && own.all(|col| col == to)
+            };
+            if path.iter().any(adds_nothing) {
+                continue;
+            }
             let named = self.links.tables.iter().find(|link| link.table == view.base);
             let is_bridge = path.iter().filter(|(from, _)| from.table == view.base).count() > 1;
             let counts_children = frame.by != By::Row && frame.metrics().any(|m| m.any(|m| *m == Metric::Count(None)));

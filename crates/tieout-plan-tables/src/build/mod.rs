@@ -26,17 +26,18 @@ mod thresholds;
 mod units;
 mod variants;
 
+use crate::features::Describer;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_lang::rank::Key;
+use tieout_lang::rank::{Key, Ranker};
 
 use crate::frame::{Col, Frame, TableId};
 use crate::link::{ColumnLink, Likeness, Linker, Links, Match};
 use crate::memory::Earlier;
 use crate::proof::{Claim, Part, Proof};
-use crate::question::{Concept, Cue, Mask, Question, distance, mask};
+use crate::question::{Concept, Cue, Mask, Question, distance, mask, positions};
 use crate::schema::Schema;
 pub use combinations::name as combination_name;
 pub use judgements::{OUTLYING, RELATED, STEADY};
@@ -66,12 +67,15 @@ impl Context<'_> {
     }
 
     /// The candidate frames, and the claims that their proofs point into.
-    pub fn build(&self) -> (Vec<Part<Frame>>, Vec<Claim>) {
-        let builder = Builder::new(self);
+    pub fn build(&self, guide: Option<&Ranker>) -> (Vec<Part<Frame>>, Vec<Claim>) {
+        let builder = Builder::new(self, guide);
         let drafts = builder.assemble();
         (drafts.0, builder.claims.into_inner().0)
     }
 }
+
+/// How much the ranker's view of each claim counts in the search, beside the fixed costs. More gains nothing.
+const GUIDANCE: f32 = 0.45;
 
 type ClaimId = (&'static str, Mask, Option<Col>, Key);
 
@@ -84,35 +88,53 @@ struct Builder<'a> {
     focus: Vec<TableId>,
     /// Tokens that a filter could well explain, so that a head gains little by taking them.
     filterable: Mask,
-    claims: RefCell<(Vec<Claim>, FxHashMap<ClaimId, usize>)>,
+    /// The ranker, which steers the search towards what it will rank well.
+    guide: Option<(&'a Ranker, Describer<'a>)>,
+    /// What it is worth to explain each token.
+    weights: Vec<f32>,
+    claims: RefCell<(Vec<Claim>, FxHashMap<ClaimId, (usize, f32)>)>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(context: &'a Context<'a>) -> Builder<'a> {
+    fn new(context: &'a Context<'a>, guide: Option<&'a Ranker>) -> Builder<'a> {
         let Context { schema, question, links, .. } = context;
         let values = links.values.iter().filter(|link| link.found.quality > 0.6).map(|link| link.found.tokens);
         let spans = question.times.iter().map(|time| &time.span).chain(question.numbers.iter().map(|n| &n.span));
         let filterable = values.chain(spans.map(mask)).fold(0, |all, tokens| all | tokens);
-        Builder { context, schema, question, links, focus: focus(context), filterable, claims: RefCell::default() }
+        let guide = guide.map(|ranker| (ranker, Describer::new(context, &[])));
+        let weight = |at: usize| {
+            let loss = guide.as_ref().map_or(0.0, |(ranker, describer)| ranker.score(&describer.leaving(at)));
+            question.weight(1 << at) - GUIDANCE * loss.min(0.0)
+        };
+        let weights = (0..question.tokens.len()).map(weight).collect();
+        let (focus, claims) = (focus(context), RefCell::default());
+        Builder { context, schema, question, links, focus, filterable, guide, weights, claims }
+    }
+
+    fn weight(&self, tokens: Mask) -> f32 {
+        positions(tokens).map(|at| self.weights[at]).sum()
     }
 
     fn score(&self, proof: &Proof) -> f32 {
-        self.question.weight(proof.covered) - proof.cost
+        self.weight(proof.covered) - proof.cost + proof.worth
     }
 
     /// The score of a part that has yet to meet its filters.
     fn promise(&self, proof: &Proof) -> f32 {
-        self.score(proof) - 0.7 * self.question.weight(proof.covered & self.filterable)
+        self.score(proof) - 0.7 * self.weight(proof.covered & self.filterable)
     }
 
     fn claim(&self, claim: Claim, cost: f32) -> Proof {
         let (claims, ids) = &mut *self.claims.borrow_mut();
         let tokens = claim.tokens;
-        let id = *ids.entry((claim.rule, tokens, claim.col, claim.detail)).or_insert_with(|| {
+        let (id, worth) = *ids.entry((claim.rule, tokens, claim.col, claim.detail)).or_insert_with(|| {
+            let worth = self.guide.as_ref().map_or(0.0, |(ranker, describer)| ranker.score(&describer.alone(&claim)));
             claims.push(claim);
-            claims.len() - 1
+            (claims.len() - 1, GUIDANCE * worth)
         });
-        Proof::of(id, tokens, cost)
+        let mut proof = Proof::of(id, tokens, cost);
+        proof.worth = worth;
+        proof
     }
 
     /// A part that no word asks for.

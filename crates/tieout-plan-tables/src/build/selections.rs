@@ -123,15 +123,8 @@ impl Builder<'_> {
         }
         self.edited_filters(&mut pool, last);
         self.recent_values(&mut pool);
-        // "the biggest one", of several.
-        if let Pick::Top { order, first: 1, last: 2.. } = last.pick {
-            let winner =
-                self.answer_filter(&Arc::new(Frame { pick: Pick::Top { order, first: 1, last: 1 }, ..last.clone() }));
-            for (winner, cue) in
-                winner.iter().zip(self.cued("the winner", Concept::Most).chain(self.cued("the winner", Concept::First)))
-            {
-                pool.add(last.filters.iter().chain([winner]).cloned().collect(), cue);
-            }
+        for winner in &self.winner() {
+            pool.add([last.filters.as_slice(), &winner.value].concat(), winner.proof);
         }
         for (age, frame) in self.context.frames().enumerate().take(3) {
             let Some(answer) = self.answer_filter(frame) else { continue };
@@ -155,6 +148,21 @@ impl Builder<'_> {
         }
         let mut seen = FxHashSet::default();
         pool.0.retain(|part| seen.insert(fingerprint(&part.value)) || part.proof.cued != 0);
+        pool
+    }
+
+    /// "the biggest one", of several.
+    pub(super) fn winner(&self) -> Pool<Condition> {
+        let mut pool = Pool::default();
+        if let Some(last) = self.context.last()
+            && let Pick::Top { order, first: 1, last: 2.. } = last.pick
+            && let Some(cue) =
+                self.cued("the winner", Concept::Most).chain(self.cued("the winner", Concept::First)).next()
+            && let Some(winner) =
+                self.answer_filter(&Arc::new(Frame { pick: Pick::Top { order, first: 1, last: 1 }, ..last.clone() }))
+        {
+            pool.add(vec![winner], cue);
+        }
         pool
     }
 

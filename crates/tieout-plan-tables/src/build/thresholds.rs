@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tieout_core::program::{Aggregate, Comparison, Operator};
-use tieout_core::{Kind, Role, Unit, Value};
+use tieout_core::{Grain, Kind, Role, Unit, Value};
 use tieout_lang::NumberMention;
 use tieout_lang::rank::Key;
 
@@ -31,7 +31,10 @@ impl Builder<'_> {
         let sample = &column.profile.values[..column.profile.values.len().min(20)];
         let has_figure = |text: &str| text.chars().take(2).any(|c| c.is_ascii_digit()) && first_figure(text).is_some();
         let figures = sample.iter().filter(|(value, _)| value.as_text().is_some_and(has_figure)).count();
-        (figures * 2 > sample.len() && column.role != Role::Identifier).then_some(Field::Figure(col))
+        (figures * 2 > sample.len()
+            && column.role != Role::Identifier
+            && self.schema.grain(col) != Some(Grain::Quarter))
+        .then_some(Field::Figure(col))
     }
 
     /// The comparisons that words just before these tokens signal.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use tieout_core::program::{Aggregate, Comparison};
 
-use super::Builder;
+use super::{Builder, shared};
 use crate::form::Signs;
-use crate::frame::{By, Combination, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::frame::{By, Combination, Field, Filter, Frame, Metric, Pick, Show, Test, complement};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
 
@@ -20,6 +20,7 @@ impl Builder<'_> {
             self.between_columns(&mut pool, frame, *proof);
             self.picked_within(&mut pool, frame, *proof);
             self.place(&mut pool, frame, *proof);
+            self.for_every_group(&mut pool, frame, *proof);
         }
         pool
     }
@@ -92,6 +93,22 @@ impl Builder<'_> {
                 (proof + said).covering(self.asking(Concept::Where) | self.asking(Concept::Most)),
             );
         }
+    }
+
+    /// "did it rise every year?": no group fails.
+    fn for_every_group(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let (Pick::Having(comparison, bound), Show::Exists) = (&frame.pick, &frame.show) else { return };
+        let Some(cue) = self.question.cues(Concept::All).chain(self.question.cues(Concept::Each)).next() else {
+            return;
+        };
+        let failing =
+            Frame { pick: Pick::Having(complement(*comparison), bound.clone()), show: Show::Count, ..frame.clone() };
+        let none = Metric::combine(
+            Combination::Compare(Comparison::Equal),
+            &Arc::new(Metric::Single(Arc::new(failing))),
+            &Metric::constant(0.0),
+        );
+        pool.add(Frame::whole(frame.view, Vec::new(), none), proof + shared(self.cue("every group", cue)));
     }
 
     /// "the first year in which China was bigger than Japan".

@@ -123,6 +123,20 @@ impl<'a> Describer<'a> {
         parts.assembly
     }
 
+    /// The features of one claim, apart from any candidate.
+    pub fn alone(&self, claim: &Claim) -> Features {
+        let mut features = Features::default();
+        self.claim(&mut features, claim);
+        features
+    }
+
+    /// The features of leaving a token unexplained.
+    pub fn leaving(&self, at: usize) -> Features {
+        let mut features = Features::default();
+        self.unexplained(&mut features, at, false);
+        features
+    }
+
     /// The same for every candidate, so these act only through the hidden layer.
     fn question(&self, features: &mut Features) {
         let question = &self.context.question;

@@ -11,7 +11,7 @@ use crate::question::{Concept, Mask, mask};
 /// Header words by what "best", "fastest" or "oldest" means for them.
 const POLARITIES: [(&str, &[&str]); 4] = [
     ("place", &["rank", "posit", "place", "pos"]),
-    ("duration", &["time", "minut", "hour", "day", "durat", "second", "wait", "delay", "latenc", "min", "sec"]),
+    ("duration", &["time", "minut", "hour", "day", "durat", "second", "latenc", "min", "sec"]),
     ("birth", &["birth", "born", "dob", "built", "found", "year", "date", "hire"]),
     (
         "harm",
@@ -52,6 +52,12 @@ const POLARITIES: [(&str, &[&str]); 4] = [
             "risk",
             "injuri",
             "readmiss",
+            "arrear",
+            "due",
+            "delay",
+            "wait",
+            "conced",
+            "against",
         ],
     ),
 ];

@@ -331,8 +331,10 @@ impl NameIndex {
         for &col in &self.order {
             columns.extend(self.columns[&col].matches(asked).into_iter().map(|found| ColumnLink { col, found }));
         }
+        let periods = asked.question.times.iter().fold(0, |all, time| all | mask(&time.span));
         for (col, name) in &self.aliases {
-            for found in name.matches(asked) {
+            for found in name.matches(asked).into_iter().filter(|found| found.tokens & !periods != 0) {
+                let found = Match { tokens: found.tokens & !periods, ..found };
                 let quality = 0.8 * found.quality / (0.4 + 0.6 * found.completeness);
                 if !columns.iter().any(|link| link.col == *col && link.found.tokens == found.tokens) {
                     let likeness = found.likeness.min(Likeness::Synonym);
