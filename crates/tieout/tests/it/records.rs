@@ -8,7 +8,7 @@ use tieout_lang::rank::Ranker;
 use tieout_plan_tables::{Recipe, TablePlanner};
 
 /// Between them, these bring every rule of the grammar into the search.
-const QUESTIONS: [&str; 20] = [
+const QUESTIONS: [&str; 24] = [
     "total amount for North in January 2024",
     "which region has the second highest average price",
     "top 2 products by units, excluding Cocoa",
@@ -29,6 +29,10 @@ const QUESTIONS: [&str; 20] = [
     "products starting with C sorted by price, descending",
     "amount in the region with the most refs",
     "refs with units between 2 and 4 or in the South",
+    "where does South rank by amount",
+    "average units of the 3 refs with the highest amount",
+    "did units rise in every month",
+    "units in 2024 for the product with the highest total amount",
 ];
 const READINGS_EACH: usize = 14;
 

@@ -118,3 +118,9 @@ fn blocks_of_one_shape_combine_and_others_stay_apart() {
         "Block|shop|sum; North|a|1; North|b|2; South|c|3"
     );
 }
+
+#[test]
+fn age_bands_in_headers_are_not_years() {
+    let read = read("t.csv", "state,deaths1820,deaths2124,pop1820,pop2124\nal,1,2,30,40\naz,5,6,70,80\n");
+    assert_eq!(shown(read.first()), "state|deaths1820|deaths2124|pop1820|pop2124; al|1|2|30|40; az|5|6|70|80");
+}

@@ -119,3 +119,13 @@ fn broken_and_oversized_workbooks_are_refused() {
     }
     assert_eq!(shown(read("export.xls", "a\tb\nx\t1\n").first()), "a|b; x|1");
 }
+
+#[test]
+fn sheets_of_one_shape_stay_apart_when_they_measure_different_things() {
+    let wards = |name, title| sheet(name, &[title, "", "Ward|2022|2023", "East|5|6", "West|7|8"]);
+    let apart =
+        [wards("Admissions", "Table 1: Inpatient admissions by ward"), wards("Beds", "Table 2: Staffed beds by ward")];
+    assert_eq!(read("t.xlsx", book(apart)).names(), ["Admissions", "Beds"]);
+    let alike = [wards("Leeds", "Leeds admissions by ward"), wards("York", "York admissions by ward")];
+    assert_eq!(read("t.xlsx", book(alike)).names(), ["t"]);
+}
