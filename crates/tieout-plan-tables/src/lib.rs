@@ -99,8 +99,9 @@ impl TablePlanner {
 
     /// Builds and ranks the readings of a question, as if the `hidden` column were not there.
     pub fn search(&self, question: &str, history: &[Turn], rankers: &[Ranker], hidden: Option<Col>) -> Search<'_> {
-        let question = Question::new(question);
+        let mut question = Question::new(question);
         let links = self.linker.link(&self.schema, &question, hidden);
+        question.pass_over(links.titular(&self.schema, &question));
         let earlier =
             history.iter().enumerate().rev().filter_map(|(turn, past)| Earlier::of(turn, past)).take(MEMORY).collect();
         let answered = history.iter().rev().take(MEMORY).filter(|past| past.outcome.is_some());

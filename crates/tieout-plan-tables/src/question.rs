@@ -99,6 +99,8 @@ pub struct Question {
     /// Whether it had more tokens than the planner reads.
     pub cut: bool,
     pub form: Form,
+    /// The tokens that only repeat the title of the table.
+    pub titular: Mask,
     /// How much it matters that a reading explains each token.
     weights: Vec<f32>,
 }
@@ -120,7 +122,29 @@ impl Question {
         let weights = tokens.iter().enumerate().map(weight).collect();
         let times = find_times(&tokens);
         let numbers = find_numbers(&tokens, &times, &cues);
-        Question { text: text.into(), numbers, times, cues, cut, form, weights, tokens }
+        Question { text: text.into(), numbers, times, cues, cut, form, titular: 0, weights, tokens }
+    }
+
+    /// The runs of two or more tokens, one of them a word with content, that a title has too.
+    pub fn shared_with(&self, title: &str) -> Mask {
+        let title = tokens(title);
+        let run = |from: usize, start: usize| {
+            let length = self.tokens[from..].iter().zip(&title[start..]).take_while(|(a, b)| a.stem == b.stem).count();
+            let content = || self.tokens[from..from + length].iter().filter(|it| !it.is_sign() && !it.is_stop_word());
+            if content().count() > 1 && content().any(Token::is_word) { mask(&(from..from + length)) } else { 0 }
+        };
+        (0..self.tokens.len())
+            .flat_map(|from| (0..title.len()).map(move |start| (from, start)))
+            .fold(0, |all, (from, start)| all | run(from, start))
+    }
+
+    /// Lets these tokens go unexplained, and no longer reads numbers, times or operations in them.
+    pub fn pass_over(&mut self, tokens: Mask) {
+        self.titular = tokens;
+        positions(tokens).for_each(|at| self.weights[at] = 0.05);
+        self.numbers.retain(|number| mask(&number.span) & tokens == 0);
+        self.times.retain(|time| mask(&time.span) & tokens == 0);
+        self.cues.retain(|cue| cue.tokens & !tokens != 0);
     }
 
     pub fn cues(&self, concept: Concept) -> impl Iterator<Item = Cue> + Clone {
@@ -160,7 +184,10 @@ impl Question {
     /// Whether its capital marks a word as a name, which at the start only a rare word's does.
     pub fn is_name(&self, at: usize) -> bool {
         let token = &self.tokens[at];
-        token.capitalised && token.is_word() && (at > 0 || self.word(1) == "'" || !is_known_word(&token.text))
+        token.capitalised
+            && token.is_word()
+            && self.titular >> at & 1 == 0
+            && (at > 0 || self.word(1) == "'" || !is_known_word(&token.text))
     }
 
     pub fn word(&self, at: usize) -> &str {
@@ -259,6 +286,12 @@ fn find_cues(tokens: &[Token]) -> Vec<Cue> {
             cues.extend(degree(tokens, at).map(|concept| Cue { concept, tokens: 1 << at }));
         }
     }
+    // "share price" and "per share" ask for no share.
+    let word = |at: usize| tokens.get(at).map_or("", |token| token.stem.as_str());
+    let is_stock = |at: usize| {
+        word(at) == "share" && (word(at.wrapping_sub(1)) == "per" || ["price", "outstand"].contains(&word(at + 1)))
+    };
+    cues.retain(|cue| !is_stock(extent(cue.tokens).start));
     // "least" inside "at least" signals nothing of its own.
     let all = cues.clone();
     let is_inside =

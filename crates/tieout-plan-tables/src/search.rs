@@ -43,7 +43,7 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// Without a ranker, the candidates stay in the order of their search scores.
     pub(crate) fn new(context: Context<'a>, encodings: &Encodings, rankers: &[Ranker]) -> Search<'a> {
-        let (drafts, claims) = context.build(rankers.first());
+        let (drafts, claims) = context.build(rankers);
         let score = |proof: &Proof| context.question.weight(proof.covered) - proof.cost;
         let best = drafts.iter().map(|draft| score(&draft.proof)).fold(f32::MIN, f32::max);
         let mut evaluator = Evaluator::new(context.schema, encodings);

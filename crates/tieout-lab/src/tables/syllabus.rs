@@ -16,6 +16,8 @@ use crate::{crtqa, questions};
 /// Kinds of question set that are about tables of records.
 const KINDS: [&str; 3] = ["table", "messy", "database"];
 
+/// The small sets among the public data show the style that the rest imitate.
+const REFERENCE_WEIGHT: f32 = 4.0;
 const GENERATED_FOR_A_TABLE: usize = 4;
 
 pub struct Course {
@@ -40,7 +42,7 @@ pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, 
         courses.push(Course {
             name: name.into(),
             lessons: question_set(&questions.join(name), &dev_databases)?,
-            weight: 1.0,
+            weight: if name.starts_with("data/") { REFERENCE_WEIGHT } else { 1.0 },
             is_analysts: true,
         });
     }

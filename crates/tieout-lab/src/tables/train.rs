@@ -18,6 +18,8 @@ use super::{Lesson, failed};
 const FOLDS: usize = 3;
 /// How many rankers the finished model has.
 const VOTERS: u64 = 3;
+/// Smaller weights would double the file and slow the first answer.
+const LEAST_WEIGHT: f32 = 0.025;
 const RANKER: Settings =
     Settings { epochs: 4, wide_rate: 0.07, deep_rate: 0.01, decay: 2e-3, dropout: 0.15, least_examples: 3, seed: 1 };
 const GATE: Settings =
@@ -112,10 +114,10 @@ fn fold(lesson: &Lesson) -> usize {
 fn train(reaped: &[Reaped], left_out: usize) -> Model {
     let harvests = || reaped.iter().filter(|(_, fold, _)| *fold != left_out).map(|(.., harvest)| harvest);
     let rankings = harvests().flat_map(|harvest| harvest.rankings.iter().cloned()).collect();
-    Model {
-        rankers: Ranker::train_assembled(rankings, &RANKER, if left_out == FOLDS { VOTERS } else { 1 }),
-        gate: Ranker::train(harvests().flat_map(|harvest| &harvest.doubts), &GATE),
-    }
+    let voters = if left_out == FOLDS { VOTERS } else { 1 };
+    let mut rankers = Ranker::train_assembled(rankings, &RANKER, voters);
+    Ranker::pool_wide(&mut rankers, LEAST_WEIGHT * voters as f32);
+    Model { rankers, gate: Ranker::train(harvests().flat_map(|harvest| &harvest.doubts), &GATE) }
 }
 
 fn save(model: &Model, path: &Path) -> Result<(), SourceError> {

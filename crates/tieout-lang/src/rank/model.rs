@@ -1,5 +1,7 @@
 //! The ranker's weights: scoring, and their stored form.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::{Features, softmax};
@@ -72,6 +74,23 @@ impl Ranker {
             }
         }
         sum
+    }
+
+    /// Moves the wide weights of rankers that vote into the first, which leaves the sum of their scores as it was.
+    /// Those that come to less than `least` are dropped.
+    pub fn pool_wide(rankers: &mut [Ranker], least: f32) {
+        let mut wide: BTreeMap<u32, f32> = BTreeMap::new();
+        for ranker in rankers.iter_mut() {
+            for (id, position) in ranker.positions.extract_if(|id, _| id & 1 == 0) {
+                *wide.entry(id).or_default() += ranker.weights[position as usize];
+            }
+            ranker.weights.truncate(ranker.layers.len());
+        }
+        let Some(first) = rankers.first_mut() else { return };
+        for (id, weight) in wide.into_iter().filter(|(_, weight)| weight.abs() >= least) {
+            first.positions.insert(id, first.weights.len() as u32);
+            first.weights.push(weight);
+        }
     }
 
     /// The stored form. Wide features with next to no weight are left out.

@@ -116,8 +116,7 @@ impl Builder<'_> {
             simple
                 .iter()
                 .filter(|part| {
-                    !part.value.is_truth()
-                        && !matches!(part.value.leaf(), Metric::Of(Aggregate::Max | Aggregate::Min, field) if !self.schema.is_numeric(*field) || field.col().is_none())
+                    !part.value.is_truth() && !matches!(part.value.leaf(), Metric::Correlation(..)) && !matches!(part.value.leaf(), Metric::Of(Aggregate::Max | Aggregate::Min, field) if !self.schema.is_numeric(*field) || field.col().is_none())
                         && (part.value.conditions().is_empty()
                             || matches!(*part.value, Metric::Combine(Combination::Share, ..))
                                 && part.value.conditions().len() == 1)

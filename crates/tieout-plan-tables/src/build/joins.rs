@@ -92,6 +92,9 @@ impl Builder<'_> {
             };
             let keys = self.links.columns.iter().filter(is_key).map(|link| link.found.tokens);
             let joined = self.links.tables.iter().filter(|link| path.iter().any(|(_, to)| to.table == link.table));
+            for link in joined.clone().filter(|link| !used.contains(&link.table)).take(1) {
+                proof = proof + shared(self.literal("table passed through", link.found.tokens, None, ""));
+            }
             found.push((
                 index,
                 proof.covering(keys.chain(joined.map(|link| link.found.tokens)).fold(0, |all, tokens| all | tokens)),

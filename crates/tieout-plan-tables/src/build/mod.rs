@@ -31,7 +31,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_lang::rank::{Key, Ranker};
+use tieout_lang::rank::{Features, Key, Ranker};
 
 use crate::frame::{Col, Frame, TableId};
 use crate::link::{ColumnLink, Likeness, Linker, Links, Match};
@@ -67,8 +67,8 @@ impl Context<'_> {
     }
 
     /// The candidate frames, and the claims that their proofs point into.
-    pub fn build(&self, guide: Option<&Ranker>) -> (Vec<Part<Frame>>, Vec<Claim>) {
-        let builder = Builder::new(self, guide);
+    pub fn build(&self, rankers: &[Ranker]) -> (Vec<Part<Frame>>, Vec<Claim>) {
+        let builder = Builder::new(self, rankers);
         let drafts = builder.assemble();
         (drafts.0, builder.claims.into_inner().0)
     }
@@ -88,27 +88,25 @@ struct Builder<'a> {
     focus: Vec<TableId>,
     /// Tokens that a filter could well explain, so that a head gains little by taking them.
     filterable: Mask,
-    /// The ranker, which steers the search towards what it will rank well.
-    guide: Option<(&'a Ranker, Describer<'a>)>,
+    /// They steer the search towards what they will rank well.
+    rankers: &'a [Ranker],
+    describer: Describer<'a>,
     /// What it is worth to explain each token.
     weights: Vec<f32>,
     claims: RefCell<(Vec<Claim>, FxHashMap<ClaimId, (usize, f32)>)>,
 }
 
 impl<'a> Builder<'a> {
-    fn new(context: &'a Context<'a>, guide: Option<&'a Ranker>) -> Builder<'a> {
+    fn new(context: &'a Context<'a>, rankers: &'a [Ranker]) -> Builder<'a> {
         let Context { schema, question, links, .. } = context;
         let values = links.values.iter().filter(|link| link.found.quality > 0.6).map(|link| link.found.tokens);
         let spans = question.times.iter().map(|time| &time.span).chain(question.numbers.iter().map(|n| &n.span));
         let filterable = values.chain(spans.map(mask)).fold(0, |all, tokens| all | tokens);
-        let guide = guide.map(|ranker| (ranker, Describer::new(context, &[])));
-        let weight = |at: usize| {
-            let loss = guide.as_ref().map_or(0.0, |(ranker, describer)| ranker.score(&describer.leaving(at)));
-            question.weight(1 << at) - GUIDANCE * loss.min(0.0)
-        };
+        let describer = Describer::new(context, &[]);
+        let weight = |at: usize| question.weight(1 << at) - worth(rankers, &describer.leaving(at)).min(0.0);
         let weights = (0..question.tokens.len()).map(weight).collect();
         let (focus, claims) = (focus(context), RefCell::default());
-        Builder { context, schema, question, links, focus, filterable, guide, weights, claims }
+        Builder { context, schema, question, links, focus, filterable, rankers, describer, weights, claims }
     }
 
     fn weight(&self, tokens: Mask) -> f32 {
@@ -128,9 +126,9 @@ impl<'a> Builder<'a> {
         let (claims, ids) = &mut *self.claims.borrow_mut();
         let tokens = claim.tokens;
         let (id, worth) = *ids.entry((claim.rule, tokens, claim.col, claim.detail)).or_insert_with(|| {
-            let worth = self.guide.as_ref().map_or(0.0, |(ranker, describer)| ranker.score(&describer.alone(&claim)));
+            let worth = worth(self.rankers, &self.describer.alone(&claim));
             claims.push(claim);
-            (claims.len() - 1, GUIDANCE * worth)
+            (claims.len() - 1, worth)
         });
         let mut proof = Proof::of(id, tokens, cost);
         proof.worth = worth;
@@ -229,6 +227,10 @@ impl<'a> Builder<'a> {
         }
         columns
     }
+}
+
+fn worth(rankers: &[Ranker], features: &Features) -> f32 {
+    GUIDANCE * rankers.iter().map(|ranker| ranker.score(features)).sum::<f32>() / rankers.len().max(1) as f32
 }
 
 /// The same proof, but leaving its tokens free for other parts too.

@@ -224,7 +224,9 @@ impl Builder<'_> {
                     && !self.schema.is_measure(link.col)
                     && self.question.cue_before(cue.concept, link.found.tokens, 0).is_some()
                     && !last.filters.is_empty()
-                    && last.filters.iter().all(|filter| filter.field.col() != Some(link.col))
+                    && last.filters.iter().filter_map(|filter| filter.field.col()).all(|col| {
+                        col != link.col && !(self.schema.is_timeline(col) && self.schema.is_timeline(link.col))
+                    })
                 {
                     let same = Test::Among(Arc::new(Frame::values(last.view, last.filters.clone(), field)));
                     pool.add(

@@ -36,7 +36,13 @@ impl Builder<'_> {
                 others.remove(at);
                 let own = Frame::whole(frame.view, others, Arc::new(average.clone()));
                 narrowed.filters[at].test = Test::CompareFrame(*comparison, Arc::new(own));
-                pool.add(narrowed, proof + self.implied("own average", 0.05));
+                let is_own = |at: &usize| {
+                    ["group", "own", "peer", "peers", "their", "its", "that"].contains(&self.question.word(*at))
+                };
+                let said = (0..self.question.tokens.len())
+                    .rfind(is_own)
+                    .map(|at| shared(self.literal("own average", 1 << at, None, "")));
+                pool.add(narrowed, proof + said.unwrap_or_else(|| self.implied("own average", 0.05)));
             }
         }
     }
@@ -98,7 +104,13 @@ impl Builder<'_> {
     /// "did it rise every year?": no group fails.
     fn for_every_group(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
         let (Pick::Having(comparison, bound), Show::Exists) = (&frame.pick, &frame.show) else { return };
-        let Some(cue) = self.question.cues(Concept::All).chain(self.question.cues(Concept::Each)).next() else {
+        let Some(cue) = self
+            .question
+            .cues
+            .iter()
+            .copied()
+            .find(|cue| ["every", "each", "all", "always"].contains(&self.question.quote(cue.tokens)))
+        else {
             return;
         };
         let failing =

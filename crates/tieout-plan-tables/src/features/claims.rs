@@ -30,6 +30,7 @@ pub fn word(context: &Context, at: usize) -> Key {
     let [value, ..] = best_links(context, 1 << at);
     let is_cue = question.cues.iter().any(|cue| cue.tokens >> at & 1 == 1);
     match () {
+        _ if question.titular >> at & 1 == 1 => "<title>".into(),
         _ if question.times.iter().any(|time| time.span.contains(&at)) => "<time>".into(),
         _ if token.number().is_some() => "<number>".into(),
         _ if value > 0.8 && !is_cue && !token.is_stop_word() => "<value>".into(),
@@ -43,6 +44,7 @@ pub fn class(context: &Context, at: usize) -> Key {
     let [value, column, table] = best_links(context, 1 << at);
     let cue = question.cues.iter().find(|cue| cue.tokens >> at & 1 == 1);
     match () {
+        _ if question.titular >> at & 1 == 1 => "title".into(),
         _ if question.times.iter().any(|time| time.span.contains(&at)) => "time".into(),
         _ if token.number().is_some() => "number".into(),
         _ if token.is_sign() || token.is_stop_word() => {

@@ -6,7 +6,7 @@ use tieout_lang::rank::{Features, Key};
 
 use super::{Describer, Parts, bucket, usage};
 use crate::build::combination_name;
-use crate::frame::{By, DatePart, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::frame::{By, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Show, Test};
 use crate::question::{Concept, extent};
 use crate::search::Candidate;
 
@@ -180,6 +180,7 @@ impl Describer<'_> {
             Key::of("depth").and(depth(frame)),
             self.direction(candidate),
             vacuity(candidate),
+            self.part_of_whole(frame),
         ];
         parts.add(traits.iter().fold(Key::of("traits"), |all, key| all.and(*key)), |features| {
             traits.iter().for_each(|key| features.deep(*key));
@@ -211,6 +212,26 @@ impl Describer<'_> {
         } else {
             Key::default()
         })
+    }
+
+    /// For a share: is the part a period, and did the last turn bring it in? The same for the filters on the whole.
+    fn part_of_whole(&self, frame: &Frame) -> Key {
+        let Some(Metric::Combine(Combination::Share, part, whole)) = frame.metric.as_deref() else {
+            return Key::default();
+        };
+        let [last, before] = [0, 1].map(|age| self.context.earlier.get(age).and_then(|it| it.frame.as_deref()));
+        let has =
+            |frame: Option<&Frame>, filter: &Filter| frame.is_some_and(|it| it.all_filters().any(|own| own == filter));
+        let kinds = |filters: Vec<&Filter>| {
+            let is_period =
+                |filter: &&Filter| filter.field.col().is_some_and(|col| self.context.schema.grain(col).is_some());
+            let age = |filter: &&Filter| {
+                usize::from(has(last, filter)) + usize::from(has(last, filter) && has(before, filter))
+            };
+            Key::from(filters.iter().any(is_period)).and(filters.iter().map(age).min().unwrap_or(3))
+        };
+        let outer = frame.filters.iter().chain(whole.conditions()).collect();
+        Key::of("part of whole").and(part.field() == whole.field()).and(kinds(part.conditions())).and(kinds(outer))
     }
 
     /// Whether it shows a field that its own filter has fixed, which would answer with the question's words.

@@ -60,6 +60,23 @@ pub struct Links {
     pub values: Vec<ValueLink>,
 }
 
+impl Links {
+    /// Words that repeat the title of the only table and name nothing in it: "in the 1994 Open Championship".
+    pub fn titular(&self, schema: &Schema, question: &Question) -> Mask {
+        let [table] = schema.tables[..] else { return 0 };
+        let Some(title) = &schema.table(table).title else { return 0 };
+        let matches = self.columns.iter().map(|link| &link.found).chain(self.values.iter().map(|link| &link.found));
+        let named = matches.filter(|found| found.quality > 0.7).map(|found| found.tokens);
+        let year = |value: &Value| value.to_string().get(..4).and_then(|year| year.parse::<i32>().ok());
+        let spans_years = schema.columns(table).filter(|col| schema.is_timeline(*col)).any(|col| {
+            let profile = &schema.column(col).profile;
+            year(&profile.min) != year(&profile.max)
+        });
+        let periods = question.times.iter().filter(|time| spans_years || !time.is_year()).map(|time| mask(&time.span));
+        named.chain(periods).fold(question.shared_with(title), |rest, tokens| rest & !tokens)
+    }
+}
+
 pub struct Linker {
     names: NameIndex,
     values: ValueIndex,
