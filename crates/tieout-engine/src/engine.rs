@@ -149,6 +149,10 @@ impl Run<'_> {
             }
             result => result?,
         };
+        let run = |probe: LogicalPlan| outcome(&probe, &self.execute(probe.clone())?);
+        if let Err(RunError::Cancelled) = trace::merge_records(&mut trace, run) {
+            return Err(RunError::Cancelled);
+        }
         trace.complete(plan);
         let first = batches.iter().find(|batch| batch.num_rows() > 0 && batch.num_columns() > 0);
         let first = first.map(|batch| ScalarValue::try_from_array(batch.column(0), 0)).transpose()?;

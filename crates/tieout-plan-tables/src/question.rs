@@ -181,6 +181,12 @@ impl Question {
         KINDS.get(&token.stem).copied().filter(|_| at == 0 || !token.capitalised)
     }
 
+    /// Whether a token says little by itself. "US" says more than "us".
+    pub fn is_slight(&self, at: usize) -> bool {
+        let token = &self.tokens[at];
+        token.is_sign() || token.is_stop_word() && !(token.upper && token.text.len() > 1)
+    }
+
     /// Whether its capital marks a word as a name, which at the start only a rare word's does.
     pub fn is_name(&self, at: usize) -> bool {
         let token = &self.tokens[at];

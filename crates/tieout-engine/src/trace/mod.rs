@@ -18,7 +18,7 @@ use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::logical_expr::LogicalPlan;
 
 pub(crate) use annotate::annotate;
-pub(crate) use probe::probe;
+pub(crate) use probe::{merge_records, probe};
 pub use rows::RowSet;
 
 use crate::provider::CatalogTable;
@@ -53,6 +53,8 @@ pub struct Records {
     pub count: u64,
     /// If not, the cells are only among these rows.
     pub is_exact: bool,
+    /// The query for their keys.
+    probe: LogicalPlan,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -30,13 +30,14 @@ pub fn probe(
 ) -> Result<Trace, RunError> {
     let (probes, is_exact) = probes(plan, known)?;
     let mut trace = Trace::default();
-    let mut cited: Vec<(CellColumn, LogicalPlan)> = Vec::new();
+    let mut done = Vec::new();
     for Probe { mark, rows } in probes {
         match mark {
             Mark::Cells { of, carrier, .. } | Mark::Labels { of, carrier } => {
                 let keys = keys(rows, carrier)?;
-                if !cited.contains(&(of, keys.clone())) {
-                    cited.push((of, keys));
+                if !done.contains(&(of, keys.clone())) {
+                    trace.cite(records(of, &keys, is_exact, &run)?);
+                    done.push((of, keys));
                 }
             }
             Mark::Skipped { of, carrier } if is_exact => match counted(&keys(rows, carrier)?, &run)? {
@@ -48,23 +49,28 @@ pub fn probe(
             Mark::Skipped { .. } | Mark::Among(_) => {}
         }
     }
-    for (of, keys) in merged(cited)? {
-        trace.cite(records(of, &keys, is_exact, &run)?);
-    }
     Ok(trace)
 }
 
-/// One probe for each column of a file, so that a cell in both a part and its whole counts once.
-fn merged(cited: Vec<(CellColumn, LogicalPlan)>) -> Result<Vec<(CellColumn, LogicalPlan)>> {
-    let in_files = |keys: &LogicalPlan| scans(keys).iter().all(|table| table.stored().is_none());
-    let mut merged: Vec<(CellColumn, LogicalPlan)> = Vec::new();
-    for (of, keys) in cited {
-        match merged.iter_mut().find(|(other, all)| *other == of && in_files(all) && in_files(&keys)) {
-            Some((_, all)) => *all = LogicalPlanBuilder::from(all.clone()).union_distinct(keys)?.build()?,
-            None => merged.push((of, keys)),
+/// Makes one list of the cells that several probes cite in a column of a file, so that a cell in both a part and its
+/// whole counts once.
+pub fn merge_records(
+    trace: &mut Trace,
+    run: impl Fn(LogicalPlan) -> Result<Outcome, RunError>,
+) -> Result<(), RunError> {
+    let in_files = |records: &Records| scans(&records.probe).iter().all(|table| table.stored().is_none());
+    let mut merged: Vec<Records> = Vec::new();
+    for next in &trace.records {
+        match merged.iter_mut().find(|all| all.of == next.of && in_files(all) && in_files(next)) {
+            Some(all) => {
+                let both = LogicalPlanBuilder::from(all.probe.clone()).union_distinct(next.probe.clone())?.build()?;
+                *all = records(next.of, &both, all.is_exact && next.is_exact, &run)?;
+            }
+            None => merged.push(next.clone()),
         }
     }
-    Ok(merged)
+    trace.records = merged;
+    Ok(())
 }
 
 type Runner<'a> = dyn Fn(LogicalPlan) -> Result<Outcome, RunError> + 'a;
@@ -72,7 +78,13 @@ type Runner<'a> = dyn Fn(LogicalPlan) -> Result<Outcome, RunError> + 'a;
 fn records(of: CellColumn, keys: &LogicalPlan, is_exact: bool, run: &Runner) -> Result<Records, RunError> {
     let first = run(LogicalPlanBuilder::from(keys.clone()).limit(0, Some(MOST_KEYS))?.build()?)?;
     let count = if first.rows.len() < MOST_KEYS { first.rows.len() as u64 } else { counted(keys, run)? };
-    Ok(Records { of, keys: first.rows.iter().flatten().map(Value::to_string).collect(), count, is_exact })
+    Ok(Records {
+        of,
+        keys: first.rows.iter().flatten().map(Value::to_string).collect(),
+        count,
+        is_exact,
+        probe: keys.clone(),
+    })
 }
 
 fn counted(keys: &LogicalPlan, run: &Runner) -> Result<u64, RunError> {

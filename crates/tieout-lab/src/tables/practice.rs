@@ -16,8 +16,7 @@ const RANDOM_WRONG: usize = 40;
 /// A right candidate counts as sound if its search score is this near the best right one's, and not far below all.
 const SOUND_MARGIN: f32 = 0.45;
 const LEAST_WORTH: f32 = -3.0;
-/// A wrong number costs more than a refusal, so the gate errs low.
-const CAUTION: f32 = 1.25;
+
 /// The least confidence that is answered, as in the planner's default policy.
 const ANSWERED: f64 = 0.5;
 
@@ -252,7 +251,6 @@ fn choose(sound: &[bool], right: &[bool], random: &mut fastrand::Rng) -> Vec<usi
 }
 
 fn doubt(search: &Search, standing: Standing, weight: f32) -> Option<Example> {
-    let weight = if standing == Standing::Right { weight } else { CAUTION * weight };
     let candidates = Some(search.doubt()).filter(|candidates| !candidates.is_empty())?;
     Some(Example { right: (0..candidates.len()).map(|class| class == standing as usize).collect(), candidates, weight })
 }

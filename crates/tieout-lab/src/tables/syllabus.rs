@@ -66,7 +66,7 @@ pub fn courses(data: &Path, questions: &Path, keep: f64) -> Result<Vec<Course>, 
     ];
     for (name, mut lessons, weight) in public {
         let mut random = fastrand::Rng::with_seed(1);
-        lessons.retain(|_| random.f64() < keep);
+        lessons.retain(|_| name == "crtqa" || random.f64() < keep);
         courses.push(Course { name: name.into(), lessons, weight, is_analysts: false });
     }
     Ok(courses)

@@ -33,7 +33,7 @@ pub fn word(context: &Context, at: usize) -> Key {
         _ if question.titular >> at & 1 == 1 => "<title>".into(),
         _ if question.times.iter().any(|time| time.span.contains(&at)) => "<time>".into(),
         _ if token.number().is_some() => "<number>".into(),
-        _ if value > 0.8 && !is_cue && !token.is_stop_word() => "<value>".into(),
+        _ if value > 0.8 && !is_cue && !question.is_slight(at) => "<value>".into(),
         _ if is_cue => token.text.as_str().into(),
         _ => token.stem.as_str().into(),
     }
@@ -47,9 +47,7 @@ pub fn class(context: &Context, at: usize) -> Key {
         _ if question.titular >> at & 1 == 1 => "title".into(),
         _ if question.times.iter().any(|time| time.span.contains(&at)) => "time".into(),
         _ if token.number().is_some() => "number".into(),
-        _ if token.is_sign() || token.is_stop_word() => {
-            cue.map_or("slight".into(), |cue| Key::of("slight").and(cue.concept))
-        }
+        _ if question.is_slight(at) => cue.map_or("slight".into(), |cue| Key::of("slight").and(cue.concept)),
         _ if value > 0.8 => "value".into(),
         _ if table > 0.7 => "table".into(),
         _ if column > 0.7 => Key::of("column").and(cue.is_some()),

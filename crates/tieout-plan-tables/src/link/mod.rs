@@ -3,6 +3,7 @@
 mod names;
 mod values;
 
+use crate::question::Concept;
 use tieout_core::Value;
 use tieout_lang::Vector;
 
@@ -128,7 +129,12 @@ impl Linker {
                 |column: &ColumnLink| column.col == link.col && distance(column.found.tokens, link.found.tokens) <= 1;
             !is_slight || question.tokens.len() <= 3 || columns.iter().any(names)
         });
-        columns.retain(|link| Some(link.col) != hidden);
+        // "company-wide" names no column.
+        let widening =
+            question.cues(Concept::All).filter(|cue| cue.tokens.count_ones() > 1).fold(0, |all, cue| all | cue.tokens);
+        columns.retain(|link| {
+            Some(link.col) != hidden && (link.found.tokens & !widening != 0 || link.found.completeness > 0.99)
+        });
         values.retain(|link| Some(link.col) != hidden);
         // A word that names a column is seldom also part of a value.
         for link in values.iter_mut().filter(|link| link.found.quality < 0.8) {

@@ -87,7 +87,9 @@ impl Name {
                     strength,
                     likeness,
                 }));
-                if let Some(end) = initials(&self.words[index].text, tokens, at).filter(|_| !self.known[index]) {
+                if let Some(end) = initials(&self.words[index].text, tokens, at)
+                    .filter(|end| !self.known[index] && (end - at > 2 || !asked.is_operation[at]))
+                {
                     let letters = self.letters[index].clone();
                     pieces.push(Piece { tokens: at..end, letters, strength: 0.7, likeness: Likeness::Shortened });
                 }
