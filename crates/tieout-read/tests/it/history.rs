@@ -121,9 +121,9 @@ fn columns_are_followed_through_renames_reordering_and_a_change_of_unit() {
 #[test]
 fn a_key_may_join_columns_with_gaps() {
     let export =
-        |cases: u32| format!("Province,Country,Cases\nTarn,Arvia,{cases}\nEsk,Arvia,4\n,Belmora,9\n,Corland,2\n");
+        |cases: u32| format!("Province,Country,Cases\n,Belmora,9\nTarn,Arvia,{cases}\nEsk,Arvia,4\n,Corland,2\n");
     let catalog = read(&[("2021.csv", &export(1)), ("2022.csv", &export(3))]);
-    assert!(column(&catalog.tables[0], "Province / Country").starts_with("Tarn / Arvia|Esk / Arvia|Belmora|Corland"));
+    assert!(column(&catalog.tables[0], "Province / Country").starts_with("Belmora|Tarn / Arvia|Esk / Arvia|Corland"));
 }
 
 #[test]

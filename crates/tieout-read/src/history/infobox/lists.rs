@@ -24,7 +24,10 @@ pub(super) fn events(revision: &Revision, key: &str, value: &Json) -> Option<Rec
     let labels: Vec<&str> = items.iter().map(|(label, _)| *label).filter(|label| is_event(label)).collect();
     let is_shared =
         |word: &&str| labels.iter().all(|label| label.contains(' ') && label.split(' ').any(|other| other == *word));
-    let noun = labels.first()?.rsplit(' ').find(is_shared);
+    // With one kind of event every word is shared, and the headings tell which is the noun.
+    let is_everywhere = |word: &&str| items.iter().all(|(label, _)| label.split(' ').any(|other| other == *word));
+    let shared = labels.first()?.rsplit(' ').filter(is_shared);
+    let noun = shared.clone().find(is_everywhere).or(shared.clone().next());
     let without_noun = |label: &str| label.split(' ').filter(|word| Some(*word) != noun).collect::<Vec<_>>().join(" ");
     let mut records = Records::new(key, Layout::Events, None);
     let mut headings: Vec<(String, String)> = Vec::new();

@@ -91,9 +91,17 @@ fn labelled_items(written: &str) -> Option<Vec<String>> {
         items
             .iter()
             .filter(|(_, text)| !text.is_empty())
-            .map(|(words, text)| format!("{}: {text}", words.join(" ")))
+            .map(|(words, text)| format!("{}: {text}", titled(words)))
             .collect()
     })
+}
+
+fn titled(words: &[String]) -> String {
+    let capitalised = |word: &String| {
+        let mut letters = word.chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
+    };
+    words.iter().map(capitalised).collect::<Vec<_>>().join(" ")
 }
 
 fn plain(written: &str, depth: usize) -> String {
