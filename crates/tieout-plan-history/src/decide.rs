@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use tieout_core::{Outcome, Plan, Proposal, Refusal, RefusalKind};
+use tieout_core::{Outcome, Plan, Proposal, Refusal, RefusalKind, Unit};
+use tieout_lang::rank::{Features, Ranker};
 
+use crate::doubt::{self, Standing};
 use crate::evaluate::evaluate;
 use crate::link::{Mask, positions};
 use crate::lower::{if_blank, lower};
@@ -13,6 +15,10 @@ use crate::sheet::{Class, Sheet};
 use crate::sketch::{Quantity, Subset};
 
 const MOST_READINGS: usize = 8;
+/// The chance of there being no answer from which the planner says so, and not that it is unsure.
+const LEAST_TO_REFUSE: f64 = 0.4;
+/// The gate judges only the best reading, so no other is ever answered.
+const MOST_FOR_A_RIVAL: f64 = 0.45;
 /// Above this many rows, readings are not run to see whether they agree.
 const MOST_ROWS_TO_TRY: u64 = 100_000;
 
@@ -23,17 +29,46 @@ pub(crate) struct Memory {
     pub chance: f64,
 }
 
-/// Readings that give one answer, or one refusal.
-struct Agreement<'a> {
-    /// The likeliest of them.
-    reading: &'a Reading,
-    result: Result<Plan, Refusal>,
-    outcome: Option<Outcome>,
-    chance: f64,
+/// A proposal, with what the gate judged.
+#[derive(Default)]
+pub struct Judged {
+    pub proposal: Proposal,
+    /// One set for each [`Standing`](crate::Standing).
+    pub doubts: Vec<Features>,
+    /// What the likeliest reading gives, and whether that is a percentage.
+    pub outcome: Option<(Outcome, bool)>,
 }
 
-/// `chances` has one entry a candidate, and then those of [`Parse::abstentions`].
-pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate], chances: &[f32]) -> Proposal {
+pub(crate) struct Ranking<'a> {
+    pub parse: &'a Parse<'a>,
+    pub candidates: &'a [Candidate],
+    /// One entry a candidate, and then those of [`Parse::abstentions`].
+    pub chances: &'a [f32],
+    pub ellipsis: f32,
+    /// The chance that the turn before was understood.
+    pub inherited: Option<f64>,
+}
+
+/// Readings that give one answer, or one refusal.
+pub(crate) struct Agreement<'a> {
+    /// The likeliest of them.
+    pub candidate: &'a Candidate,
+    pub result: Result<Plan, Refusal>,
+    pub outcome: Option<Outcome>,
+    pub chance: f64,
+}
+
+impl Agreement<'_> {
+    /// Whether the reading itself shows that the data has no answer.
+    pub fn finds_nothing(&self) -> bool {
+        let is_blank = self.outcome.as_ref().is_some_and(Outcome::is_blank);
+        self.result.as_ref().map_or(true, |plan| is_blank && plan.if_blank.is_some())
+    }
+}
+
+/// Likeliest first.
+fn agreements<'a>(sheets: &[Sheet], ranking: &Ranking<'a>) -> Vec<Agreement<'a>> {
+    let Ranking { parse, candidates, chances, .. } = *ranking;
     let mut order: Vec<usize> = (0..candidates.len()).collect();
     order.sort_by(|a, b| chances[*b].total_cmp(&chances[*a]));
     let mut agreements: Vec<Agreement> = Vec::new();
@@ -54,53 +89,62 @@ pub(crate) fn propose(sheets: &[Sheet], parse: &Parse, candidates: &[Candidate],
         };
         match agreements.iter_mut().find(agrees) {
             Some(known) => known.chance += chance,
-            None => agreements.push(Agreement { reading: &candidates[at].reading, result, outcome, chance }),
+            None => agreements.push(Agreement { candidate: &candidates[at], result, outcome, chance }),
         }
     }
     agreements.sort_by(|a, b| b.chance.total_cmp(&a.chance));
-    let lacking = f64::from(chances[candidates.len()]);
-    let refusal = match agreements.first() {
-        Some(Agreement { result: Err(refusal), chance, .. }) if *chance >= lacking && chance + lacking >= 0.4 => {
-            Some(Refusal { confidence: chance + lacking, ..refusal.clone() })
-        }
-        Some(Agreement { result: Ok(plan), outcome: Some(outcome), chance, reading })
-            if *chance >= 0.5 && outcome.is_blank() && presumes(reading) =>
-        {
-            plan.if_blank.clone().map(|message| Refusal {
-                kind: RefusalKind::FalsePremise,
-                message,
-                confidence: *chance,
-            })
-        }
-        best if lacking >= 0.3 && best.is_none_or(|best| best.chance < 0.5) => {
-            refusal(parse, order.first().map(|best| candidates[*best].unexplained), lacking)
-        }
-        _ => None,
+    agreements
+}
+
+pub(crate) fn judge(sheets: &[Sheet], ranking: &Ranking, gate: &Ranker) -> Judged {
+    let agreements = agreements(sheets, ranking);
+    let Some(best) = agreements.first() else {
+        let lacking = f64::from(ranking.chances[0]);
+        let refusal = refusal(ranking.parse, None, lacking).filter(|_| lacking >= LEAST_TO_REFUSE);
+        return Judged { proposal: Proposal { plans: Vec::new(), refusal }, ..Judged::default() };
     };
-    let best = agreements.first().map(|best| (best.reading, best.chance));
+    let doubts = doubt::features(ranking, &agreements);
+    let standings = if gate.is_trained() { gate.probabilities(&doubts) } else { doubt::priors(ranking, best).to_vec() };
+    let [right, lacking] = [Standing::Right, Standing::Unanswerable].map(|at| f64::from(standings[at as usize]));
+    let right = right.min(doubt::ceiling(ranking, best));
+    let (reading, finds_nothing) = (&best.candidate.reading, best.finds_nothing());
+    // A reading that finds nothing is right if the question has no answer.
+    let understood = if finds_nothing { lacking } else { right };
+    let is_explained = finds_nothing && best.chance >= f64::from(ranking.chances[ranking.candidates.len()]);
+    let refusal = match &best.result {
+        _ if lacking < LEAST_TO_REFUSE || right > lacking => None,
+        Err(refusal) if is_explained => Some(Refusal { confidence: lacking, ..refusal.clone() }),
+        Ok(plan) if is_explained => {
+            let kind = if presumes(reading) { RefusalKind::FalsePremise } else { RefusalKind::OutOfScope };
+            plan.if_blank.clone().map(|message| Refusal { kind, message, confidence: lacking })
+        }
+        _ => refusal(ranking.parse, Some(best.candidate.unexplained), lacking),
+    };
     let remembered = |plan: Plan, reading: &Reading, chance: f64| Plan {
         memory: Some(Arc::new(Memory { reading: reading.clone(), chance })),
         ..plan
     };
-    let plan = |agreed: Agreement| {
-        Some(remembered(
-            Plan { confidence: agreed.chance.min(1.0), ..agreed.result.ok()? },
-            agreed.reading,
-            agreed.chance,
-        ))
+    // The rivals share what the gate leaves.
+    let rest = (1.0 - understood) / (1.0 - best.chance).max(1e-6);
+    let plan = |(place, agreed): (usize, &Agreement)| {
+        let chance = if place == 0 { understood } else { agreed.chance.min(understood).min(MOST_FOR_A_RIVAL) };
+        let confidence = if place == 0 { chance } else { chance.min(agreed.chance * rest) };
+        Some(remembered(Plan { confidence, ..agreed.result.clone().ok()? }, &agreed.candidate.reading, chance))
     };
-    let mut plans: Vec<Plan> = agreements.into_iter().filter_map(plan).collect();
+    let mut plans: Vec<Plan> = agreements.iter().enumerate().filter_map(plan).collect();
     // A follow-up edits what was asked, also where that had no snapshot.
-    if let Some(((reading, chance), refusal)) = best.zip(refusal.as_ref()) {
+    if let Some(refusal) = &refusal {
         if plans.is_empty() {
             plans.extend(lower(&sheets[reading.sheet], &Reading { when: When::Unsaid, ..reading.clone() }));
             plans.iter_mut().for_each(|plan| plan.notes.insert(0, refusal.message.clone()));
         }
         if let Some(plan) = plans.first_mut() {
-            *plan = remembered(plan.clone(), reading, chance);
+            *plan = remembered(plan.clone(), reading, understood);
         }
     }
-    Proposal { plans, refusal }
+    let is_percent = best.result.as_ref().is_ok_and(|plan| plan.program.unit == Unit::Percent);
+    let outcome = best.outcome.clone().filter(|_| !finds_nothing).map(|outcome| (outcome, is_percent));
+    Judged { proposal: Proposal { plans, refusal }, doubts, outcome }
 }
 
 /// Whether the question takes for granted that something left, changed or came back.
@@ -138,8 +182,7 @@ fn refusal(parse: &Parse, unexplained: Option<Mask>, confidence: f64) -> Option<
             (RefusalKind::OutOfScope, format!("The snapshots show what changed, not why. {table} has {columns}"))
         }
         _ => {
-            let unknown =
-                unexplained.filter(|words| *words != 0).unwrap_or(view.links.content) & !view.links.time.words;
+            let unknown = unexplained.unwrap_or(view.links.content) & !view.links.time.words;
             let words: Vec<&str> = positions(unknown).map(|at| question.written(1 << at)).collect();
             if words.is_empty() {
                 return None;

@@ -3,11 +3,13 @@
 //! It knows no file format, no kind of entity and no benchmark. It is internal: the stable API is `tieout`.
 
 mod decide;
+mod doubt;
 mod evaluate;
 mod link;
 mod lower;
 mod model;
 mod reading;
+mod scale;
 mod search;
 mod sheet;
 mod sketch;
@@ -16,6 +18,10 @@ use std::sync::Arc;
 
 use tieout_core::{Catalog, Planner, Proposal, Turn};
 
+use decide::Ranking;
+
+pub use decide::Judged;
+pub use doubt::Standing;
 pub use evaluate::evaluate;
 pub use lower::lower;
 pub use model::Model;
@@ -52,31 +58,34 @@ pub fn sheets(catalog: &Arc<Catalog>) -> Vec<Sheet> {
 
 impl Planner for HistoryPlanner {
     fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
+        self.model.judge(&self.sheets, question, history).proposal
+    }
+}
+
+impl Model {
+    /// Plans a question, and also gives what the gate saw, for training.
+    pub fn judge(&self, sheets: &[Sheet], question: &str, history: &[Turn]) -> Judged {
         let remembered = |turn: &Turn| Some(Past::new(memory(turn)?.reading.clone(), turn.outcome.as_ref()));
         let past: Vec<Past> = history.iter().rev().filter_map(remembered).take(4).collect();
-        let Some(parse) = Parse::new(&self.sheets, question, &past) else { return Proposal::default() };
-        let beliefs = self.model.sketches.beliefs(&parse, SKETCHES);
+        let Some(parse) = Parse::new(sheets, question, &past) else { return Judged::default() };
+        let beliefs = self.sketches.beliefs(&parse, SKETCHES);
         let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
         let features: Vec<_> =
             candidates.iter().map(|candidate| candidate.features.clone()).chain(parse.abstentions()).collect();
-        // A follow-up is no surer than what it builds on, though a reading that the user saw answered and let stand is surer.
-        let trust = history.last().map_or(1.0, |turn| match (memory(turn), &turn.outcome) {
-            (Some(memory), Some(_)) => 0.5 + 0.5 * memory.chance,
-            (Some(memory), None) => memory.chance,
-            (None, _) => 0.5,
-        });
-        let mut chances = self.model.readings.probabilities(&features);
-        for (chance, _) in chances.iter_mut().zip(&candidates).filter(|(_, candidate)| candidate.leans_back()) {
-            *chance *= trust as f32;
-        }
+        let mut chances = self.readings.probabilities(&features);
         // These are signs that part of the question was missed: nobody asks the same thing twice running.
-        let is_repeat = |candidate: &Candidate| past.first().is_some_and(|past| past.reading == candidate.reading);
-        chances
-            .iter_mut()
-            .zip(&candidates)
-            .filter(|(_, candidate)| is_repeat(candidate) || candidate.skips_a_name)
-            .for_each(|(chance, _)| *chance *= 0.5);
-        decide::propose(&self.sheets, &parse, &candidates, &chances)
+        for (chance, candidate) in chances.iter_mut().zip(&candidates) {
+            *chance *= if parse.repeats(&candidate.reading) || candidate.skips_a_name { 0.5 } else { 1.0 };
+        }
+        let inherited = history.last().map(|turn| memory(turn).map_or(0.2, |memory| memory.chance));
+        let ranking = Ranking {
+            parse: &parse,
+            candidates: &candidates,
+            chances: &chances,
+            ellipsis: beliefs.ellipsis,
+            inherited,
+        };
+        decide::judge(sheets, &ranking, &self.gate)
     }
 }
 

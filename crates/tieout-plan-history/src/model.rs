@@ -7,13 +7,15 @@ use tieout_lang::rank::{Example, Ranker, Settings};
 use crate::search::SketchModel;
 
 /// Names the stored form and its version.
-const MAGIC: &[u8; 8] = b"tiehist2";
+const MAGIC: &[u8; 8] = b"tiehist3";
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
     pub sketches: SketchModel,
     /// Ranks whole readings against each other, and against giving none.
     pub readings: Ranker,
+    /// Gives the chance of each [`Standing`](crate::Standing) of the best reading.
+    pub gate: Ranker,
 }
 
 impl Model {
@@ -26,7 +28,7 @@ impl Model {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = MAGIC.to_vec();
-        for stored in [self.sketches.to_bytes(), self.readings.to_bytes()] {
+        for stored in [self.sketches.to_bytes(), self.readings.to_bytes(), self.gate.to_bytes()] {
             bytes.extend((stored.len() as u32).to_le_bytes());
             bytes.extend(stored);
         }
@@ -39,11 +41,12 @@ impl Model {
             let length = u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?);
             rest.split_off(..length as usize)
         };
-        Some(Model { sketches: SketchModel::from_bytes(next()?)?, readings: Ranker::from_bytes(next()?)? })
+        let sketches = SketchModel::from_bytes(next()?)?;
+        Some(Model { sketches, readings: Ranker::from_bytes(next()?)?, gate: Ranker::from_bytes(next()?)? })
     }
 
     /// Trains the ranker of readings.
-    pub fn fit_readings(examples: &[Example], seed: u64) -> Ranker {
+    pub fn fit_readings<'a>(examples: impl IntoIterator<Item = &'a Example>, seed: u64) -> Ranker {
         Ranker::train(examples, &Settings { epochs: 4, dropout: 0.05, least_examples: 3, seed, ..Settings::default() })
     }
 }

@@ -51,6 +51,8 @@ pub struct Sheet {
     pub(crate) key_parts: Vec<usize>,
     /// By column: whether a value picks out one row of a snapshot.
     distinctive: Vec<bool>,
+    /// By column: its labels from the lowest to the highest, if they have an order.
+    pub(crate) scales: Vec<Vec<Value>>,
     /// Each row's snapshot, as a position in the history's dates.
     pub(crate) snapshots: Vec<usize>,
     /// By column, then by snapshot: whether any cell is filled.
@@ -105,6 +107,7 @@ impl Sheet {
             label: name.or(key_parts.first().copied()).or(history.key),
             ending: ending_column(table, &classes).filter(|_| is_keyed),
             key_parts,
+            scales: table.columns.iter().map(crate::scale::of).collect(),
             filled: table.cells.columns.iter().map(filled_in).collect(),
             headers: Header::all(table, history, &spoken),
             values: ValueIndex::new(table, history, &spoken, &snapshots),
@@ -155,6 +158,11 @@ impl Sheet {
     /// Whether the column is a few whole numbers, which rows can be grouped by: a band, a tier, a number of decimals.
     pub fn is_level(&self, column: usize) -> bool {
         has_few_steps(&self.table().columns[column]) && self.is(Layout::Keyed)
+    }
+
+    /// Whether the column's labels have an order, so that one can rise or fall.
+    pub fn is_graded(&self, column: usize) -> bool {
+        self.classes[column] == Class::Category && !self.scales[column].is_empty() && self.is(Layout::Keyed)
     }
 
     /// Whether a value of the column stands for one thing, as a name, a code or a chief executive does.

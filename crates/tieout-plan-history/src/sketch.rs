@@ -314,6 +314,7 @@ impl Sketch {
         let Sketch { quantity, course, pick, subset, lean } = self;
         let whole = pick == Pick::Whole;
         let quantity_fits = match quantity {
+            Quantity::Ratio => course != Multiple,
             _ if quantity.is_amount() => true,
             _ if quantity.is_presence() => course == Pooled,
             Quantity::Exists => whole && (matches!(course, At | Pooled) || course.is_cohort()),

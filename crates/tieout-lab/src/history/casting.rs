@@ -81,9 +81,12 @@ impl<'a> Casting<'a> {
         }
         // A follow-up names another measure, but another value of the same category.
         measures.sort_by_key(|column| previous.is_some_and(|previous| previous.field == Some(*column)));
+        let is_bounded = |previous: &Reading, column| previous.filters.iter().any(|f| f.column() == Some(column));
+        measures.sort_by_key(|column| previous.is_none_or(|previous| !is_bounded(previous, *column)));
         categories.sort_by_key(|column| {
             previous.is_none_or(|previous| previous.filters.iter().all(|f| f.column() != Some(*column)))
         });
+        categories.sort_by_key(|column| previous.is_none_or(|previous| previous.by != Some(*column)));
         let dates = &sheet.history.dates;
         let first = random.usize(..dates.len().max(2) - 1);
         let mut ends = [dates[first], dates[random.usize(first + 1..dates.len().max(2)).min(dates.len() - 1)]];
@@ -117,6 +120,7 @@ impl<'a> Casting<'a> {
             "K" => self.sheet.columns_of(Class::Rank).next(),
             "Y" => self.sheet.columns_of(Class::Year).chain(self.sheet.columns_of(Class::Date)).next(),
             "F" => self.sheet.columns_of(Class::Category).find(|column| is_flag(self.sheet, *column)),
+            "G" => self.categories.iter().copied().filter(|column| self.sheet.is_graded(*column)).min(),
             "L" => self.measures.iter().copied().find(|column| self.sheet.is_level(*column)),
             "order" => self.sheet.order,
             "first" => self.sheet.main,
@@ -166,11 +170,12 @@ impl<'a> Casting<'a> {
             "V" | "V2" | "V3" => self.cell(name, self.column("C")?)?,
             "W" | "W2" => self.cell(name, self.column("D")?)?,
             "U" | "U2" => self.cell(name, self.column("P")?)?,
-            "M" | "M2" | "C" | "D" | "K" | "L" | "P" | "Y" | "key" => self.field(name)?,
+            "M" | "M2" | "C" | "D" | "G" | "K" | "L" | "P" | "Y" | "key" => self.field(name)?,
             "F" => {
                 let column = self.column(name)?;
                 let mut values = self.sheet.table().columns[column].profile.values.iter().map(|(value, _)| value);
-                let yes = values.find(|value| matches!(value.to_string().to_lowercase().as_str(), "yes" | "true"))?;
+                let yes =
+                    values.find(|value| matches!(value.to_string().to_lowercase().as_str(), "yes" | "y" | "true"))?;
                 self.planted.push((column, yes.clone()));
                 self.field(name)?
             }
@@ -193,6 +198,11 @@ impl<'a> Casting<'a> {
                 let ways = self.world.superlatives.get(self.sheet.name(self.column("M")?))?;
                 pick(self.random, &ways[usize::from(self.lean == Lean::Down)]).into()
             }
+            "er" => match self.placeholder("est")?.as_str() {
+                other if other.contains('-') => return None,
+                plain if plain.ends_with("est") && plain != "best" => format!("{}r", &plain[..plain.len() - 2]),
+                phrase => format!("more {}", phrase.strip_prefix("most ")?),
+            },
             "N" => self.one(&COUNTS).into(),
             "nth" => self.one(&ORDINALS).into(),
             "n" => self.random.u32(1..9).to_string(),
@@ -361,6 +371,12 @@ impl<'a> Casting<'a> {
                     "according to the newest file",
                     "in the most recent one",
                     "right now",
+                    "today",
+                    "at the moment",
+                    "on the current list",
+                    ", @",
+                    ", latest",
+                    "in the @ register",
                     "by @",
                 ];
                 self.one(&ways).replace('@', any)
@@ -386,6 +402,8 @@ impl<'a> Casting<'a> {
                     "from the first file to the latest",
                     "between the @ and # files",
                     "over @-#",
+                    ", @ to #",
+                    "first to last",
                     "between the first export and the last",
                     "between the @ and # editions",
                     "from the @ list to the # list",

@@ -10,7 +10,7 @@ use super::labelled::outcome;
 use super::worlds::World;
 use super::{Failure, Lesson, Target};
 
-const FOLDS: usize = 4;
+pub(super) const FOLDS: usize = 4;
 /// How many lessons the rough ranker learns from.
 const FEW: usize = 2000;
 
@@ -54,33 +54,40 @@ pub(super) fn quickly(worlds: &[World], lessons: &[Lesson], seed: u64) -> Model 
     Model {
         sketches: sketch_models(lessons, FOLDS..FOLDS + 1, seed).remove(0),
         readings: Model::fit_readings(&examples, seed),
+        ..Model::default()
     }
 }
 
+/// The model without its gate, and for each fold one that has not met that fold's labelled questions.
+///
 /// The classifier learns from all the lessons, and the ranker from the last `ranked`.
-pub(super) fn model(
+pub(super) fn models(
     worlds: &[World],
     lessons: &[Lesson],
     ranked: usize,
     seed: u64,
     log: &mut dyn Write,
-) -> Result<Model, Failure> {
+) -> Result<(Model, Vec<Model>), Failure> {
     let mut models = sketch_models(lessons, 0..FOLDS + 1, seed);
     // Users' wording is sometimes new and sometimes not, so the ranker sees both.
     let sketches_for =
         |at: usize, lesson: &Lesson| &models[if at.is_multiple_of(3) { FOLDS } else { lesson.fold % FOLDS }];
     let last = lessons.iter().rev().take(ranked).enumerate();
-    let examples: Vec<Example> =
-        last.filter_map(|(at, lesson)| example(worlds, lesson, sketches_for(at, lesson))).collect();
+    let (folds, examples): (Vec<usize>, Vec<Example>) =
+        last.filter_map(|(at, lesson)| Some((lesson.fold, example(worlds, lesson, sketches_for(at, lesson))?))).unzip();
     let readings = Model::fit_readings(&examples, seed);
     let is_reached = |example: &&Example| example.right.last() == Some(&false);
-    let is_first = |example: &&Example| {
-        let scores = example.candidates.iter().map(|features| readings.score(features));
-        scores.zip(&example.right).max_by(|a, b| a.0.total_cmp(&b.0)).is_some_and(|(_, right)| *right)
+    let reached = 100.0 * examples.iter().filter(is_reached).count() as f64 / examples.len() as f64;
+    writeln!(log, "on the training questions: oracle {reached:.1}%")?;
+    let halves = [0, 1].map(|half| {
+        let others = examples.iter().zip(&folds).filter(|(_, fold)| *fold % 2 != half);
+        Model::fit_readings(others.map(|(example, _)| example), seed)
+    });
+    let whole = Model { sketches: models.remove(FOLDS), readings, ..Model::default() };
+    let without = |(fold, sketches): (usize, SketchModel)| Model {
+        sketches,
+        readings: halves[fold % 2].clone(),
+        ..Model::default()
     };
-    let share = |count: usize| 100.0 * count as f64 / examples.len() as f64;
-    let (reached, first) =
-        (examples.iter().filter(is_reached).count(), examples.iter().filter(is_reached).filter(is_first).count());
-    writeln!(log, "on the training questions: oracle {:.1}%, ranked first {:.1}%", share(reached), share(first))?;
-    Ok(Model { sketches: models.remove(FOLDS), readings })
+    Ok((whole, models.into_iter().enumerate().map(without).collect()))
 }

@@ -70,7 +70,7 @@ impl Generator<'_> {
         };
         let mut leans = false;
         let spelled = reordered(wordings.spell(wording, lean, &mut random, &mut leans), &mut random);
-        if leans || spelled.contains("{est}") {
+        if leans || spelled.contains("{est}") || spelled.contains("{er}") {
             sketch.lean = lean;
         }
         if !sketch.heeds_lean() {
@@ -158,6 +158,7 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
             quantity == Quantity::Place
                 || quantity == Quantity::Value && is_whole && has_thing && class(last.field) == Some(Class::Rank)
         }
+        "limited" => matches!(last.limit, tieout_plan_history::Limit::Count(_)),
         "cohort" => course as usize >= Course::Added as usize,
         "value" => filtered(last, Class::Category),
         "crowd" => last.filters.is_empty() && sheet.label.is_some(),
@@ -171,6 +172,13 @@ fn holds(need: &str, sheet: &Sheet, past: &[Past]) -> bool {
         }
         "total" => is_whole && !has_thing && matches!(quantity, Quantity::Rows | Quantity::Sum | Quantity::Mean),
         "aggregate" => matches!(quantity, Quantity::Sum | Quantity::Mean | Quantity::Median | Quantity::Extreme),
+        "anyone" => !has_thing,
+        "labels" => quantity == Quantity::Value && is_whole && !has_thing && class(last.field) == Some(Class::Category),
+        "bounded" => last.filters.iter().any(|f| f.choices().is_empty() && class(f.column()) == Some(Class::Measure)),
+        "numeric" => class(last.field).is_some_and(Class::is_number),
+        "decided" => class(last.on) == Some(Class::Category),
+        "lean" if pick == Pick::TopValue => false,
+        "leaning" => lean != Lean::Level,
         "lean" => {
             lean != Lean::Level && (!is_whole || !matches!(course, Course::Change | Course::Growth | Course::Whether))
         }
@@ -220,6 +228,7 @@ impl Wanted {
         for ((slot, name), kept) in columns.iter_mut().zip(["field", "other", "by", "on"]).zip(kept) {
             *slot = match template.get(name) {
                 Some("kept") => vec![Some(past.first().and_then(|past| past.reading.field.or(past.reading.on))?)],
+                Some("decided") => vec![Some(past.first()?.reading.on?)],
                 Some(column) => vec![Some(casting.column(column)?)],
                 None => vec![None, kept],
             };
@@ -238,6 +247,7 @@ impl Wanted {
         };
         let filters = match template.get("filters") {
             Some("while") => vec!["while", "while-late"],
+            Some("thing") => vec!["thing", "kept"],
             Some(sources) => sources.split(',').chain(["paired"]).collect(),
             None if casting.used.thing && has("a-thing") => vec!["answer"],
             None if casting.used.thing => vec!["thing", "kept"],

@@ -18,11 +18,11 @@ const TRIED: usize = 25;
 const SET_WEIGHT: f32 = 3.0;
 
 pub(super) struct Conversation {
-    world: usize,
+    pub world: usize,
     /// No judge where the data cannot answer.
     pub turns: Vec<(String, Option<Judge>)>,
     /// Labels may be wrong, so a reading that fits one only by leaving words out is not believed.
-    is_noisy: bool,
+    pub is_noisy: bool,
 }
 
 pub(super) fn of_sets(sets: &[PathBuf], worlds: &mut Vec<World>) -> Result<Vec<Conversation>, Failure> {
@@ -79,7 +79,7 @@ pub(super) fn lessons(
     misses: &mut Vec<String>,
 ) -> Vec<Lesson> {
     let mut lessons = Vec::new();
-    for (fold, conversation) in conversations.iter().enumerate() {
+    for conversation in conversations {
         let (world, mut past) = (&worlds[conversation.world], Vec::new());
         for (text, judge) in &conversation.turns {
             let Some(parse) = Parse::new(&world.sheets, text, &past) else { continue };
@@ -97,7 +97,7 @@ pub(super) fn lessons(
                     text: text.clone(),
                     past: past.clone(),
                     target,
-                    fold,
+                    fold: conversation.world,
                     sample,
                 });
             };

@@ -3,6 +3,7 @@
 mod casting;
 mod dressing;
 mod fit;
+mod gate;
 mod generate;
 mod labelled;
 mod score;
@@ -26,7 +27,7 @@ type Judge = Arc<dyn Fn(&Outcome, bool) -> bool>;
 
 const COPIES_OF_EACH_WORLD: usize = 4;
 const SETS: &str = "questions/training/snapshots-a.jsonl,questions/training/snapshots-b.jsonl,\
-    questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl";
+    questions/training/snapshots-c.jsonl,questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl";
 
 /// The planner for dated snapshots
 #[derive(Args)]
@@ -41,10 +42,10 @@ pub struct Training {
     #[arg(long, value_name = "CATEGORY")]
     leave_out: Vec<String>,
     /// How many questions to generate
-    #[arg(long, default_value_t = 60_000)]
+    #[arg(long, default_value_t = 66_000)]
     generated: usize,
     /// How many questions the ranker learns from: the labelled ones, and then generated ones
-    #[arg(long, default_value_t = 28_000)]
+    #[arg(long, default_value_t = 30_000)]
     ranked: usize,
     /// Question sets, or TransientTables folders, to score afterwards
     #[arg(long, value_name = "SET,...", value_delimiter = ',')]
@@ -68,7 +69,7 @@ struct Lesson {
     /// Latest first.
     past: Vec<Past>,
     target: Target,
-    /// Questions of one wording share a fold, so that the ranker meets the sketch model as new wording would.
+    /// Questions of one wording, or labelled ones of one source, share a fold, so that they can be met as new.
     fold: usize,
     sample: Sample,
 }
@@ -131,6 +132,7 @@ impl Training {
         let asked: usize = questions.iter().map(|conversation| conversation.turns.len()).sum();
         writeln!(log, "found a reading for {} of {asked} labelled questions", found.len())?;
         lessons.extend(found);
-        fit::model(&worlds, &lessons, self.ranked, self.seed, log)
+        let (model, mut held_out) = fit::models(&worlds, &lessons, self.ranked, self.seed, log)?;
+        Ok(Model { gate: gate::fit(&worlds, &questions, &mut held_out, self.seed, log)?, ..model })
     }
 }

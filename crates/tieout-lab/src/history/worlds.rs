@@ -79,7 +79,11 @@ impl World {
             (Layout::Events, Some(_)) => "spells",
         };
         let is_ranked = sheet.columns_of(Class::Rank).next().is_some();
-        tag == own || self.tags.contains(&tag) || tag == "unranked" && own == "keyed" && !is_ranked
+        let is_graded = || (0..sheet.classes.len()).any(|column| sheet.is_graded(column));
+        tag == "graded" && is_graded()
+            || tag == own
+            || self.tags.contains(&tag)
+            || tag == "unranked" && own == "keyed" && !is_ranked
     }
 
     pub fn say(&self, header: &str, random: &mut Rng) -> String {

@@ -28,7 +28,11 @@ pub(super) fn link(question: &Question, blocked: Mask) -> Vec<NumberLink> {
             || question.word(start) == "two"
                 && matches!(question.word(start.wrapping_sub(1)), "those" | "these" | "the")
                 && question.cue(start + 1) != "most";
-        !(follows_word || glued(mention.span.end) || is_pronoun || is_count_of_dates || question.word(start) == "first")
+        !(follows_word
+            || glued(mention.span.end) && question.word(mention.span.end) != "x"
+            || is_pronoun
+            || is_count_of_dates
+            || question.word(start) == "first")
     };
     let open = |mention: &NumberMention| mask(mention.span.clone()) & blocked == 0;
     let link = |mention: NumberMention| {

@@ -1,18 +1,37 @@
 //! Finds the columns that a question names.
 
+use std::sync::LazyLock;
+
 use chrono::Datelike;
+use rustc_hash::FxHashMap;
 use tieout_core::{History, Table};
-use tieout_lang::{Token, Vector, header_tokens, synonyms};
+use tieout_lang::{Token, Vector, data_lines, header_tokens, is_known_word, synonyms};
 
 use super::{Mask, Question, mask, positions};
 use crate::sheet::{Class, Sheet};
 
-const LEAST_LIKENESS: f32 = 0.5;
+const LEAST_LIKENESS: f32 = 0.46;
 const SYNONYM: f32 = 0.85;
 /// What a match loses for each word between it and the rest of its header.
 const DISTANCE_COST: f32 = 0.03;
 /// Words of a header that people leave out.
-const UNITS: [&str; 20] = [
+const UNITS: [&str; 36] = [
+    "m",
+    "mn",
+    "k",
+    "x",
+    "cm",
+    "mm",
+    "flag",
+    "flg",
+    "ind",
+    "yn",
+    "amt",
+    "amount",
+    "cnt",
+    "count",
+    "val",
+    "percent",
     "bps",
     "gb",
     "days",
@@ -37,11 +56,25 @@ const UNITS: [&str; 20] = [
 
 const PLACES: [&str; 5] = ["location", "headquarters", "hq", "office", "city"];
 
+static ABBREVIATIONS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let lines = data_lines(include_str!("../../data/abbreviations.txt"));
+    lines.flat_map(|line| line.split(", ")).filter_map(|pair| pair.split_once('=')).collect()
+});
+
+/// The header with its abbreviations written out, if it has any.
+fn written_out(name: &str) -> Option<String> {
+    let tokens = header_tokens(name);
+    let full = |token: &Token| ABBREVIATIONS.get(token.text.as_str()).copied();
+    let words = tokens.iter().map(|token| full(token).unwrap_or(&token.text));
+    tokens.iter().any(|token| full(token).is_some()).then(|| words.collect::<Vec<_>>().join(" "))
+}
+
 /// One name of a column.
 pub(crate) struct Header {
     column: usize,
     words: Vec<(Token, Option<Vector>)>,
-    synonyms: &'static [String],
+    /// Other phrases for a run of its words, each with the share of the header that the run is.
+    synonyms: Vec<(&'static str, f32)>,
 }
 
 impl Header {
@@ -50,19 +83,40 @@ impl Header {
         let names = current.chain(history.former_names.iter().map(|(column, name)| (*column, name)));
         let plain = |column: usize| (classes[column] == Class::Name).then_some((column, "name"));
         let names = names.map(|(column, name)| (column, name.as_str())).chain((0..classes.len()).filter_map(plain));
-        let header = |(column, name): (usize, &str)| {
-            let mut tokens = header_tokens(name);
+        let names = names.flat_map(|(column, name)| {
+            [Some(name.to_string()), written_out(name)].into_iter().flatten().map(move |name| (column, name))
+        });
+        let header = |(column, name): (usize, String)| {
+            let mut tokens = header_tokens(&name);
             // "Revenue 2019" in the export of 2019 is plain revenue.
             let is_own_year = |token: &Token| history.dates.iter().any(|date| date.year().to_string() == token.text);
             if tokens.iter().any(Token::is_word) {
                 tokens.retain(|token| !is_own_year(token));
             }
-            let phrase = tokens.iter().map(|token| token.stem.as_str()).collect::<Vec<_>>().join(" ");
+            let synonyms = phrases(&tokens);
             let words = tokens.into_iter().map(|token| (Vector::of(&token.text), token)).map(|(v, t)| (t, v)).collect();
-            Header { column, words, synonyms: synonyms(&phrase) }
+            Header { column, words, synonyms }
         };
         names.filter(|(column, _)| classes[*column] != Class::Clock).map(header).collect()
     }
+}
+
+/// The synonyms that matching word by word would miss: those in which either side has several words.
+fn phrases(tokens: &[Token]) -> Vec<(&'static str, f32)> {
+    let total: f32 = tokens.iter().map(|token| weight(token, tokens.len())).sum();
+    let mut found = Vec::new();
+    for run in (1..=tokens.len()).flat_map(|length| tokens.windows(length)) {
+        let stems = run.iter().map(|token| token.stem.as_str()).collect::<Vec<_>>().join(" ");
+        let cover = run.iter().map(|token| weight(token, tokens.len())).sum::<f32>() / total;
+        let others = synonyms(&stems).iter().filter(|other| run.len() > 1 || other.contains(' '));
+        found.extend(others.filter(|_| cover > 0.45).map(|other| (other.as_str(), cover)));
+    }
+    found
+}
+
+/// What a word counts for in a header of so many.
+fn weight(word: &Token, among: usize) -> f32 {
+    if word.is_stop_word() || among > 1 && UNITS.contains(&word.text.as_str()) { 0.2 } else { 1.0 }
 }
 
 #[derive(Debug, Clone)]
@@ -89,9 +143,8 @@ impl FieldLink {
 
 pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<FieldLink> {
     let blocked = blocked | question.aside;
-    let of_header =
-        |header| by_words(question, header, blocked).into_iter().chain(by_phrase(question, header, blocked));
-    let mut links: Vec<FieldLink> = sheet.headers.iter().flat_map(of_header).collect();
+    let of_header = |header| [by_words, by_phrase, by_initials].map(|by| by(question, header, blocked));
+    let mut links: Vec<FieldLink> = sheet.headers.iter().flat_map(of_header).flatten().collect();
     // A bare "code" is the one that identifies a row.
     for link in links.iter_mut().filter(|link| sheet.key_parts.contains(&link.column) && link.cover < 0.9) {
         link.cover = link.cover.max(0.85);
@@ -127,17 +180,48 @@ pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<Fie
     links
 }
 
-/// A synonym of the whole header.
+/// A synonym of several words, or for several.
 fn by_phrase(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
-    let found =
-        header.synonyms.iter().filter(|phrase| phrase.contains(' ') || header.words.len() > 1).filter_map(|phrase| {
-            let stems: Vec<&str> = phrase.split(' ').collect();
-            let spells = |run: &[Token]| run.iter().map(|token| token.stem.as_str()).eq(stems.iter().copied());
-            let start = question.tokens.windows(stems.len()).position(spells)?;
-            Some(mask(start..start + stems.len())).filter(|words| words & blocked == 0)
-        });
-    let words = found.max_by_key(|words| words.count_ones())?;
-    Some(FieldLink { column: header.column, words, quality: SYNONYM, cover: 1.0, unmatched: Vec::new() })
+    let found = header.synonyms.iter().filter_map(|&(phrase, cover)| {
+        let length = phrase.split(' ').count();
+        let spells = |run: &[Token]| run.iter().map(|token| token.stem.as_str()).eq(phrase.split(' '));
+        let start = question.tokens.windows(length).position(spells)?;
+        let words = Some(mask(start..start + length)).filter(|words| words & blocked == 0)?;
+        Some(FieldLink { column: header.column, words, quality: SYNONYM, cover, unmatched: Vec::new() })
+    });
+    found.max_by(|a, b| a.merit().total_cmp(&b.merit()))
+}
+
+/// "PA" for Prior Auth, and "load factor" for LF.
+fn by_initials(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
+    let own: Vec<&Token> =
+        header.words.iter().map(|(word, _)| word).filter(|word| weight(word, header.words.len()) > 0.5).collect();
+    let said: Vec<usize> = (0..question.tokens.len()).filter(|at| question.word(*at) != "-").collect();
+    let is_open =
+        |at: &usize| blocked >> at & 1 == 0 && question.tokens[*at].is_word() && !question.tokens[*at].is_stop_word();
+    let link = |words: Mask, cover: f32| FieldLink {
+        column: header.column,
+        words,
+        quality: 0.75,
+        cover,
+        unmatched: Vec::new(),
+    };
+    let shortens = |at: &usize| {
+        let initials = own.iter().filter_map(|word| word.text.chars().next());
+        own.len() > 1 && question.tokens[*at].upper && initials.eq(question.word(*at).chars())
+    };
+    let spelled_out = |short: &&Token| {
+        let spells = |run: &&[usize]| {
+            run.iter().filter_map(|at| question.word(*at).chars().next()).eq(short.text.chars())
+                && run.iter().all(|at| is_open(at) || matches!(question.word(*at), "on" | "for" | "per" | "of"))
+                && run.iter().filter(|at| is_open(at) && question.cues[**at].is_none()).count() * 2 >= run.len()
+                && (run.len() > 2 || is_open(&run[0]) && (is_open(&run[1]) || question.word(run[1]) == "for"))
+        };
+        let run = said.windows(short.text.len()).find(spells).filter(|_| short.upper)?;
+        Some(link(run.iter().fold(0, |all, at| all | 1 << at), 1.0 / own.len() as f32))
+    };
+    let short = said.iter().copied().filter(is_open).find(shortens).map(|at| link(1 << at, 1.0));
+    short.or_else(|| own.iter().filter(|word| (2..=4).contains(&word.text.len())).find_map(spelled_out))
 }
 
 /// The best match of a header's words around any one word of the question.
@@ -160,11 +244,7 @@ fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], a
     let mut link = FieldLink { column: header.column, words: 0, quality: 0.0, cover: 0.0, unmatched: Vec::new() };
     let mut whole = 0.0;
     for ((word, _), matches) in header.words.iter().zip(matches) {
-        let weight = if word.is_stop_word() || header.words.len() > 1 && UNITS.contains(&word.text.as_str()) {
-            0.2
-        } else {
-            1.0
-        };
+        let weight = weight(word, header.words.len());
         let worth = |(at, likeness): &(usize, f32)| likeness - DISTANCE_COST * at.abs_diff(anchor) as f32;
         let near =
             |at: usize| at.abs_diff(anchor) < 3 || !question.tokens[at].is_stop_word() || question.word(at).len() == 1;
@@ -182,6 +262,15 @@ fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], a
     FieldLink { quality: link.quality / link.cover, cover: link.cover / whole, ..link }
 }
 
+/// "Tkr" for ticker: some of the word's letters in order, starting with its first.
+fn is_contraction(short: &str, long: &str) -> bool {
+    let mut letters = long.bytes();
+    (2..long.len()).contains(&short.len())
+        && short.bytes().next() == long.bytes().next()
+        && short.bytes().all(|letter| letters.any(|other| other == letter))
+        && (!short.bytes().skip(1).any(|letter| b"aeiouy".contains(&letter)) || !is_known_word(short))
+}
+
 fn likeness(question: &Question, at: usize, (word, vector): &(Token, Option<Vector>)) -> f32 {
     let token = &question.tokens[at];
     if token.stem == word.stem {
@@ -196,10 +285,15 @@ fn likeness(question: &Question, at: usize, (word, vector): &(Token, Option<Vect
     let caution = if is_cue { 0.6 } else { 1.0 };
     let shortened = |short: &str, long: &str| long.starts_with(short) && (short.len() > 2 || long.len() == 3);
     let says_place = matches!(said, "based" | "located" | "headquartered") && PLACES.contains(&written);
-    if says_place || synonyms(&word.stem).contains(&token.stem) {
+    let root = said.strip_suffix("er").filter(|_| matches!(question.cue(at), "more" | "less"));
+    if root.is_some_and(|root| synonyms(&word.stem).iter().any(|other| other == root)) {
+        0.7
+    } else if says_place || synonyms(&word.stem).contains(&token.stem) {
         SYNONYM * caution
     } else if shortened(written, said) || shortened(said, written) {
         0.7 * caution
+    } else if is_contraction(written, said) {
+        (if written.len() > 2 { 0.7 } else { 0.5 }) * caution
     } else if token.stem.len() > 3 && written.contains(&token.stem) {
         0.65 * caution
     } else {

@@ -206,7 +206,10 @@ impl Links {
         let token = &question.tokens[at];
         let is_plain = question.cues[at].is_none() && !token.is_stop_word();
         let mut values = self.values.iter().map(|rivals| &rivals[0]);
-        let value = values.find(|link| has(link.words) && (link.is_firm || is_plain && link.quality > 0.5));
+        // A label may be a word that is otherwise a cue: Stable, High.
+        let is_label = |link: &ValueLink| link.quality > 0.99 && sheet.is_graded(link.column) && !token.is_stop_word();
+        let value =
+            values.find(|link| has(link.words) && (link.is_firm || is_plain && link.quality > 0.5 || is_label(link)));
         // A header may be a word that is otherwise a cue: Losses, Office, Growth.
         let is_header = |link: &FieldLink| {
             let is_weak =

@@ -46,13 +46,20 @@ pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, b
         .filter(|time| mask(time.span.clone()) & (blocked | question.aside) == 0 && !finder.is_amount(time))
         .collect();
     let mut mentions: Vec<(Range<usize>, Period)> = Vec::new();
+    // In "during 2024, from March to December" the year only dates the months.
+    let lends_year = stated.iter().filter(|time| time.year.is_some()).count() == 1
+        && stated.iter().any(|time| time.year.is_none() && time.month.is_some());
+    let mut lent = 0;
     for (index, time) in stated.iter().enumerate() {
         let year = stated[index..].iter().chain(&stated).find_map(|other| other.year);
-        mentions.extend(finder.stated(time, year, anchor));
+        match finder.stated(time, year, anchor) {
+            Some((span, _)) if lends_year && time.is_year() => lent = mask(span),
+            found => mentions.extend(found),
+        }
     }
     let is_relative = mentions.is_empty();
     let base = mentions.last().map(|(_, period)| *period).or(anchor);
-    let mut taken = mentions.iter().fold(blocked | question.aside, |all, (span, _)| all | mask(span.clone()));
+    let mut taken = mentions.iter().fold(blocked | lent | question.aside, |all, (span, _)| all | mask(span.clone()));
     for at in 0..question.tokens.len() {
         for (span, period) in
             finder.relative(at, base).into_iter().filter(|(s, _)| mask(s.clone()) & taken == 0).collect::<Vec<_>>()
@@ -62,7 +69,7 @@ pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, b
         }
     }
     mentions.sort_by_key(|(span, _)| span.start);
-    let words = mentions.iter().fold(0, |all, (span, _)| all | mask(span.clone()));
+    let words = mentions.iter().fold(lent, |all, (span, _)| all | mask(span.clone()));
     mentions.dedup_by_key(|(_, period)| *period);
     let said: Vec<Period> = anchor.into_iter().chain(mentions.iter().map(|(_, period)| *period)).collect();
     let goes_back = matches!(said[..], [.., before, last] if last.last < before.last);
@@ -152,7 +159,10 @@ impl Finder<'_> {
         let question = self.question;
         let mut start = time.span.start;
         // After "as of", a bare date is meant the same way.
+        // So is a month between two exports.
+        let is_between = time.month.is_some() && !has_snapshot(&year) && dates.last().is_some_and(|end| last < *end);
         let carried = first == last
+            || is_between && self.sheet.history.grain == Grain::Day && !self.sheet.is_timeline()
             || self.sheet.history.grain == Grain::Day
                 && !self.sheet.is_timeline()
                 && anchor.is_some_and(|anchor| anchor.carried);
@@ -168,7 +178,7 @@ impl Finder<'_> {
         let edge = start.wrapping_sub(1 + usize::from(matches!(question.word(start.wrapping_sub(1)), "of" | "-")));
         let within = dates.iter().find(|date| (first..=last).contains(date));
         let moved = match question.word(edge) {
-            "end" | "close" | "late" => Some(Period { carried: true, ..period }),
+            "end" | "close" | "late" | "ye" | "eoy" | "yearend" => Some(Period { carried: true, ..period }),
             "start" | "beginning" => Some(Period::day(
                 within.filter(|date| (**date - first).num_days() < 15 || **date == dates[0]).copied().unwrap_or(first),
             )),
@@ -209,6 +219,9 @@ impl Finder<'_> {
             || numbers(&question.tokens[at..=at]).first().is_some_and(|number| number.ordinal && number.value > 1.0);
         match question.cue(at) {
             "now" => one(at..at + 1 + usize::from(question.cue(at + 1) == "snapshot"), self.snapshot(count - 1)),
+            _ if question.word(at) == "moment" && says_the && question.word(at.wrapping_sub(2)) == "at" => {
+                one(at..at + 1, self.snapshot(count - 1))
+            }
             "first" if is_unit(at + 2) && number(at + 1).is_some_and(|many| many > 1) => [
                 one(at..at + 1, self.snapshot(0)),
                 one(at + 1..at + 3, self.snapshot(number(at + 1).unwrap_or(2).min(count) - 1)),
@@ -237,8 +250,11 @@ impl Finder<'_> {
                 one(at..at + 1, self.snapshot(0))
             }
             "first" if question.word(at + 1) == "and" || question.word(at + 1) == "to" => {
-                let pairs = (at + 2..at + 5)
-                    .any(|next| question.cue(next) == "last" && (is_unit(next + 1) || question.word(next) == "latest"));
+                let ends = |at: usize| matches!(question.word(at), "" | "?" | "," | "one");
+                let pairs = (at + 2..at + 5).any(|next| {
+                    question.cue(next) == "last"
+                        && (is_unit(next + 1) || question.word(next) == "latest" || ends(next + 1))
+                });
                 one(at..at + 1, self.snapshot(0).filter(|_| pairs))
             }
             "last"
@@ -294,7 +310,7 @@ impl Finder<'_> {
         let is_one = self.question.word(at + 1) == "one";
         let at = at - usize::from(matches!(self.question.word(at.wrapping_sub(1)), "most" | "very"));
         let lead = self.question.before(at);
-        matches!(self.question.word(lead), "in" | "to" | "from" | "since" | "between" | "of" | "than")
+        matches!(self.question.word(lead), "in" | "on" | "to" | "from" | "since" | "between" | "of" | "than")
             || matches!(self.question.word(lead), "and" | "about") && (lead > 2 || is_one)
     }
 

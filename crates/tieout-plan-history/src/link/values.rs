@@ -9,6 +9,7 @@ use tieout_lang::{Token, data_lines, is_known_word, synonyms, tokens};
 
 use super::{Mask, Question, mask};
 use crate::reading::{Choice, Test};
+use crate::scale::grade;
 use crate::sheet::Class;
 
 /// Words that people leave off a name.
@@ -240,6 +241,8 @@ impl ValueIndex {
         }
         let (said, may_be_misspelt) = (token.stem.as_str(), token.text.len() > 4 && !is_known_word(&token.text));
         let others = synonyms(said);
+        // "European" is of Europe.
+        let is_name = is_name || ["an", "ese", "ish"].iter().any(|ending| token.text.ends_with(ending));
         let is_like = |stem: &&String| {
             said.len() > 3 && stem.starts_with(said)
                 || is_name && stem.len() > 3 && said.starts_with(stem.as_str()) && said.len() < stem.len() + 4
@@ -330,16 +333,6 @@ impl ValueIndex {
         let choice = Choice { column: tested.unwrap_or(column), test, label };
         Some(ValueLink { choice, column, words, quality, is_firm, negated })
     }
-}
-
-/// A key that sorts letter grades from best to worst: AAA, AA+, AA, A-, B+.
-fn grade(value: &Value) -> Option<(u8, Reverse<usize>, u8)> {
-    let text = value.as_text()?;
-    let letters = text.trim_end_matches(['+', '-']).as_bytes();
-    let first = *letters
-        .first()
-        .filter(|first| (b'A'..=b'F').contains(first) && letters.iter().all(|letter| letter == *first))?;
-    Some((first, Reverse(letters.len()), 1 + u8::from(text.ends_with('-')) - u8::from(text.ends_with('+'))))
 }
 
 /// The sign that ends a grade such as `A-` at this token, or nothing.

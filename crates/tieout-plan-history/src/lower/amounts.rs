@@ -6,7 +6,7 @@ use tieout_core::{Grain, Layout, Program, Unit};
 use super::rows::{PLACE, Scope};
 use super::{Lowered, Lowering};
 use crate::reading::When;
-use crate::sketch::{Course, Pick, Quantity, Subset};
+use crate::sketch::{Course, Lean, Pick, Quantity, Subset};
 
 /// The quantity over a group of rows, or over those of them that meet a condition.
 pub(super) type Amount<'a> = Box<dyn Fn(Option<&Expr>) -> Expr + 'a>;
@@ -64,6 +64,9 @@ impl Lowering<'_> {
             Last => date(Aggregate::Max),
             Span if self.spans_years() => date(Aggregate::Max).arithmetic(Operator::Subtract, date(Aggregate::Min)),
             Span => Expr::Call(Function::DaysBetween, vec![date(Aggregate::Min), date(Aggregate::Max)]),
+            _ if self.reading.sketch.course == Course::Whether && self.reading.sketch.lean != Lean::Level => {
+                of(self.height(self.reading.field, self.slot(self.reading.field)), Aggregate::Max)
+            }
             _ => field(Aggregate::Max),
         }
     }

@@ -278,6 +278,9 @@ impl Lowering<'_> {
             When::At(period) if period.carried && self.sheet.is(Layout::Events) => {
                 (NaiveDate::MIN, period.last, "up to")
             }
+            When::At(period) if self.reading.sketch.quantity == Quantity::Span && self.is_keyed() => {
+                (NaiveDate::MIN, period.last, "up to")
+            }
             When::At(period) => (period.first, period.last, "in"),
             When::Between(start, end) => (start.first, end.last, "in"),
             When::Since(start) => (start.first, NaiveDate::MAX, "since"),

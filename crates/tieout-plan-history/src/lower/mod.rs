@@ -77,6 +77,17 @@ impl<'a> Lowering<'a> {
         self.column(column.unwrap_or(self.sheet.history.time))
     }
 
+    /// A column as something that can rise or fall: graded labels become their steps.
+    fn height(&self, column: Option<usize>, value: Expr) -> Expr {
+        let Some(column) = column.filter(|column| self.sheet.is_graded(*column)) else { return value };
+        let scale = &self.sheet.scales[column];
+        let labels: Vec<String> = scale.iter().map(ToString::to_string).collect();
+        self.note(format!("{} was taken to rise in the order {}", self.sheet.name(column), labels.join(", ")));
+        let step =
+            |(at, label): (usize, &tieout_core::Value)| (value.clone().is(label.clone()), Expr::literal(at as f64));
+        Expr::Case(scale.iter().enumerate().map(step).collect(), None)
+    }
+
     fn key(&self) -> Expr {
         self.slot(self.sheet.history.key)
     }

@@ -237,7 +237,9 @@ impl Lowering<'_> {
             Ok(key.clone().among(rows.filter(key.clone().is_present()).select(key.clone())))
         };
         let compared = |comparison| {
-            let at = |moment: &Moment| self.slot(reading.on).when(moment.condition.clone()).aggregate(Aggregate::Max);
+            let on = self.slot(reading.on);
+            let on = if course == Course::Moved { self.height(reading.on, on) } else { on };
+            let at = |moment: &Moment| on.clone().when(moment.condition.clone()).aggregate(Aggregate::Max);
             let both = self.time().one_of(vec![start.date.into(), end.date.into()]);
             let things = Query::table(&self.sheet.history.table).filter(both).group(key.clone());
             key.clone().among(things.having(at(&end).compare(comparison, at(&start))).select(key.clone()))
@@ -317,7 +319,11 @@ impl Lowering<'_> {
             rows = rows.filter(self.column(field).is_present());
         }
         if self.reading.sketch.subset == Subset::AtPeak {
-            rows = rows.top(1, self.slot(self.reading.on), self.order(self.sheet.is_rank(self.reading.on)));
+            rows = rows.top(
+                1,
+                self.height(self.reading.on, self.slot(self.reading.on)),
+                self.order(self.sheet.is_rank(self.reading.on)),
+            );
         }
         Ok(rows)
     }

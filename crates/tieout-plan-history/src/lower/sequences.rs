@@ -125,7 +125,11 @@ impl Lowering<'_> {
             _ if self.order(self.sheet.is_rank(self.reading.field)) == Order::Ascending => Comparison::Less,
             _ => Comparison::Greater,
         };
-        let mut changes = over(steps, "steps").filter(field.compare(comparison, Expr::column("previous value")));
+        let [now, then] = [field, Expr::column("previous value")].map(|value| match comparison {
+            Comparison::NotEqual => value,
+            _ => self.height(self.reading.field, value),
+        });
+        let mut changes = over(steps, "steps").filter(now.compare(comparison, then));
         let is_span = matches!(self.reading.when, When::Between(..) | When::Pair(..) | When::Since(_))
             && !self.sheet.is_timeline();
         changes.filters.extend(match is_span.then(|| self.ends()) {

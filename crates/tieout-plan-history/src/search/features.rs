@@ -70,6 +70,38 @@ impl Describer<'_> {
         features
     }
 
+    /// The signs, for the gate, that a reading is a guess.
+    pub fn doubts(&self, draft: &Draft) -> Vec<(Key, f32)> {
+        let (question, links) = (self.question, &self.view.links);
+        let [quantity, course, pick, subset, _] = draft.sketch.names();
+        let left = draft.unexplained(links) & !question.aside;
+        let symbols: Vec<&str> = links.symbols.iter().map(String::as_str).filter(|symbol| *symbol != "the").collect();
+        let fields = draft.columns.iter().filter_map(|slot| slot.link).map(|link| link.strength());
+        let weakest = fields.chain(draft.filters.values.iter().map(|link| link.quality)).fold(1.0, f32::min);
+        let grounds = Key::of("grounds").and(draft.columns[0].source).and(draft.filters.values.len().min(1));
+        let mut doubts = vec![
+            (Key::of("belief"), draft.belief.max(-6.0) / 2.0),
+            (Key::of("weakest link"), 2.0 * (1.0 - weakest)),
+            (Key::of("left").and((left.count_ones() as usize).min(3)), 1.0),
+            (grounds.and(left != 0), 0.7),
+            (Key::of("asks").and(opener(&symbols)).and(self.answer_kind(draft)), 0.7),
+            (Key::of("dates from").and(draft.when.source), 0.5),
+            (Key::of("filters from").and(draft.filters.source), 0.5),
+        ];
+        doubts.extend([quantity, course, pick, subset].map(|part| (Key::of("part").and(part), 0.4)));
+        doubts.extend(draft.columns[1..].iter().map(|slot| (Key::of("column from").and(slot.source), 0.5)));
+        for cue in draft.unheeded(question, links) {
+            doubts.extend([(Key::of("unheeded"), 0.8), (Key::of("unheeded").and(cue), 0.6)]);
+        }
+        for at in positions(left) {
+            doubts.push((Key::of("unexplained").and(symbol(self.view, at)).and(question.is_name(at)), 0.7));
+            doubts.push((Key::of("unexplained form").and(form(question.word(at))), 0.4));
+            doubts.push((Key::of("unexplained after").and(symbol(self.view, question.before(at))), 0.4));
+            doubts.push((Key::of("unexplained before").and(symbol(self.view, at + 1)), 0.4));
+        }
+        doubts
+    }
+
     pub fn loose(&self, draft: &Draft) -> Vec<(Mask, String)> {
         let fields = draft.columns.iter().filter_map(|slot| slot.link).filter(|link| link.quality < 0.99);
         let fields = fields.map(|link| (link.words, format!("the column {}", self.view.sheet.name(link.column))));
@@ -166,6 +198,7 @@ impl Describer<'_> {
         let Some(link) = slot.link else {
             let measures = sheet.columns_of(Class::Measure).count().min(3);
             features.wide(kind.and("among").and(measures));
+            features.wide(kind.and("ranked").and(sheet.columns_of(Class::Rank).next().is_some()).and(course));
             features.wide(kind.and("topic").and(self.view.links.topic != 0));
             return self.leanings().for_each(|key| features.wide(key.and(role).and(slot.source)));
         };
@@ -308,6 +341,7 @@ impl Describer<'_> {
             features.wide(Key::of("unexplained form").and(form(question.word(at))));
         }
         features.deep(Key::of("left").and((left.count_ones() as usize).min(4)));
+        draft.unheeded(question, links).into_iter().for_each(|cue| features.deep(Key::of("unheeded").and(cue)));
     }
 }
 

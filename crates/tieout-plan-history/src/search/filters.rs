@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::Datelike;
 use tieout_core::program::Comparison;
-use tieout_core::{Layout, Value};
+use tieout_core::{Layout, Role, Value};
 
 use super::slots::stored;
 use super::{Past, View};
@@ -192,6 +192,10 @@ fn blank_uses<'a>(question: &Question, view: &View, link: &FieldLink) -> Option<
         (question.before(link.words.trailing_zeros() as usize), (Mask::BITS - link.words.leading_zeros()) as usize);
     let is_blank = |at: &usize| matches!(question.word(*at), "missing" | "blank" | "empty" | "null");
     let lacks = matches!(question.word(before), "no" | "without" | "lack" | "lacked" | "lacking");
+    // "Without a licence", of a yes-or-no column, is a no.
+    if view.sheet.table().columns[link.column].role == Role::Flag && (lacks || !view.sheet.has_blanks(link.column)) {
+        return None;
+    }
     let start = link.words.trailing_zeros() as usize;
     let is_had =
         matches!(question.word(before), "have" | "has" | "had" | "with" | "carry" | "carried" | "show" | "showed")

@@ -3,21 +3,22 @@
 mod classifier;
 mod features;
 mod filters;
+mod heeding;
 mod sketches;
 mod slots;
 mod typing;
 
 use chrono::NaiveDate;
 use tieout_core::{Grain, Outcome, Value};
-use tieout_lang::rank::Features;
+use tieout_lang::rank::{Features, Key};
 
 pub use classifier::{Sample, SketchModel};
 pub(crate) use filters::reversed;
 pub use sketches::Beliefs;
 
 use crate::link::{FieldLink, Links, Mask, Question, ValueLink, period_around, positions, spelled_out};
-use crate::reading::{Limit, Period, Reading, When};
-use crate::sheet::Sheet;
+use crate::reading::{Choice, Filter, Limit, Period, Reading, Test, When};
+use crate::sheet::{Class, Sheet};
 use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
 use filters::FilterSet;
 
@@ -69,7 +70,12 @@ pub struct Candidate {
     /// Where its dates and its filters come from.
     pub sources: (&'static str, &'static str),
     pub(crate) unexplained: Mask,
-    keeps_column: bool,
+    pub(crate) keeps_column: bool,
+    pub(crate) names_column: bool,
+    /// It ignores a decisive cue, or takes a column by default though an unexplained word may name another.
+    pub(crate) is_guess: bool,
+    /// What the gate sees of it.
+    pub(crate) doubts: Vec<(Key, f32)>,
     /// It has no use for a header, a value or a noun that the question plainly asks about.
     pub(crate) skips_a_name: bool,
     /// Words that were matched loosely, each with what it was taken for.
@@ -79,7 +85,9 @@ pub struct Candidate {
 impl Candidate {
     /// Whether it takes anything but a default from the conversation so far.
     pub(crate) fn leans_back(&self) -> bool {
-        !matches!(self.sources.1, "own" | "while" | "while-late") || self.keeps_column
+        !matches!(self.sources.1, "own" | "while" | "while-late")
+            || !matches!(self.sources.0, "own" | "none" | "onward")
+            || self.keeps_column
     }
 
     /// How many of the question's words it leaves unexplained.
@@ -149,10 +157,23 @@ impl Draft<'_> {
             .any(|at| named >> at & 1 == 1 && !question.word(at).ends_with("ed") || is_counted(at))
     }
 
-    /// Whether its answer would only be a value that the question has just named.
-    fn echoes(&self, question: &Question, sheet: &Sheet) -> bool {
+    fn guesses_a_column(&self, question: &Question, view: &View) -> bool {
+        let sheet = view.sheet;
+        let is_guess = |slot: &&Filling<Option<usize>>| {
+            let is_default = matches!(slot.source, "guess" | "main" | "default" | "implied");
+            slot.value.is_some_and(|column| {
+                is_default && !sheet.calls_rows(column) && sheet.columns_of(sheet.classes[column]).count() > 1
+            })
+        };
+        let left = self.unexplained(&view.links) & view.links.content & !question.aside;
+        left != 0 && self.columns.iter().any(is_guess)
+    }
+
+    /// Whether its answer would only be a value that the question, or the turn before, has just named.
+    fn echoes(&self, question: &Question, sheet: &Sheet, previous: Option<&Reading>) -> bool {
         let is_lookup = self.sketch.quantity == Quantity::Value
-            && matches!(self.sketch.course, Course::At | Course::Pooled)
+            && (matches!(self.sketch.course, Course::At | Course::Pooled)
+                || self.sketch.course == Course::Series && !sheet.is_timeline())
             && self.sketch.pick == Pick::Whole;
         let is_named =
             |link: &&ValueLink| Some(link.column) == self.columns[0].value && !link.negated && link.quality > 0.9;
@@ -161,9 +182,28 @@ impl Draft<'_> {
             sheet.names_things(link.column)
                 && (self.columns[0].source == "own" || question.says(&["named"]) || self.filters.values.len() > 1)
         };
+        // Unless names are what is asked about, the name of one given thing is no answer.
+        let asks_for_names = question.says(&["named"])
+            || question.tokens.iter().any(|token| matches!(token.text.as_str(), "name" | "names" | "listed"))
+            || previous.is_some_and(|past| past.field == sheet.label && past.filters == self.filters.filters);
+        let is_given = |filter: &Filter| match filter.choices() {
+            [Choice { column, test: Test::OneOf(things), .. }] => {
+                Some(*column) == sheet.history.key && things.len() == 1
+            }
+            _ => false,
+        };
+        let gives_own_name = self.columns[0].value == sheet.label
+            && !sheet.is_timeline()
+            && !asks_for_names
+            && self
+                .filters
+                .values
+                .iter()
+                .all(|link| sheet.classes[link.column] != Class::Key || sheet.label == Some(link.column))
+            && self.filters.filters.iter().any(is_given);
         is_lookup
             && matches!(self.sketch.subset, Subset::All | Subset::AllOf)
-            && self.filters.values.iter().any(|link| is_named(&link) && !may_differ(link))
+            && (gives_own_name || self.filters.values.iter().any(|link| is_named(&link) && !may_differ(link)))
     }
 
     fn promise(&self, question: &Question, links: &Links) -> f32 {
@@ -210,6 +250,10 @@ impl<'a> Parse<'a> {
         views.iter_mut().for_each(|view| view.shortfall -= best);
         views.retain(|view| view.shortfall < 2.0);
         Some(Parse { question, views, note, past })
+    }
+
+    pub(crate) fn repeats(&self, reading: &Reading) -> bool {
+        self.past.first().is_some_and(|past| past.reading == *reading)
     }
 
     /// The earlier turns that were about this table.
@@ -259,7 +303,7 @@ impl<'a> Parse<'a> {
                     {
                         for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
                             let draft = Draft { sketch, belief, columns, filters, when, limit };
-                            if !draft.echoes(question, view.sheet) {
+                            if !draft.echoes(question, view.sheet, past.first().map(|past| &past.reading)) {
                                 drafts.push((draft.promise(question, &view.links), draft));
                             }
                         }
@@ -283,8 +327,12 @@ impl<'a> Parse<'a> {
                 features: ellipsis.map(|_| describer.describe(draft)).unwrap_or_default(),
                 sources: (draft.when.source, draft.filters.source),
                 keeps_column: draft.columns.iter().any(|slot| slot.source == "kept"),
+                names_column: draft.columns.iter().any(|slot| slot.source == "own"),
+                is_guess: !view.sheet.is_timeline()
+                    && (draft.guesses_a_column(question, view) || draft.ignores_a_cue(question, &view.links)),
                 unexplained: draft.unexplained(&view.links) & !question.aside,
                 loose: describer.loose(draft),
+                doubts: ellipsis.map(|_| describer.doubts(draft)).unwrap_or_default(),
             });
         }
         candidates

@@ -5,7 +5,7 @@ use tieout_core::{Layout, Unit};
 
 use super::{Filling, Past, View};
 use crate::link::{Mask, NumberLink, Question, TimeLink, mask, period_around};
-use crate::reading::{Limit, Period, Reading, When};
+use crate::reading::{Filter, Limit, Period, Reading, When};
 use crate::sheet::Class;
 use crate::sketch::{Course, Pick, Quantity, Sketch, Subset};
 
@@ -24,7 +24,12 @@ impl<'a> Slots<'a> {
         let kept = |slots: &[fn(&Reading) -> Option<usize>]| -> Vec<usize> {
             past.iter().take(2).flat_map(|past| slots.iter().filter_map(|slot| slot(&past.reading))).collect()
         };
-        let fields = kept(&[|past| past.field, |past| past.on, |past| past.by, |past| past.other]);
+        let mut fields = kept(&[|past| past.field, |past| past.on, |past| past.by, |past| past.other]);
+        // "When did she move to Sales?" is followed by "from where?".
+        if matches!(sketch.quantity, Before | After | ChangedWhen) {
+            let filtered = previous.iter().flat_map(|past| &past.filters).filter_map(Filter::column);
+            fields.extend(filtered.filter(|column| !view.sheet.names_things(*column)));
+        }
         let is_sortable = |class: Class| class.is_number() || class == Class::Date;
         let field_fits = |class: Class| match sketch.quantity {
             Value | Distinct | Changes | ChangedWhen | Before | After => true,
@@ -33,6 +38,8 @@ impl<'a> Slots<'a> {
         };
         let on_fits = |class: Class| match sketch.course {
             Course::Changed | Course::Left | Course::Unchanged => class != Class::Key,
+            Course::Moved => is_sortable(class) || class == Class::Category,
+            _ if sketch.subset == Subset::AtPeak => is_sortable(class) || class == Class::Category,
             _ => is_sortable(class),
         };
         let slot = |is_taken: bool, fits: &dyn Fn(Class) -> bool, kept: &[usize]| match is_taken {
@@ -83,7 +90,9 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
     let ranks = sheet.columns_of(Class::Rank).next().map(|column| (column, "rank"));
     let main = sheet.main.map(|column| (column, if sheet.order.is_some() { "main" } else { "guess" }));
     let category = sheet.columns_of(Class::Category).next().map(|column| (column, "default"));
-    let defaults = sheet.order.map(|column| (column, "order")).into_iter().chain(main).chain(ranks).chain(category);
+    let graded = (0..sheet.classes.len()).find(|column| sheet.is_graded(*column)).map(|column| (column, "graded"));
+    let defaults = sheet.order.map(|column| (column, "order")).into_iter().chain(main).chain(ranks);
+    let defaults = defaults.chain(graded).chain(category);
     let defaults = sheet.label.map(|column| (column, "default")).into_iter().chain(defaults.filter(|_| !is_wide));
     let implied = view.links.values.iter().flatten().take(4).map(|link| link.column);
     let others = (kept.iter().map(|column| (*column, "kept", 0.4)))
@@ -105,9 +114,10 @@ fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option
     let ranks = matches!(sketch.pick, Pick::Top | Pick::TopValue) || sketch.subset == Subset::Leading;
     let is_place =
         |at: usize| matches!(question.word(at), "number" | "#" | "." | "no" | "position") || question.cue(at) == "rank";
+    let most = (2 * view.sheet.table().rows / view.sheet.history.dates.len() as u64).clamp(25, 1000) as f64;
     let own = |number: &NumberLink| {
         let value = number.mention.value;
-        let is_count = number.comparison.is_none() && value.fract() == 0.0 && (1.0..=1000.0).contains(&value);
+        let is_count = number.comparison.is_none() && value.fract() == 0.0 && (1.0..=most).contains(&value);
         let limit = match number.mention.ordinal {
             _ if bounds => {
                 let value = if number.mention.percent { value / 100.0 } else { value };
@@ -130,11 +140,20 @@ fn limits<'a>(sketch: Sketch, question: &Question, view: &View, previous: Option
         _ => ranks,
     });
     all.extend(kept.map(|limit| Filling::of(limit, "kept", 0, 0.2)));
-    // "And the other way round?" is still about the top ten.
-    let is_kept = kept.is_some()
-        && sketch.subset == Subset::Leading
-        && previous.is_some_and(|past| past.sketch.subset == Subset::Leading)
-        && !question.says(&["most", "least", "first", "last"]);
+    // "More loans than deposits" is a difference above 0.
+    if bounds && sketch.quantity == Quantity::Minus && all.is_empty() && question.says(&["more", "less"]) {
+        let comparison = if question.says(&["less"]) { Comparison::Less } else { Comparison::Greater };
+        all.push(Filling::of(Limit::Bound(comparison, 0.0), "than", 0, 0.0));
+    }
+    // "And the other way round?" and "in 2024?" are still about the top ten.
+    let is_alike = |past: &Reading| {
+        let asks_anew =
+            question.tokens.iter().any(|token| matches!(token.text.as_str(), "which" | "who" | "what" | "one"));
+        sketch.subset == Subset::Leading && past.sketch.subset == Subset::Leading
+            || past.sketch == sketch && all.len() == 1 && !asks_anew && question.tokens.len() < 7
+    };
+    let is_kept =
+        kept.is_some() && previous.is_some_and(is_alike) && !question.says(&["most", "least", "first", "last"]);
     all.extend((!bounds && !is_kept).then(|| Filling::of(Limit::None, "none", 0, 0.0)));
     all
 }
@@ -184,6 +203,12 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
             }
             _ => {}
         }
+        // "Who on the 2022 list is no longer on it?" runs from then to now.
+        if let When::At(start) = time.when
+            && (question.says(&["stay", "remove"]) || question.tokens.iter().any(|token| token.text == "longer"))
+        {
+            offer(When::Since(start), "onward", time.words, 0.4);
+        }
         let dates_a_field =
             view.links.fields.iter().any(|link| matches!(view.sheet.classes[link.column], Class::Date | Class::Year));
         if !dates_a_field && !time.is_relative {
@@ -199,7 +224,10 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     if let Some(answer) = past.first().and_then(|past| past.answer) {
         offer(When::At(answer), "answer", 0, 0.1);
     }
-    if let Some(kept) = earlier.first() {
+    let says_still = question.tokens.iter().any(|token| token.text == "still");
+    if let Some(When::At(then)) = earlier.first().filter(|_| says_still) {
+        offer(When::Since(*then), "kept", 0, 0.1);
+    } else if let Some(kept) = earlier.first() {
         offer(*kept, if past[0].reading.when == *kept { "kept" } else { "older" }, 0, 0.1);
     }
     if let [When::At(last), When::At(before), ..] = points[..]

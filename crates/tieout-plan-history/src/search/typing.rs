@@ -36,12 +36,15 @@ pub(super) fn is_licensed(sketch: Sketch, question: &Question, previous: Option<
         }
         _ => true,
     };
-    // A change of label has no direction, so these words ask for more than it can tell.
-    let is_directed = question
-        .tokens
-        .iter()
-        .any(|token| matches!(token.text.as_str(), "upgraded" | "downgraded" | "upgrades" | "downgrades"));
-    median_fits && lean_fits && subset_fits && !(is_directed && sketch.course == Course::Changed)
+    // A mere change has no direction, so these words ask for more than it can tell.
+    let is_directed = question.says(&["rise", "fall", "more", "less"])
+        && !question.tokens.iter().any(|token| matches!(token.text.as_str(), "or" | "than" | "over" | "under"));
+    let (says_up, says_down) = (question.says(&["rise", "more"]), question.says(&["fall", "less"]));
+    let goes_against = sketch.course == Course::Moved
+        && says_up != says_down
+        && (sketch.lean == Lean::Up) == says_down
+        && question.tokens.iter().all(|token| !matches!(token.text.as_str(), "over" | "under" | "not"));
+    median_fits && lean_fits && subset_fits && !goes_against && !(is_directed && sketch.course == Course::Changed)
 }
 
 /// A reading of one snapshot cannot account for two dates.
@@ -61,7 +64,13 @@ pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filte
                 && matches!(filter.choices(), [only] if matches!(&only.test, Test::OneOf(values) if values.len() == 1))
         })
     };
+    let has_order = |on: usize| {
+        matches!(sketch.course, Course::Changed | Course::Left | Course::Unchanged)
+            || !sheet.classes[on].is_text()
+            || sheet.is_graded(on)
+    };
     !columns[2].is_some_and(is_settled)
+        && columns[3].is_none_or(has_order)
         && fits_layout(sketch, sheet)
         && fits_filters(sketch, filters, sheet)
         && fits_field(sketch, columns, filters, sheet)
@@ -142,7 +151,9 @@ fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[
     }
     let Some(class) = field.map(|field| sheet.classes[field]) else { return true };
     let has_direction = matches!(quantity, Quantity::Changes | Quantity::ChangedWhen) && sketch.lean != Lean::Level;
-    if sketch.subset == Subset::OfField && class != Class::Category || has_direction && !class.is_number() {
+    let is_graded = field.is_some_and(|field| sheet.is_graded(field));
+    if sketch.subset == Subset::OfField && class != Class::Category || has_direction && !class.is_number() && !is_graded
+    {
         return false;
     }
     if !matches!(quantity, Quantity::Value | Quantity::Place) {
@@ -163,5 +174,5 @@ fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[
         Some(by) => sheet.picks_one(by) && (course != Course::Pooled || !sheet.is(Layout::Keyed)),
         None => is_one || !needs_one,
     };
-    rows_fit && (class.is_number() || !computes || ranks_dates)
+    rows_fit && (class.is_number() || !computes || ranks_dates || is_graded && course == Course::Whether)
 }
