@@ -21,6 +21,8 @@ pub struct Candidate {
     pub(crate) prior: f32,
     /// The share of its probability that it keeps as confidence.
     pub(crate) trust: f64,
+    /// The names of its unusual choices and of its flaws.
+    pub(crate) unusual: Vec<&'static str>,
     pub(crate) parsed: Parsed,
     pub(crate) grounded: Option<Grounded>,
 }
@@ -96,7 +98,14 @@ impl Candidate {
         let words: Vec<&str> =
             parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
         parsed.notes.extend(words.iter().map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
-        Candidate { outcome, refusal, features, prior: -cost, trust, parsed, grounded }
+        let unusual = choices.iter().filter(|choice| choice.cost > 0.0).map(|choice| choice.name);
+        let unusual = unusual.chain(flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.0)).collect();
+        Candidate { outcome, refusal, features, prior: -cost, trust, unusual, parsed, grounded }
+    }
+
+    /// Whether it leaves any of these symbols unexplained.
+    pub(crate) fn has_left(&self, symbols: &str) -> bool {
+        self.parsed.unexplained.iter().any(|item| item.is(symbols))
     }
 
     /// The symbols that the rules made of each sentence, and those left unexplained.

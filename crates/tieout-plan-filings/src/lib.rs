@@ -6,7 +6,9 @@
 
 mod candidate;
 mod choice;
+mod decide;
 mod describe;
+mod doubt;
 mod edit;
 mod link;
 mod notes;
@@ -20,10 +22,12 @@ mod task;
 
 use std::sync::Arc;
 
-use tieout_core::{Catalog, Plan, Planner, Proposal, Refusal, Turn};
+use tieout_core::{Catalog, Plan, Planner, Proposal, Turn};
 use tieout_lang::rank::{Ranker, softmax};
 
 pub use candidate::Candidate;
+pub use decide::Judged;
+pub use doubt::Standing;
 
 use candidate::Question;
 use link::{Linker, Mention};
@@ -37,7 +41,6 @@ use store::Store;
 const MOST_TOKENS: usize = 400;
 /// The weight of the grammar's own costs beside the learned score.
 const PRIOR_WEIGHT: f32 = 1.0;
-const MOST_PLANS: usize = 3;
 /// The symbols by which a question says what it asks of a company.
 const ASKED: &str = "Q|loss|net-loss|where|a-state|a-sic|a-industry|a-city|a-country|peers";
 /// The confidence from which a later turn builds on this one without doubt.
@@ -47,6 +50,8 @@ pub struct FilingsPlanner {
     store: Store,
     linker: Linker,
     ranker: Ranker,
+    /// Gives the chance of each [`Standing`] of the best reading.
+    gate: Ranker,
 }
 
 /// What a turn leaves for later ones: a reading for each of its steps.
@@ -54,6 +59,7 @@ struct Steps {
     readings: Vec<Reading>,
     /// It was answered, or declined for want of data.
     is_sure: bool,
+    confidence: f64,
 }
 
 impl FilingsPlanner {
@@ -62,12 +68,18 @@ impl FilingsPlanner {
         let filings = catalog.filings.clone().filter(|filings| !filings.companies.is_empty())?;
         let store = Store::new(filings.clone(), People::find(catalog, &filings));
         let ranker = Ranker::from_bytes(include_bytes!("../data/ranker.bin")).unwrap_or_default();
-        Some(FilingsPlanner { linker: Linker::new(&store), store, ranker })
+        let gate = Ranker::from_bytes(include_bytes!("../data/gate.bin")).unwrap_or_default();
+        Some(FilingsPlanner { linker: Linker::new(&store), store, ranker, gate })
     }
 
     /// For training: ranks with other weights.
     pub fn set_ranker(&mut self, ranker: Ranker) {
         self.ranker = ranker;
+    }
+
+    /// For training: judges with other weights.
+    pub fn set_gate(&mut self, gate: Ranker) {
+        self.gate = gate;
     }
 
     /// Every reading that was tried, with its probability, likeliest first.
@@ -162,50 +174,18 @@ impl FilingsPlanner {
         // A question about something else should not change what "it" and "they" mean.
         let is_understood =
             candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
-        let is_sure = confidence >= SURE || candidate.refusal.is_some() && candidate.trust >= SURE;
+        let is_sure = confidence >= SURE;
         Some(Plan {
             notes: [candidate.parsed.notes.clone(), self.store.notes(&grounded.uses)].concat(),
             if_blank: candidate.refusal.as_ref().map(|refusal| refusal.message.clone()),
-            memory: is_understood.then(|| Arc::new(Steps { readings: steps.clone(), is_sure }) as _),
-            ..Plan::new(program, confidence)
+            memory: is_understood.then(|| Arc::new(Steps { readings: steps.clone(), is_sure, confidence }) as _),
+            ..Plan::new(program, if candidate.refusal.is_some() { 0.0 } else { confidence })
         })
-    }
-
-    /// Readings that come to the same end pool their probability.
-    pub fn proposal(&self, ranked: &[(Candidate, f64)]) -> Proposal {
-        let mut ends: Vec<(&Candidate, f64)> = Vec::new();
-        for (candidate, probability) in ranked {
-            let trust = if candidate.refusal.is_some()
-                && candidate.parsed.unexplained.iter().any(|item| item.symbol.len() > 1 || item.is("?"))
-            {
-                1.0
-            } else {
-                candidate.trust
-            };
-            match ends.iter_mut().find(|(other, _)| other.agrees_with(candidate)) {
-                Some((_, confidence)) => *confidence += probability * trust,
-                None => ends.push((candidate, probability * trust)),
-            }
-        }
-        ends.retain(|(candidate, _)| candidate.grounded.is_some() || candidate.refusal.is_some());
-        ends.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let refusal = ends
-            .first()
-            .filter(|(_, confidence)| *confidence >= 0.35)
-            .and_then(|(best, confidence)| Some(Refusal { confidence: confidence.min(0.99), ..best.refusal.clone()? }));
-        let plans =
-            ends.iter().enumerate().filter(|(place, (candidate, _))| *place == 0 || candidate.refusal.is_none());
-        let is_refused = refusal.is_some();
-        let plans = plans.filter_map(|(place, (candidate, confidence))| {
-            let plan = self.plan(candidate, if candidate.refusal.is_some() { 0.0 } else { confidence.min(0.99) })?;
-            Some(Plan { memory: plan.memory.filter(|_| place == 0 || !is_refused), ..plan })
-        });
-        Proposal { plans: plans.take(MOST_PLANS).collect(), refusal }
     }
 }
 
 impl Planner for FilingsPlanner {
     fn propose(&self, question: &str, history: &[Turn]) -> Proposal {
-        self.proposal(&self.candidates(question, history))
+        self.judge(question, &self.candidates(question, history), history).proposal
     }
 }

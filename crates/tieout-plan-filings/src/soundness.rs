@@ -1,6 +1,7 @@
 //! Tells readings that are well typed, but that nobody would ask for.
 
-use tieout_core::Outcome;
+use tieout_core::program::Aggregate;
+use tieout_core::{Outcome, Value};
 use tieout_lang::Token;
 
 use crate::reading::{Axis, Filter, Operation, Quantity, Reading, Show};
@@ -34,13 +35,21 @@ pub fn is_odd(store: &Store, tokens: &[Token], reading: &Reading, outcome: &Outc
         && tokens.iter().any(|token| token.text == "its");
     let spans_one = reading.steps().len() == 1 && (reading.over.is_some() || reading.axis == Axis::Periods);
     let tested = reading.companies.iter().any(|filter| matches!(filter, Filter::Test(_, left, right) if left == right));
+    let counts_counts = reading.show == Show::Count
+        && reading.pool == Some(Aggregate::Count)
+        && outcome.single().is_some_and(is_trivial);
     lists_everyone
+        || counts_counts
         || lost_its_subject
         || has_odd_options
         || ranks_one
         || spans_one
         || tested
         || reading.measure.iter().any(|measure| is_odd_formula(store, &reading.timed(measure.clone())))
+}
+
+fn is_trivial(count: &Value) -> bool {
+    count.as_number().is_some_and(|count| count < 2.0)
 }
 
 /// A figure set against itself, or money added to a rate or dividing one.

@@ -1,5 +1,6 @@
-//! Trains the ranker of the planner for SEC facts, from conversations with answers but no programs.
+//! Trains the ranker and the gate of the planner for SEC facts, from conversations with answers but no programs.
 
+mod gate;
 mod generate;
 
 use std::error::Error;
@@ -9,13 +10,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tieout_core::{SourceError, Turn};
 use tieout_lang::rank::{Example, Ranker, Settings};
-use tieout_plan_filings::{Candidate, FilingsPlanner};
+use tieout_plan_filings::{Candidate, FilingsPlanner, Judged};
 
 use crate::questions::{self, Dialogue, Question, Tally, Verdict};
 
 pub use generate::conversations;
 
 const WEIGHTS: &str = "crates/tieout-plan-filings/data/ranker.bin";
+const GATE: &str = "crates/tieout-plan-filings/data/gate.bin";
 /// The confidence below which the product declines by default.
 const LEAST_CONFIDENCE: f64 = 0.5;
 
@@ -30,9 +32,6 @@ pub struct Training {
     /// Only score these question sets with the present weights, and print each miss
     #[arg(long, value_name = "SET", num_args = 1..)]
     inspect: Vec<PathBuf>,
-    /// Only report the score on each half of the conversations after training on the other half
-    #[arg(long)]
-    cross_validate: bool,
 }
 
 /// A planner for each list of sources, so that each is read once.
@@ -53,6 +52,10 @@ impl Planners {
     fn set_ranker(&mut self, ranker: &Ranker) {
         self.0.values_mut().for_each(|planner| planner.set_ranker(ranker.clone()));
     }
+
+    fn set_gate(&mut self, gate: &Ranker) {
+        self.0.values_mut().for_each(|planner| planner.set_gate(gate.clone()));
+    }
 }
 
 impl Training {
@@ -65,7 +68,8 @@ impl Training {
                 planners.of(&dialogue.sources)?;
             }
             planners.set_ranker(&Ranker::from_bytes(&std::fs::read(WEIGHTS)?).unwrap_or_default());
-            println!("{}: {}", set.display(), score(&mut planners, &dialogues, true)?);
+            planners.set_gate(&Ranker::from_bytes(&std::fs::read(GATE)?).unwrap_or_default());
+            println!("{}: {}", set.display(), score(&mut planners, &dialogues)?);
         }
         if !self.inspect.is_empty() {
             return Ok(());
@@ -84,18 +88,9 @@ impl Training {
         );
         let generated = self.generated_lessons()?;
         let settings = Settings { epochs: 5, wide_rate: 0.15, decay: 0.01, ..Settings::default() };
-        if self.cross_validate {
-            println!("untrained: {}", score(&mut planners, &dialogues, false)?);
-            for half in 0..2 {
-                planners.set_ranker(&Ranker::train(
-                    lessons.iter().skip(1 - half).step_by(2).flatten().chain(&generated),
-                    &settings,
-                ));
-                let held_out: Vec<Dialogue> = dialogues.iter().skip(half).step_by(2).cloned().collect();
-                println!("half {}: {}", half + 1, score(&mut planners, &held_out, false)?);
-            }
-            return Ok(());
-        }
+        let halves = [0, 1]
+            .map(|half| Ranker::train(lessons.iter().skip(1 - half).step_by(2).flatten().chain(&generated), &settings));
+        std::fs::write(GATE, gate::fit(&mut planners, &dialogues, &halves).to_bytes())?;
         Ok(std::fs::write(WEIGHTS, Ranker::train(lessons.iter().flatten().chain(&generated), &settings).to_bytes())?)
     }
 
@@ -164,19 +159,15 @@ fn lesson(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
     dialogue.turns.iter().map(example).collect()
 }
 
-/// Plays the conversations in memory, without the engine.
-fn score(planners: &mut Planners, dialogues: &[Dialogue], prints_misses: bool) -> Result<Tally, SourceError> {
+/// Plays the conversations in memory, without the engine, and prints each miss.
+fn score(planners: &mut Planners, dialogues: &[Dialogue]) -> Result<Tally, SourceError> {
     let mut tally = Tally::default();
     for dialogue in dialogues {
         let (planner, mut history) = (planners.of(&dialogue.sources)?, Vec::new());
         for question in &dialogue.turns {
             let ranked = planner.candidates(&question.q, &history);
-            let proposal = planner.proposal(&ranked);
+            let Judged { proposal, candidate: chosen, .. } = planner.judge(&question.q, &ranked, &history);
             let plan = proposal.plans.first();
-            let is_planned = |candidate: &&Candidate| {
-                plan.zip(planner.plan(candidate, 1.0)).is_some_and(|(best, own)| best.program == own.program)
-            };
-            let chosen = ranked.iter().map(|(candidate, _)| candidate).find(is_planned);
             let verdict = match (
                 &proposal.refusal,
                 chosen.filter(|_| plan.is_some_and(|plan| plan.confidence >= LEAST_CONFIDENCE)),
@@ -187,7 +178,7 @@ fn score(planners: &mut Planners, dialogues: &[Dialogue], prints_misses: bool) -
                 _ => Verdict::Declined,
             };
             tally.add(verdict);
-            if prints_misses && verdict != Verdict::Right {
+            if verdict != Verdict::Right {
                 let place = ranked.iter().position(|(candidate, _)| is_right(candidate, question));
                 let got = chosen
                     .and_then(|candidate| candidate.outcome.as_ref())

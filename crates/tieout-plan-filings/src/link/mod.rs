@@ -279,7 +279,9 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>
     });
     let at = mention.span.start;
     let (token, before) = (&tokens[at], if at > 0 { tokens[at - 1].text.as_str() } else { "." });
-    let is_name = token.capitalised && !matches!(before, "." | "?" | ":");
+    let starts_name = tokens.get(at + 1).is_some_and(|next| next.capitalised && !next.upper || next.text == "'");
+    let is_name = token.capitalised && (starts_name || !matches!(before, "." | "?" | ":"))
+        || token.is_word() && token.text.len() > 3 && !tieout_lang::is_known_word(&token.text);
     // A word beside a measure or after a preposition narrows the question, as a segment or a company does.
     let narrows = measures.iter().any(|span| span.start == at + 1 || span.end == at)
         || matches!(
@@ -304,7 +306,10 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>
                 | "worst"
         )
         || tokens.get(at + 1).is_some_and(|next| next.text == "'");
+    let next = tokens.get(at + 1).map_or("", |next| next.text.as_str());
+    let is_order = matches!(before, "." | "?") && matches!(next, "the" | "me" | "whoever" | "out" | "up");
     let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly") || !measures.is_empty() && !narrows;
+    let is_verb = is_verb || is_order;
     let sense = |symbol, cost| (Item { span: at..at + 1, ..Item::cue(symbol) }, cost);
     mention.senses = vec![
         sense("?", 1.5),
@@ -319,6 +324,10 @@ fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>
             },
         ),
     ];
+    // "Those expanders" are companies that were discussed.
+    if matches!(before, "those" | "these") && token.text.ends_with("ers") && !is_name {
+        mention.senses.push(sense("companies", 1.0));
+    }
     let Some(vector) = Vector::of(&token.text).filter(|_| !is_name) else { return };
     let nearest =
         KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));

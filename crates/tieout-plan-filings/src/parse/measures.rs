@@ -33,6 +33,14 @@ fn expanded(measure: &Quantity) -> Quantity {
     }
 }
 
+/// A glossary measure, if `part` is one of its inputs, with that input averaged over the period or not.
+fn with_input(whole: &Quantity, part: &Quantity, is_averaged: bool) -> Option<Quantity> {
+    let mut formula = expanded(whole);
+    let input = if is_averaged { Quantity::Averaged(Box::new(part.clone())) } else { part.clone() };
+    let has_part = formula != *whole && (is_balance(part) || !is_averaged) && formula.replace_quantity(part, &input);
+    has_part.then(|| if is_averaged { formula } else { whole.clone() })
+}
+
 /// A sum or difference without one of its parts.
 fn without(measure: &Quantity, part: &Quantity) -> Option<Quantity> {
     match expanded(measure) {
@@ -82,6 +90,13 @@ impl Parser<'_> {
     }
 
     pub fn measure(&mut self, clause: &mut Clause, reading: &mut Reading, wants: &Wants) -> Option<Main> {
+        // "Total assets excluding goodwill".
+        clause.merge("Q keep Q", "", |m| {
+            let [whole, part] = [0, 2].map(|at| m[at].term().and_then(|term| term.measure.clone()).filter(is_balance));
+            let term = Term { measure: Some(whole?.apply(Operation::Subtract, part?)), ..m[0].term()?.clone() };
+            let times = [&m[0].times[..], &m[2].times].concat();
+            (m[2].role == Role::Dropped).then(|| Item { times, ..m[0].with(Sense::Term(term)) })
+        });
         let replaced = clause.take_as("Q", Role::Replaced);
         let is_threshold = clause.has("threshold") && clause.has("drop|N|adjust|keep");
         if !is_threshold {
@@ -184,12 +199,22 @@ impl Parser<'_> {
             main.term = main.term.merged(&Term { measure: None, ..term.clone() })?;
             main.times.extend(item.times.iter().filter(|time| !main.times.contains(time)).collect::<Vec<_>>());
         }
+        let (start, end) = items.first().zip(items.last()).map_or((0, 0), |(a, b)| (a.span.start, b.span.end));
+        let is_listed = clause.all("and|or|versus").any(|item| (start..end).contains(&item.span.start));
         // "Free cash flow (operating cash flow less capex)" defines its own term.
         if let [Quantity::Concept(_), definition @ Quantity::Apply(..)]
         | [definition @ Quantity::Apply(..), Quantity::Concept(_)] = measures.as_slice()
-            && !clause.has("and|or|versus")
+            && !is_listed
         {
             measures = vec![definition.clone()];
+        }
+        // "Asset turnover, using average assets" only says how to take one of its inputs.
+        let is_averaged = main.term.aggregate == Some(Aggregate::Mean);
+        if let ([a, b], false) = (measures.as_slice(), is_listed)
+            && let Some(formula) = with_input(a, b, is_averaged).or_else(|| with_input(b, a, is_averaged))
+        {
+            main.term.aggregate = main.term.aggregate.filter(|aggregate| *aggregate != Aggregate::Mean);
+            measures = vec![formula];
         }
         if measures.len() > 1 && (main.term.aggregate == Some(Aggregate::Sum) || clause.has("add")) {
             measures =

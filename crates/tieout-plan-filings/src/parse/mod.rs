@@ -41,6 +41,8 @@ pub struct Parsed {
     /// A reading for each step; the last is the answer. Empty if some step made no sense.
     pub steps: Vec<Reading>,
     pub unexplained: Vec<Item>,
+    /// The symbols that were left over, but seldom matter.
+    pub idle: Vec<&'static str>,
     /// The symbols of each sentence once its phrases were joined, and the kind of reading that it started from.
     pub shapes: Vec<(Vec<&'static str>, &'static str)>,
     pub notes: Vec<String>,
@@ -92,7 +94,8 @@ pub fn parse(
             }
             None => is_whole = false,
         }
-        parsed.unexplained.extend(clause.items.into_iter().filter(|item| !item.is(HARMLESS)));
+        parsed.idle.extend(clause.take(HARMLESS).iter().map(|item| item.symbol));
+        parsed.unexplained.extend(clause.items);
     }
     if !is_whole || !parsed.steps.last().is_some_and(is_answer) {
         parsed.steps.clear();

@@ -143,6 +143,11 @@ impl Clause<'_> {
             });
         }
         self.merge("from? T to|dash T", "", |m| range(&m[1], &m[3]));
+        self.merge("T", "", |m| {
+            let word = |steps: usize| tokens.get(m[0].span.end + steps).map_or("", |token| token.text.as_str());
+            let is_open = word(0) == "on" && matches!(word(1), "" | "." | "?" | ",");
+            is_open.then_some(Item::new(Sense::Time(Time::Since(point(&m[0])?))))
+        });
         self.merge("between T and T", "", |m| range(&m[1], &m[3]));
         let is_change = self.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some()))
             || self.has("percent|amount");
@@ -197,6 +202,11 @@ impl Clause<'_> {
                 && tokens.get(m[1].span.end).is_none_or(Token::is_sign))
             .then(Vec::new)
         });
+        // "Relative to Acme's, as a multiple" is a quotient.
+        if self.items.windows(2).any(|pair| pair[0].is("as") && pair[1].is("ratio")) && self.has("versus") {
+            self.rewrite("as ratio", "", |_| Some(Vec::new()));
+            self.merge("versus", "", |_| Some(Item::cue("over")));
+        }
         self.rewrite("drop spread|difference|ratio|versus", "", |_| Some(vec![Item::cue("again")]));
         self.merge("above again|that? threshold", "", |_| Some(Item::cue("again")));
         self.rewrite("difference between every-year years", "", |m| {
@@ -347,7 +357,8 @@ impl Clause<'_> {
         self.merge("shares-with A as|with C|it|they|that", "", |m| peers(m.get(1), m.get(3), true));
         self.merge("shares-with C|it A", "", |m| peers(m.get(2), m.get(1), true));
         self.merge("C|it? A? peers", "", |m| peers(m.get(1), m.get(0), true));
-        self.merge("C|it? neighbours", "", |m| {
+        self.merge("based? A neighbours", "", |m| Some(m[2].clone()));
+        self.merge("C|it? neighbours", "based", |m| {
             peers(Some(&Item::new(Sense::Attribute(Attribute("state")))), m.get(0), true)
         });
         self.merge("P of C|it", "", |m| match &m[0].sense {
@@ -386,6 +397,14 @@ impl Clause<'_> {
                 && tokens[m[0].span.start - 1].text == "the";
             peers(m.get(0), None, false).filter(|_| is_owner)
         });
+        // "In the industry" and "under that code" are about the class under discussion.
+        self.merge("A", "", |m| {
+            let before = |steps: usize| tokens.get(m[0].span.start.wrapping_sub(steps)).map_or("", |t| t.text.as_str());
+            let is_class = m[0].attribute()?.family() == "industry" && before(1) == "the";
+            peers(m.get(0), None, false)
+                .filter(|_| is_class && matches!(before(2), "in" | "under" | "within" | "across"))
+        });
+        self.rewrite("P group", "", |m| Some(vec![m[0].clone()]));
         self.merge("A where|with C", "", |m| peers(m.get(0), m.get(2), false));
         self.merge("there", "", |m| {
             let level = ["city", "country"].into_iter().find(|level| tokens[m[0].span.end - 1].text == *level);

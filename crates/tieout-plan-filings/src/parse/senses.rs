@@ -164,7 +164,17 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         {
             "_"
         }
-        "under" if after.is_empty() => "_",
+        "under" if after.is_empty() || is_single && matches!(after, "a-sic" | "a-industry") => "_",
+        "under" if is_single && tokens.get(item.span.end + 1).is_some_and(|t| matches!(&*t.text, "code" | "sic")) => {
+            "_"
+        }
+        "per" if is_single && previous == "," && next == "share" => "_",
+        "move" if is_single && tokens[..item.span.start].iter().any(|t| matches!(&*t.text, "did" | "does")) => "change",
+        "business" if is_single && matches!(previous, "that" | "same" | "what" | "which") => "a-industry",
+        "never" if item.is("drop") && matches!(next, "." | "," | ";") => "_",
+        "back" if item.is("add") && item.span.start == 0 => "take",
+        "lead" if is_single && previous == "s" => "difference",
+        "out" if item.is("share-of") && matches!(after, "whole" | "they" | "group") && ranks(tokens) => "of",
         "averages" | "sums" if is_single => "amounts",
         "between" if item.is("sum") && matches!(before, "difference" | "spread" | "ratio") => "both",
         "between" if item.is("sum") && matches!(before, "growth" | "change" | "rise" | "fall") => "span",
@@ -347,6 +357,10 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         "up" | "down" if is_single && matches!(before, "adjust" | "threshold" | "take" | "keep") => "_",
         _ => return None,
     })
+}
+
+fn ranks(tokens: &[Token]) -> bool {
+    tokens.iter().any(|token| matches!(&*token.text, "which" | "who" | "most" | "fastest" | "largest" | "highest"))
 }
 
 /// The symbol of the next word, if it is the very next.

@@ -264,11 +264,16 @@ impl Parser<'_> {
             .history
             .last()
             .and_then(|past| if let Show::Attribute(attribute) = past.reading.show { Some(attribute) } else { None });
+        let is_in_it =
+            clause.has("each") && clause.tokens.windows(2).any(|pair| pair[0].text == "in" && pair[1].text == "it");
         if let Some(attribute) = shown.filter(|_| {
             !clause.has("P|K|C|A")
-                && (others || clause.has("shares-with") || clause.has("companies") && clause.has("it|that|again"))
+                && (others
+                    || clause.has("shares-with")
+                    || clause.has("companies|everywhere") && clause.has("it|that|again")
+                    || is_in_it)
         }) {
-            clause.take("shares-with");
+            clause.take("shares-with|everywhere");
             clause.items.push(Item::new(Sense::Peers { attribute, of: None, apart: others }));
         }
         for item in clause.take_as("K|P", Role::Plain) {
@@ -299,11 +304,15 @@ impl Parser<'_> {
             (clause.all("C").count() == 1 && !clause.has("whether|add") && apart)
                 .then(|| clause.take("C")[0].companies().to_vec())
         });
-        let current = before
-            .companies
-            .iter()
-            .find(is_kind)
-            .filter(|_| of.is_none() && !others && self.is_several(&before.companies));
+        // The class outlasts a glance at one of its companies.
+        let lately = self.history.iter().rev().take(3).map(|past| &past.reading.companies);
+        let lately = lately.filter(|_| !apart && !clause.has("it") && before.named().is_empty());
+        let current = [&before.companies]
+            .into_iter()
+            .filter(|filters| self.is_several(filters))
+            .chain(lately.filter(|filters| self.is_several(filters)))
+            .find_map(|filters| filters.iter().find(is_kind))
+            .filter(|_| of.is_none() && !others);
         if let Some(class) = current {
             return Some(vec![class.clone()]);
         }
@@ -363,7 +372,19 @@ impl Parser<'_> {
             && clause.tokens.iter().take(3).any(|token| matches!(&*token.text, "are" | "were" | "is"));
         let is_named = matches!(reading.companies.first(), Some(Filter::Named(named)) if !refers && (named.len() == 1 || !wants.labels && !wants.counts));
         let is_peers = matches!(classes[0][0], Filter::Among(..)) || reading.companies.contains(&classes[0][0]);
-        let is_named = is_named || matches!(classes[0][0], Filter::Among(..)) && !self.is_several(&reading.companies);
+        let has_peers = classes.iter().any(|class| matches!(class[0], Filter::Among(..)));
+        let is_named = is_named || has_peers && !self.is_several(&reading.companies);
+        // "Of the Illinois ones" recalls the group so far, which may be narrower than its name.
+        let says_the = |pair: &[tieout_lang::Token]| matches!(&*pair[0].text, "of" | "among") && pair[1].text == "the";
+        if reading.companies.len() > 1
+            && reading.companies.contains(&classes[0][0])
+            && clause.tokens.windows(2).take(2).any(says_the)
+            && self.chooser.whether("the group so far", true, 1.5)
+        {
+            reading.companies = contest(&reading.companies).to_vec();
+            classes.into_iter().flatten().for_each(|filter| reading.narrow(filter));
+            return Some(());
+        }
         let has_kind = reading.companies.iter().any(|filter| family(filter) == family(&classes[0][0]));
         let is_whole = clause.has("companies|company|all|take|whole")
             || is_peers

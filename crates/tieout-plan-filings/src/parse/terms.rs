@@ -196,6 +196,9 @@ impl Clause<'_> {
                     .collect(),
             )
         });
+        if self.is_at(0, "either-way|either-direction") {
+            self.items.insert(0, Item::cue("whether"));
+        }
         self.rewrite("either-direction", "", |m| {
             Some(vec![m[0].with(change(ChangeKind::Amount, true)), Item { symbol: "either-label", ..m[0].clone() }])
         });

@@ -141,7 +141,8 @@ fn target(clause: &Clause) -> Target {
                 return Target::Periods(if noun.is("quarters") { 1 } else { 4 });
             }
             Some(noun) if noun.is("A") && (is_asking && !item.is("what") || item.is("by|each|per")) => {
-                let is_plural = clause.tokens[noun.span.end - 1].text.ends_with('s') && !clause.has("each|C");
+                let word = &clause.tokens[noun.span.end - 1].text;
+                let is_plural = word.ends_with('s') && !word.ends_with("ss") && !clause.has("each|C");
                 let is_of_one =
                     clause.has("company|it|leader") && clause.has("R") && word_before(clause.tokens, item) != "each";
                 if let Some(attribute) =
