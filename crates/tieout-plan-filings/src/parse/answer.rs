@@ -91,7 +91,7 @@ impl Parser<'_> {
                 Axis::Groups(attribute)
             }
             (Target::Companies, _) => Axis::Companies,
-            _ if wants.series.is_some() && !wants.filters && !(wants.pools && is_one) && !(wants.ranks && !is_one) => {
+            _ if wants.series.is_some() && !wants.filters && if is_one { !wants.pools } else { !wants.ranks } => {
                 Axis::Periods
             }
             (_, Axis::Companies) if wants.ranks && is_one && reading.periods.len() > 1 && !reading.is_derived() => {
@@ -634,11 +634,11 @@ impl Parser<'_> {
                 Show::Both
             }
             () if is_ranked && clause.has("amounts") && reading.axis == Axis::Companies => Show::Both,
-            () if is_stated
-                && !reading.implied
-                && !is_ranked
-                && !(wants.is_edit && reading.keep.is_some())
-                && !matches!(reading.show, Show::Whether(..)) =>
+            () if !(!is_stated
+                || reading.implied
+                || is_ranked
+                || matches!(reading.show, Show::Whether(..))
+                || wants.is_edit && reading.keep.is_some()) =>
             {
                 Show::Values
             }

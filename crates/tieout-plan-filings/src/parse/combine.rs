@@ -175,7 +175,7 @@ impl Parser<'_> {
             "what-share" | "share-of" | "share" => (Op::Plain(Operation::Share), share_sides(clause, first)),
             "versus" => (
                 Op::SideBySide,
-                pivot("to|with|and").1.items.is_empty().then(|| around(first)).unwrap_or_else(|| pivot("to|with|and")),
+                if pivot("to|with|and").1.items.is_empty() { around(first) } else { pivot("to|with|and") },
             ),
             "lead" | "lag" => (Op::Lead(items[first].is("lead")), pivot("than|versus")),
             "net" => (Op::Net, pivot("and")),

@@ -253,7 +253,7 @@ impl Parser<'_> {
     /// Adds a condition, or puts it in the place of one that it revises.
     pub fn put_filter(&mut self, filter: Filter, reading: &mut Reading, clause: &Clause, wants: &Wants) {
         let narrows = clause.has("they|group|each|rest|add|keep") && !clause.has("again");
-        if !wants.whether && !(wants.counts && narrows) {
+        if !(wants.whether || wants.counts && narrows) {
             self.make_room(&filter, reading, wants);
         }
         let revised = match &filter {
@@ -298,9 +298,7 @@ impl Parser<'_> {
         };
         match revised {
             Some(at) => reading.companies[at] = filter,
-            None if wants.is_edit && !narrows
-                || wants.is_edit && contest(&reading.companies).len() < reading.companies.len() =>
-            {
+            None if wants.is_edit && (!narrows || contest(&reading.companies).len() < reading.companies.len()) => {
                 reading.narrow(filter)
             }
             None => reading.companies.push(filter),

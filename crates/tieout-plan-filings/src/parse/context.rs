@@ -342,7 +342,7 @@ impl Parser<'_> {
                 && named(&reading.companies).is_some();
             if let Some(group) = self
                 .plural(&reading, size)
-                .filter(|_| !is_about_one && !(keeps_threshold && self.is_several(&reading.companies)))
+                .filter(|_| !(is_about_one || keeps_threshold && self.is_several(&reading.companies)))
             {
                 (reading.inherited, reading.companies) = (group.len(), group);
             }

@@ -329,7 +329,7 @@ fn in_context(item: &Item, tokens: &[Token], (before, after): (&str, &str), is_f
         {
             "_"
         }
-        "next" if is_single && (next == "," || is_first && after != "" && after != "company") => "_",
+        "next" if is_single && (next == "," || is_first && !after.is_empty() && after != "company") => "_",
         "list" | "screen" | "step" | "figure" | "number" | "result" | "answer"
             if is_single && matches!(before, "O" | "original" | "previous" | "latest") =>
         {

@@ -160,10 +160,7 @@ impl Parser<'_> {
         let last = self.history.last().map(|past| past.reading.unpacked().companies).unwrap_or_default();
         let is_taken =
             matches!(last.last(), Some(Filter::Not(_))) || clause.items.iter().any(|item| item.role == Role::Dropped);
-        if (removes || clause.has("rest") && !wants.names_subject)
-            && !(is_taken && !removes)
-            && (removes || self.is_several(contest(&last)))
-        {
+        if removes || clause.has("rest") && !wants.names_subject && !is_taken && self.is_several(contest(&last)) {
             let (final_filter, rest) = last.split_last()?;
             reading.pool = reading.pool.filter(|_| !removes);
             let group = if rest.is_empty() && !matches!(final_filter, Filter::Test(..) | Filter::Reports(_)) {

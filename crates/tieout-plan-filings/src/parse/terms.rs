@@ -460,8 +460,7 @@ impl Clause<'_> {
         }));
         for (position, item) in self.items.iter_mut().enumerate() {
             let Some(term) = item.term().cloned() else { continue };
-            let is_free = !ranked_terms.contains(&position)
-                && !(is_ranked && measures <= 1 && ranked_terms.is_empty())
+            let is_free = !(ranked_terms.contains(&position) || is_ranked && measures <= 1 && ranked_terms.is_empty())
                 && term.aggregate.is_none();
             let is_some = matches!(word_before(tokens, item), "a" | "an" | "any")
                 && tokens[item.span.end - 1].text.starts_with("profit");
@@ -472,7 +471,7 @@ impl Clause<'_> {
             let comparison = match (term.loss && term.change.is_none(), is_directed || is_some) {
                 _ if !is_free
                     || asks_size && measures <= 1
-                    || !picks && !(term.is_verb && measures > 1)
+                    || !(picks || term.is_verb && measures > 1)
                     || item.role != Role::Plain && !term.is_verb =>
                 {
                     continue;

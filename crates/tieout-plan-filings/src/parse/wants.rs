@@ -109,10 +109,7 @@ impl Wants {
                     2.5
                 },
             )
-        } else if stated >= 2 && self.names_measure
-            || self.names_measure && clause.says_then()
-            || self.names_measure && clause.has("they|each|group")
-        {
+        } else if self.names_measure && (stated >= 2 || clause.says_then() || clause.has("they|each|group")) {
             (false, 1.2)
         } else {
             (true, 2.0)

@@ -228,7 +228,7 @@ impl<'a> Lowering<'a> {
         }
         order.push((column("period_end"), Order::Descending));
         let keys: Vec<Expr> =
-            ["cik", "fiscal_year"][..if years.is_empty() { 1 } else { 2 }].iter().map(|key| column(*key)).collect();
+            ["cik", "fiscal_year"][..if years.is_empty() { 1 } else { 2 }].iter().map(|key| column(key)).collect();
         let choice = Expr::Window { function: Window::RowNumber, within: keys.clone(), order };
         let with_keys =
             |query: Query| keys.iter().fold(query, |query, key| query.select(key.clone())).select(column("value"));

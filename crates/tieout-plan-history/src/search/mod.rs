@@ -203,7 +203,7 @@ impl Draft<'_> {
             && self.filters.filters.iter().any(is_given);
         is_lookup
             && matches!(self.sketch.subset, Subset::All | Subset::AllOf)
-            && (gives_own_name || self.filters.values.iter().any(|link| is_named(&link) && !may_differ(link)))
+            && (gives_own_name || self.filters.values.iter().any(|link| is_named(link) && !may_differ(link)))
     }
 
     fn promise(&self, question: &Question, links: &Links) -> f32 {

@@ -145,7 +145,7 @@ impl Lexicon {
         for used in &phrase.uses {
             let word = &mut self.words[used.word as usize];
             word.phrases += 1;
-            if !used.timely && !(used.minor && word.text.len() == 1 && phrase.text.contains('(')) {
+            if !(used.timely || used.minor && word.text.len() == 1 && phrase.text.contains('(')) {
                 phrase.timeless = phrase.timeless.and(word.key);
             }
         }

@@ -277,7 +277,7 @@ impl<'a> Search<'a> {
             let is_spelled = question.tokens[number.span.start].is_word() && number.span.len() == 1;
             let is_span = ["years", "quarters", "months", "segments"].contains(&text(number.span.end));
             ["by", "times"].contains(&text(number.span.start.wrapping_sub(1)))
-                || !(is_spelled && (is_whole || !is_span) || is_whole && is_span)
+                || if is_span { !is_whole } else { !is_spelled }
         };
         for (at, number) in question.numbers.iter().enumerate().filter(is_amount).take(MOST_NUMBERS) {
             let plain = Calc::Number(if number.percent { number.value / 100.0 } else { number.value });

@@ -20,6 +20,9 @@ const SELECTIONS_PER_HEAD: usize = 10;
 /// How many proofs of one frame are kept.
 const PROOFS_PER_FRAME: usize = 2;
 
+/// A score, and the positions of a head and a selection.
+type Pairing = (i32, Reverse<(usize, usize)>);
+
 impl Builder<'_> {
     pub(super) fn assemble(&self) -> Pool<Frame> {
         let mut conditions = self.conditions();
@@ -70,7 +73,7 @@ impl Builder<'_> {
     /// `selections` must be in order of score.
     fn paired(&self, heads: &Pool<Frame>, selections: &Pool<Selection>, beam: usize) -> Pool<Frame> {
         let scores: Vec<f32> = selections.iter().map(|selection| self.score(&selection.proof)).collect();
-        let mut best: BinaryHeap<Reverse<(i32, Reverse<(usize, usize)>)>> = BinaryHeap::new();
+        let mut best: BinaryHeap<Reverse<Pairing>> = BinaryHeap::new();
         let mut floor = f32::MIN;
         for (index, head) in heads.iter().enumerate() {
             let own = self.score(&head.proof);
@@ -84,8 +87,7 @@ impl Builder<'_> {
                 }
             }
             found.sort_unstable_by(|a, b| b.cmp(a));
-            let suits =
-                |(_, Reverse((_, at))): &(i32, Reverse<(usize, usize)>)| suits(&head.value, &selections.0[*at].value);
+            let suits = |(_, Reverse((_, at))): &Pairing| suits(&head.value, &selections.0[*at].value);
             best.extend(found.into_iter().filter(suits).take(SELECTIONS_PER_HEAD).map(Reverse));
             while best.len() > beam {
                 floor = best.pop().map_or(floor, |Reverse((score, _))| score as f32 / 1e4);

@@ -139,10 +139,10 @@ impl Builder<'_> {
         // A margin needs a profit, which may itself be a difference.
         let inner =
             FORMULAS.iter().find(|formula| formula.operator == Operator::Subtract && formula.names[0] == choices[0]);
-        if let Some(inner) = inner.filter(|_| pool.0.is_empty()) {
-            if let [Some(a), Some(b)] = inner.sides.each_ref().map(|side| self.columns_named(side).first().copied()) {
-                pool.add(Field::Computed(inner.operator, a, b), Proof::default());
-            }
+        if let Some(inner) = inner.filter(|_| pool.0.is_empty())
+            && let [Some(a), Some(b)] = inner.sides.each_ref().map(|side| self.columns_named(side).first().copied())
+        {
+            pool.add(Field::Computed(inner.operator, a, b), Proof::default());
         }
         pool
     }

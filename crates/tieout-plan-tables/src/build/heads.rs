@@ -91,7 +91,7 @@ impl Builder<'_> {
     fn whole_heads(&self, metrics: &Metrics) -> Pool<Frame> {
         let mut pool = Pool::default();
         for metric in metrics.iter().filter(|metric| {
-            !metric.value.spans_groups() && !(self.sums_years(&metric.value) && metric.value.conditions().is_empty())
+            !(metric.value.spans_groups() || self.sums_years(&metric.value) && metric.value.conditions().is_empty())
         }) {
             pool.add(head(By::Whole, Some(&metric.value), &Pick::All, Show::Metric), metric.proof);
         }

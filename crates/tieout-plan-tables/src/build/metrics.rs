@@ -67,10 +67,9 @@ impl Builder<'_> {
         }
         if let Some(Metric::Of(aggregate, _)) =
             self.context.last().filter(|last| last.by != By::Row).and_then(|last| Some(last.metric.as_ref()?.leaf()))
+            && !matches!(aggregate, Aggregate::CountDistinct | Aggregate::Sum)
         {
-            if !matches!(aggregate, Aggregate::CountDistinct | Aggregate::Sum) {
-                pool.add(*aggregate, self.implied("keep aggregate", 0.05));
-            }
+            pool.add(*aggregate, self.implied("keep aggregate", 0.05));
         }
         pool
     }

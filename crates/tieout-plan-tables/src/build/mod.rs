@@ -79,6 +79,9 @@ const GUIDANCE: f32 = 0.45;
 
 type ClaimId = (&'static str, Mask, Option<Col>, Key);
 
+/// The position and the worth of each claim.
+type Claimed = FxHashMap<ClaimId, (usize, f32)>;
+
 struct Builder<'a> {
     context: &'a Context<'a>,
     schema: &'a Schema,
@@ -93,7 +96,7 @@ struct Builder<'a> {
     describer: Describer<'a>,
     /// What it is worth to explain each token.
     weights: Vec<f32>,
-    claims: RefCell<(Vec<Claim>, FxHashMap<ClaimId, (usize, f32)>)>,
+    claims: RefCell<(Vec<Claim>, Claimed)>,
 }
 
 impl<'a> Builder<'a> {

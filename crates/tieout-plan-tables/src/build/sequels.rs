@@ -41,12 +41,11 @@ impl Builder<'_> {
     /// The last answer as a metric, where keeping the last metric and filters would not give it.
     pub(super) fn earlier_values(&self) -> Metrics {
         let mut pool = Pool::default();
-        if let Some(frame) = self.context.earlier.first().and_then(|earlier| self.number_of(earlier)) {
-            if let Some(metric) =
+        if let Some(frame) = self.context.earlier.first().and_then(|earlier| self.number_of(earlier))
+            && let Some(metric) =
                 frame.metric.filter(|metric| matches!(**metric, Metric::Single(_) | Metric::Earlier(..)))
-            {
-                pool.add(metric, self.implied("earlier value", 0.1));
-            }
+        {
+            pool.add(metric, self.implied("earlier value", 0.1));
         }
         pool
     }

@@ -88,7 +88,7 @@ impl Name {
                     likeness,
                 }));
                 if let Some(end) = initials(&self.words[index].text, tokens, at)
-                    .filter(|end| !self.known[index] && (end - at > 2 || !asked.is_operation[at]))
+                    .filter(|end| !self.known[index] && (end - at > 2 || !asked.question.is_cue(at)))
                 {
                     let letters = self.letters[index].clone();
                     pieces.push(Piece { tokens: at..end, letters, strength: 0.7, likeness: Likeness::Shortened });

@@ -16,6 +16,8 @@ use crate::{Exit, Failure, render};
 /// The confidence at which an answer should need no checking.
 const SURE: f64 = 0.9;
 
+type Opened = (Vec<PathBuf>, Result<Sources, Reason>);
+
 #[derive(Default)]
 struct Scores {
     sets: BTreeMap<String, Tally>,
@@ -29,7 +31,7 @@ impl Eval {
     pub(super) fn score_questions(&self, batch: &Batch) -> Result<Exit, Failure> {
         let dialogues = self.dialogues()?;
         // Neighbours with the same sources share one reading of them.
-        let latest: Mutex<Option<(Vec<PathBuf>, Result<Sources, Reason>)>> = Mutex::default();
+        let latest: Mutex<Option<Opened>> = Mutex::default();
         let converse = |(_, dialogue): &(String, Dialogue)| {
             let mut latest = latest.lock().unwrap_or_else(PoisonError::into_inner);
             latest.take_if(|(paths, _)| *paths != dialogue.sources);

@@ -63,7 +63,7 @@ impl Records {
 
     pub fn into_table(mut self, file: &SourceFile, dates: &[NaiveDate], grain: Grain) -> (Table, History) {
         let mut positions: FxHashMap<String, usize> = FxHashMap::default();
-        let mut gathered: Vec<(&str, Vec<Option<(&Arc<str>, &Content)>>)> = Vec::new();
+        let mut gathered: Vec<(&str, Vec<Option<_>>)> = Vec::new();
         for (row, record) in self.rows.iter().enumerate() {
             for (name, field, content) in record.cells.iter().filter(|(name, ..)| !name.is_empty()) {
                 let position = *positions.entry(name.to_lowercase()).or_insert_with(|| {
