@@ -13,7 +13,7 @@ QUESTIONS = [
     "just North",
     "as a share of the total?",
     "percent change in sales from 2023 to 2024",
-    "average price",
+    "what is the average price across all orders?",
     "median units",
     "how many orders were there in 2024?",
     "how many different products are there?",

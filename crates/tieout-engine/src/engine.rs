@@ -218,6 +218,10 @@ impl Run<'_> {
         if scans.map(|scan| scan.partitions()).all(|parts| parts <= 1) {
             state.config_mut().options_mut().execution.target_partitions = 1;
         }
+        // Each sort sets memory aside for merging, which must not itself use up a small limit.
+        let execution = &mut state.config_mut().options_mut().execution;
+        let share = self.limits.memory / (16 * execution.target_partitions.max(1));
+        execution.sort_spill_reservation_bytes = execution.sort_spill_reservation_bytes.min(share);
         state.mark_start_execution();
         Ok(state)
     }

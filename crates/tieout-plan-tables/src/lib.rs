@@ -44,6 +44,8 @@ pub use search::{Consensus, Search};
 /// How many earlier turns a follow-up can build on, and how many readings are proposed.
 const MEMORY: usize = 6;
 const READINGS: usize = 4;
+/// The most that a reading which explains no word is believed.
+const GROUNDLESS: f64 = 0.3;
 
 /// The trained weights.
 #[derive(Debug, Clone, Default)]
@@ -150,9 +152,14 @@ impl TablePlanner {
             vec![best.belief, 1.0 - best.belief, 0.0]
         };
         let chance = |standing: Standing| f64::from(chances[standing as usize]);
-        let right = if search.context.question.cut { 0.0 } else { chance(Standing::Right) };
+        let right = match () {
+            _ if search.context.question.cut => 0.0,
+            _ if search.candidates[best.leader].proof.covered == 0 => chance(Standing::Right).min(GROUNDLESS),
+            _ => chance(Standing::Right),
+        };
         let leader = &search.candidates[best.leader];
         let is_certain = refuse::asks_to_write(&search.context.question)
+            || refuse::asks_for_advice(&search.context.question)
             || leader.absent.is_some()
             || search.contradiction().is_some();
         let unanswerable = if is_certain { 1.0 } else { chance(Standing::Unanswerable) };

@@ -40,6 +40,12 @@ pub fn asks_to_write(question: &Question) -> bool {
     is_verb && (WRITING_VERBS.contains(&question.word(verb)) || names_storage && !asks_too)
 }
 
+pub fn asks_for_advice(question: &Question) -> bool {
+    let is_asker = |at: usize| matches!(question.word(at), "i" | "we");
+    (0..question.tokens.len()).any(|at| question.word(at) == "should" && is_asker(at + 1))
+        && !question.has(Concept::Count)
+}
+
 fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     let more = items.len().saturating_sub(MOST_LISTED);
     let shown = items.take(MOST_LISTED).collect::<Vec<_>>().join(", ");
@@ -69,7 +75,7 @@ impl Search<'_> {
             _ if unused(Concept::Why) => {
                 (RefusalKind::OutOfScope, format!("The data records what happened, not why. {contents}"))
             }
-            _ if unused(Concept::Opinion) => (
+            _ if unused(Concept::Opinion) || asks_for_advice(question) => (
                 RefusalKind::Subjective,
                 format!("That asks for a judgement. Name a measure to rank or compare by. {contents}"),
             ),

@@ -53,6 +53,16 @@ impl<'a> Search<'a> {
             let absent = absent(&context, &mut evaluator, &frame);
             let has_idle_filter = frame.filters.iter().any(|filter| evaluator.share_passing(frame.view, filter) == 1.0);
             let trial = evaluator.run(&frame);
+            // "by team" after a question about one person is a new question, not a breakdown of one row.
+            let breaks_down = !frame.keys().is_empty() && frame.pick == Pick::All;
+            let rules = || proof.claims().map(|id| claims[id].rule);
+            if breaks_down
+                && trial.rows_used == 1
+                && rules().any(|rule| rule.ends_with(" filters"))
+                && rules().any(|rule| rule == "key")
+            {
+                continue;
+            }
             candidates.push(Candidate {
                 frame,
                 proof,

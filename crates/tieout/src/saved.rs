@@ -53,6 +53,9 @@ struct SavedTable {
 #[derive(Serialize, Deserialize)]
 struct SavedTurn {
     question: String,
+    /// The question is a query that the user typed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_sql: bool,
     /// Unset where the question had no answer.
     answer: Option<SavedAnswer>,
 }
@@ -111,7 +114,7 @@ impl Saved {
                 planner: reply.planner.clone(),
                 by_position: reply.planner.as_deref() != Some("user") && conversation.reads_report(reply),
             });
-            SavedTurn { question: reply.question.clone(), answer }
+            SavedTurn { question: reply.question.clone(), is_sql: reply.sql.as_ref() == Some(&reply.question), answer }
         };
         let Options { day_first, decimal_comma, separator, encoding, header_row, .. } = basis.options.clone();
         Ok(Saved {
@@ -236,10 +239,7 @@ pub fn replay(
 
 impl SavedTurn {
     fn ask(&self, conversation: &mut Conversation) -> Reply {
-        let mut reply = match &self.answer {
-            Some(answer) if answer.sql == self.question => conversation.sql(&answer.sql),
-            _ => conversation.ask(&self.question),
-        };
+        let mut reply = if self.is_sql { conversation.sql(&self.question) } else { conversation.ask(&self.question) };
         if let Some(answer) = self.answer.as_ref().filter(|answer| reply.reading.as_ref() != Some(&answer.reading)) {
             reply
                 .notes

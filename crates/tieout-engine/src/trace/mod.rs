@@ -76,7 +76,9 @@ impl Trace {
     }
 
     fn cite(&mut self, records: Records) {
-        if records.count > 0 && !self.records.contains(&records) {
+        let is_same =
+            |known: &Records| (known.of, known.count, &known.keys) == (records.of, records.count, &records.keys);
+        if records.count > 0 && !self.records.iter().any(is_same) {
             self.records.push(records);
         }
     }
