@@ -3,7 +3,7 @@
 
     scripts/bench.py target/release/tieout [--folder DIR] [--runs N] [--only NAME]
 
-Needs duckdb and pandas, and about 2 GB in the folder for the data that it makes. The best run of each counts.
+Needs duckdb and pandas, and about 3 GB in the folder for the data that it makes. The best run of each counts.
 """
 
 import argparse
@@ -147,7 +147,7 @@ class Bench:
             row(f"{10 * size:,} {name}", large, f"{size:,} {name}", small, 12)
 
     def memory(self) -> None:
-        source = self.orders(12_000_000)
+        source = self.orders(20_000_000)
         limit = source.stat().st_size // 4 >> 20
         run = once(
             [self.tieout, "ask", source, "-q", QUESTIONS["groups"][0], "--no-cache", "--memory-limit", f"{limit}MB"]

@@ -17,11 +17,12 @@ use datafusion::common::ScalarValue;
 use datafusion::error::Result;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
-    Signature, Volatility,
+    Accumulator, AggregateUDF, AggregateUDFImpl, ColumnarValue, Expr, GroupsAccumulator, ScalarFunctionArgs, ScalarUDF,
+    ScalarUDFImpl, Signature, Volatility,
 };
 
 use super::RowSet;
+use super::groups::GroupGatherer;
 use super::runs::Runs;
 
 const FIRST_SET: u64 = 1 << 60;
@@ -58,10 +59,15 @@ impl Arena {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn store(&self, set: Runs) -> u64 {
+    /// One carrier for a set: its only member, or else its handle.
+    pub(super) fn carrier_of(&self, set: Runs) -> Option<u64> {
+        let first = set.iter().next()?;
+        if first.end - first.start == 1 && set.iter().nth(1).is_none() {
+            return Some(first.start);
+        }
         let mut sets = self.sets();
         sets.push(set);
-        FIRST_SET + sets.len() as u64 - 1
+        Some(FIRST_SET + sets.len() as u64 - 1)
     }
 
     /// Adds the rows that these carriers stand for.
@@ -141,6 +147,14 @@ impl AggregateUDFImpl for Gather {
     fn accumulator(&self, _args: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         Ok(Box::new(Gatherer { arena: self.arena.clone(), peak: self.peak, set: Runs::default(), best: None }))
     }
+
+    fn groups_accumulator_supported(&self, _args: AccumulatorArgs) -> bool {
+        self.peak.is_none()
+    }
+
+    fn create_groups_accumulator(&self, _args: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
+        Ok(Box::new(GroupGatherer::new(self.arena.clone())))
+    }
 }
 
 #[derive(Debug)]
@@ -197,17 +211,9 @@ impl Accumulator for Gatherer {
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        let first_two: Vec<_> = self.set.iter().take(2).collect();
-        let carrier = match first_two.as_slice() {
-            [] => None,
-            [run] if run.end - run.start == 1 => Some(run.start),
-            _ => {
-                // A window evaluates again after more rows, so the set stays, by its handle.
-                let handle = self.arena.store(std::mem::take(&mut self.set));
-                self.add(Some(handle));
-                Some(handle)
-            }
-        };
+        let carrier = self.arena.carrier_of(std::mem::take(&mut self.set));
+        // A window evaluates again after more rows, so the set stays, by its carrier.
+        self.add(carrier);
         Ok(ScalarValue::UInt64(carrier))
     }
 

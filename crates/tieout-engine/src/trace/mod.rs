@@ -6,6 +6,7 @@
 
 mod annotate;
 mod gather;
+mod groups;
 mod lineage;
 mod probe;
 mod rows;

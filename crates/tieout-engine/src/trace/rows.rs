@@ -24,6 +24,7 @@ impl RowSet {
             .flat_map(|(index, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| index * 64 + bit))
     }
 
+    #[inline]
     pub(super) fn insert(&mut self, rows: Range<u64>) {
         self.make_room(rows.end.div_ceil(64) as usize);
         let mut row = rows.start;
