@@ -62,7 +62,7 @@ def cases(folder: Path) -> dict[str, list[str]]:
         "--max-html-depth": ["ask", "deep.html", *count],
         "--max-question": ["ask", "t.csv", "-q", "total n " * 10_000],
         "--max-rows": ["sql", "t.csv", "-q", f"SELECT a.n {square}"],
-        "--timeout": ["sql", "t.csv", "--timeout", "2", "-q", f"SELECT SUM(a.n * b.n * c.n) {square} CROSS JOIN t c"],
+        "--timeout": ["sql", "t.csv", "--timeout", "2", "-q", f"SELECT MAX(CONCAT(a.n, b.n)) {square}"],
         "--memory-limit": ["sql", "t.csv", "--memory-limit", "200MB", "-q", f"SELECT MEDIAN(a.n * b.n) {square}"],
     }
 
