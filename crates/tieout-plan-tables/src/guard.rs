@@ -1,12 +1,11 @@
 //! The conditions that every reading needs and no question states.
 
-use crate::frame::TableId;
 use std::sync::Arc;
 
 use tieout_core::Value;
 use tieout_core::program::Aggregate;
 
-use crate::frame::{By, Col, Field, Filter, Frame, Metric, Show, Test};
+use crate::frame::{By, Col, Field, Filter, Frame, Metric, Show, TableId, Test};
 use crate::schema::Schema;
 
 impl Schema {

@@ -152,12 +152,13 @@ impl TablePlanner {
             vec![best.belief, 1.0 - best.belief, 0.0]
         };
         let chance = |standing: Standing| f64::from(chances[standing as usize]);
+        let leader = &search.candidates[best.leader];
         let right = match () {
             _ if search.context.question.cut => 0.0,
-            _ if search.candidates[best.leader].proof.covered == 0 => chance(Standing::Right).min(GROUNDLESS),
+            _ if leader.proof.covered == 0 => chance(Standing::Right).min(GROUNDLESS),
             _ => chance(Standing::Right),
         };
-        let leader = &search.candidates[best.leader];
+
         let is_certain = refuse::asks_to_write(&search.context.question)
             || refuse::asks_for_advice(&search.context.question)
             || leader.absent.is_some()

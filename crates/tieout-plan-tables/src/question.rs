@@ -166,6 +166,11 @@ impl Question {
         self.cues(concept).find(|cue| precedes(tokens, cue.tokens) && near(cue))
     }
 
+    /// The tokens of every time that it names.
+    pub fn periods(&self) -> Mask {
+        self.times.iter().fold(0, |all, time| all | mask(&time.span))
+    }
+
     pub fn is_cue(&self, at: usize) -> bool {
         self.cues.iter().any(|cue| cue.tokens >> at & 1 == 1)
     }

@@ -38,7 +38,7 @@ pub struct Training {
     out: PathBuf,
     #[arg(long, default_value_t = 3)]
     rounds: usize,
-    /// The share of each large public set to use. More of them costs accuracy on analysts' questions
+    /// The share of each large public set to use
     #[arg(long, default_value_t = 0.5)]
     public: f64,
     /// Start from the fold models in this folder and keep them there, with each set's misses

@@ -1,6 +1,5 @@
 //! Heads: everything in a frame but its filters.
 
-use crate::frame::Col;
 use std::sync::Arc;
 
 use tieout_core::program::{Aggregate, Comparison, Order};
@@ -9,7 +8,7 @@ use super::conditions::Condition;
 use super::labels::Grouping;
 use super::metrics::{AGGREGATES, Metrics};
 use super::{Builder, shared};
-use crate::frame::{By, Combination, DatePart, Field, Frame, Metric, Pick, Show};
+use crate::frame::{By, Col, Combination, DatePart, Field, Frame, Metric, Pick, Show};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, precedes};
 

@@ -1,6 +1,5 @@
 //! Finds the tables behind a frame. A join never repeats a row that is summed; where it would, a semi-join is used.
 
-use crate::frame::Col;
 use std::sync::Arc;
 use tieout_core::Role;
 
@@ -8,7 +7,7 @@ use tieout_core::program::Aggregate;
 use tieout_lang::rank::Key;
 
 use super::{Builder, shared};
-use crate::frame::{By, Field, Filter, Frame, Metric, Show, TableId, Test, filter_tables};
+use crate::frame::{By, Col, Field, Filter, Frame, Metric, Show, TableId, Test, filter_tables};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
 use crate::schema::View;

@@ -1,12 +1,13 @@
 //! Builds frames bottom-up from what a question mentions and from earlier turns.
 //!
 //! `conditions` and `periods` make filters, and `selections` sets of them. `metrics` and `formulas` make numbers,
-//! and `combinations` arithmetic on them. `heads` groups, picks and shows. `assemble` pairs selections with heads,
+//! and `combinations` and `contrasts` arithmetic on them. `heads` groups, picks and shows. `assemble` pairs selections with heads,
 //! `joins` finds their tables, and `sequels` computes with earlier answers.
 
 mod assemble;
 mod combinations;
 mod conditions;
+mod contrasts;
 mod flags;
 mod formulas;
 mod heads;
@@ -26,13 +27,13 @@ mod thresholds;
 mod units;
 mod variants;
 
-use crate::features::Describer;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_lang::rank::{Features, Key, Ranker};
 
+use crate::features::Describer;
 use crate::frame::{Col, Frame, TableId};
 use crate::link::{ColumnLink, Likeness, Linker, Links, Match};
 use crate::memory::Earlier;
@@ -195,7 +196,7 @@ impl<'a> Builder<'a> {
         let columns = self.links.columns.iter().filter(|link| link.col == col).map(|link| &link.found);
         let tables = self.links.tables.iter().filter(|link| link.table == col.table).map(|link| &link.found);
         columns.chain(tables).filter(|found| is_sure(found)).fold(0, |all, found| all | found.tokens)
-            & !self.question.times.iter().fold(0, |all, time| all | mask(&time.span))
+            & !self.question.periods()
     }
 
     /// The best link that plainly names a column.

@@ -3,7 +3,7 @@
 use tieout_core::program::{Comparison, Order};
 
 use super::Builder;
-use super::thresholds::fraction;
+use super::thresholds::plain_value;
 use crate::frame::{Pick, opposite};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, Cue, distance, extent, mask};
@@ -83,7 +83,7 @@ impl Builder<'_> {
                 comparisons.push((Comparison::Equal, self.implied("group equals", 0.5)));
             }
             for (comparison, cue) in comparisons {
-                let bound = if number.percent { fraction(number.value) } else { number.value };
+                let bound = plain_value(number);
                 pool.add(Pick::Having(comparison, bound.into()), said + cue);
             }
         }
@@ -148,7 +148,7 @@ impl Builder<'_> {
             }
             Pick::Having(comparison, _) => {
                 for number in self.question.numbers.iter().take(1) {
-                    let bound = if number.percent { fraction(number.value) } else { number.value };
+                    let bound = plain_value(number);
                     pool.add(
                         Pick::Having(comparison, bound.into()),
                         kept + self.literal("group bound", mask(&number.span), None, ""),

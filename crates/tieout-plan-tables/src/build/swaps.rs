@@ -2,7 +2,7 @@
 
 use super::Builder;
 use super::conditions::Condition;
-use super::thresholds::fraction;
+use super::thresholds::plain_value;
 use crate::frame::{Filter, Frame, Pick};
 use crate::proof::Pool;
 use crate::question::mask;
@@ -28,8 +28,8 @@ impl Builder<'_> {
             };
             let Some(&old) = filters.iter().find(is_alike) else { continue };
             let is_plain = old.field == new.field && filters.len() == last.filters.len();
-            let sides = filters.iter().filter(|other| other.field == old.field && **other != old);
-            if is_plain || sides.clone().any(|other| !is_flag(other) && Some(*other) != old.negated().as_ref()) {
+            let mut sides = filters.iter().filter(|other| other.field == old.field && **other != old);
+            if is_plain || sides.any(|other| !is_flag(other) && Some(*other) != old.negated().as_ref()) {
                 continue;
             }
             let swap = |filter: &Filter| match filter {
@@ -43,7 +43,7 @@ impl Builder<'_> {
         if let ([Pick::Having(comparison, _)], [number], Pick::All) =
             (bounds.as_slice(), self.question.numbers.as_slice(), &last.pick)
         {
-            let bound = if number.percent { fraction(number.value) } else { number.value };
+            let bound = plain_value(number);
             let pick = Pick::Having(*comparison, bound.into());
             let swap =
                 |frame: Frame| if frame.pick == *bounds[0] { Frame { pick: pick.clone(), ..frame } } else { frame };

@@ -320,6 +320,11 @@ pub fn fraction(percent: f64) -> f64 {
     format!("{percent}e-2").parse().unwrap_or(percent / 100.0)
 }
 
+/// A number, with a percentage as its fraction.
+pub fn plain_value(number: &NumberMention) -> f64 {
+    if number.percent { fraction(number.value) } else { number.value }
+}
+
 /// The field that a frame of one number is a value of.
 fn measured(frame: &Frame) -> Option<Field> {
     match &**frame.metric.as_ref()? {

@@ -1,12 +1,12 @@
 //! What the gate sees: is the best reading right, is it wrong, or has the question no answer here?
 
-use crate::proof::Claim;
 use tieout_lang::Vector;
 use tieout_lang::rank::{Features, Key};
 
 use super::claims::best_links;
 use super::structure::{breadth, operation, result, shape, vacuity};
 use super::{Describer, bucket, usage};
+use crate::proof::Claim;
 use crate::question::positions;
 use crate::search::Candidate;
 

@@ -3,12 +3,11 @@
 mod names;
 mod values;
 
-use crate::question::Concept;
 use tieout_core::Value;
 use tieout_lang::Vector;
 
 use crate::frame::{Col, TableId};
-use crate::question::{Mask, Question, distance, extent, mask, positions};
+use crate::question::{Concept, Mask, Question, distance, extent, mask, positions};
 use crate::schema::Schema;
 pub use names::Name;
 use names::{Asked, NameIndex};
@@ -111,7 +110,7 @@ impl Linker {
             values.iter().filter(|link| link.found.quality > 0.85).fold(0, |all, link| all | link.found.tokens);
         let (mut tables, mut columns) = self.names.link(&asked);
         // A word that plainly names a column or a period is not used up by the table's name.
-        let periods = question.times.iter().fold(0, |all, time| all | mask(&time.span));
+        let periods = question.periods();
         let plain =
             columns.iter().filter(|link| link.found.quality > 0.74).fold(0, |all, link| all | link.found.tokens);
         for found in tables.iter_mut().map(|link| &mut link.found) {

@@ -93,8 +93,8 @@ impl Name {
                     let letters = self.letters[index].clone();
                     pieces.push(Piece { tokens: at..end, letters, strength: 0.7, likeness: Likeness::Shortened });
                 }
-                if let Some((end, strength)) =
-                    squeezed(&self.words[index].text, tokens, at).filter(|_| !self.known[index])
+                if !self.known[index]
+                    && let Some((end, strength)) = squeezed(&self.words[index].text, tokens, at)
                 {
                     let letters = self.letters[index].clone();
                     pieces.push(Piece { tokens: at..end, letters, strength, likeness: Likeness::Shortened });
@@ -248,9 +248,11 @@ fn squeezed(short: &str, words: &[Token], start: usize) -> Option<(usize, f32)> 
             Some((used, longest.max(length)))
         })
     }
+    if short.len() >= 14 {
+        return None;
+    }
     let (used, longest) = rest(short.as_bytes(), &words[start..], 0).filter(|(_, longest)| *longest > 1)?;
-    Some((start + used, 0.62 + 0.07 * longest.min(4) as f32))
-        .filter(|(end, _)| short.len() < 14 && !words[end - 1].is_stop_word())
+    Some((start + used, 0.62 + 0.07 * longest.min(4) as f32)).filter(|(end, _)| !words[end - 1].is_stop_word())
 }
 
 /// A question, prepared for matching against many names.
@@ -333,7 +335,7 @@ impl NameIndex {
         for &col in &self.order {
             columns.extend(self.columns[&col].matches(asked).into_iter().map(|found| ColumnLink { col, found }));
         }
-        let periods = asked.question.times.iter().fold(0, |all, time| all | mask(&time.span));
+        let periods = asked.question.periods();
         for (col, name) in &self.aliases {
             for found in name.matches(asked).into_iter().filter(|found| found.tokens & !periods != 0) {
                 let found = Match { tokens: found.tokens & !periods, ..found };
