@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::roles::list;
 use crate::{Catalog, Column, ForeignKey, Kind, Role, Shape, Table, Value, header_words};
 
 impl Catalog {
@@ -11,28 +12,37 @@ impl Catalog {
         self.keys.retain(|key| key.declared);
         let tables: Vec<&Table> = self.tables.iter().filter(|table| table.shape == Shape::Records).collect();
         let targets: Vec<Target> = tables.iter().flat_map(|table| Target::all_in(table)).collect();
-        let mut inferred: Vec<ForeignKey> = Vec::new();
+        let mut inferred: Vec<(u8, ForeignKey)> = Vec::new();
         for table in &tables {
             for column in table.columns.iter().filter(|column| can_be_key(column)) {
                 let is_known = |target: &Target| {
                     let has_column = |key: &ForeignKey| key.table == table.name && key.column == column.name;
+                    let leads_here =
+                        |key: &ForeignKey| key.table == target.table.name && key.target_table == table.name;
                     self.keys.iter().any(|key| has_column(key) || joins(key, table, target.table))
-                        || inferred.iter().any(|key| key.table == target.table.name && key.target_table == table.name)
+                        || inferred.iter().any(|(_, key)| leads_here(key))
                 };
-                let open = targets.iter().filter(|target| target.table.name != table.name && !is_known(target));
+                let open = targets.iter().filter(|target| !is_known(target));
                 let scored = open.filter_map(|target| Some((target.fit(table, column)?, target)));
                 if let Some((_, target)) = scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-                    inferred.push(ForeignKey {
+                    let key = ForeignKey {
                         table: table.name.clone(),
                         column: column.name.clone(),
                         target_table: target.table.name.clone(),
                         target_column: target.column.name.clone(),
                         declared: false,
-                    });
+                    };
+                    inferred.push((target.likeness(table, column), key));
                 }
             }
         }
-        self.keys.extend(inferred);
+        // Where a table is pointed at by its id, another of its columns, such as a city, is unique only by chance.
+        let is_outdone = |(likeness, key): &(u8, ForeignKey)| {
+            let is_rival =
+                |other: &ForeignKey| other.target_table == key.target_table && other.target_column != key.target_column;
+            *likeness < 2 && inferred.iter().any(|(likeness, other)| *likeness >= 2 && is_rival(other))
+        };
+        self.keys.extend(inferred.iter().filter(|key| !is_outdone(key)).map(|(_, key)| key.clone()));
     }
 }
 
@@ -67,16 +77,35 @@ impl<'a> Target<'a> {
             return None;
         }
         let likeness = self.likeness(table, column);
+        if self.table.name == table.name {
+            return self.fit_as_superior(column);
+        }
+        let ends_as_key = stems(&column.name).last().is_some_and(|word| list("key").contains(&word.as_str()));
         let needed = match (likeness, column.kind) {
             (2.., _) => 0.5,
             (1, Kind::Text | Kind::Date) => 0.6,
             // Small integers are among any table's ids by chance, and two measures may share a name.
-            (1, _) if column.role != Role::Measure => 0.9,
+            (1, _) if column.role != Role::Measure || ends_as_key => 0.9,
+            (0, Kind::Integer) if ends_as_key && self.holds_such_people(column) => 1.0,
             (0, Kind::Text) if column.profile.distinct >= 3 => 0.9,
             _ => return None,
         };
         let included = self.inclusion(column, likeness > 0);
         (included >= needed).then(|| f64::from(likeness) + included - self.table.rows as f64 * 1e-12)
+    }
+
+    /// How well a column of the same table, such as `manager_id`, points here.
+    fn fit_as_superior(&self, column: &Column) -> Option<f64> {
+        let points_up = is_among("superior", &column.name) && column.name != self.column.name;
+        let included = (points_up && self.column.role == Role::Identifier).then(|| self.inclusion(column, true))?;
+        // A store's manager is among the staff, if there is a table of them.
+        (included >= 0.9).then(|| if is_among("staff", &self.table.name) { 4.0 } else { included / 2.0 })
+    }
+
+    /// Whether it is the id of the people that a column names by another word: `owner_id`, among customers.
+    fn holds_such_people(&self, column: &Column) -> bool {
+        let are_both = |people: &&str| is_among(people, &column.name) && is_among(people, &self.table.name);
+        self.column.role == Role::Identifier && ["staff", "client"].iter().any(are_both)
     }
 
     /// 2 where the name says that it points at this table, 1 where the names are alike, and otherwise 0.
@@ -106,6 +135,11 @@ impl<'a> Target<'a> {
         let found = values.iter().filter(|value| self.values.contains(**value) || in_range(value)).count();
         found as f64 / values.len() as f64
     }
+}
+
+/// Whether a word of a name is in one of the lists of header words.
+fn is_among(words: &str, name: &str) -> bool {
+    stems(name).iter().any(|word| list(words).contains(&word.as_str()))
 }
 
 /// The words of a name, in the singular.
@@ -147,5 +181,19 @@ mod tests {
         catalog.infer_keys();
         let found: Vec<_> = catalog.keys.iter().map(|key| (key.column.as_str(), key.target_table.as_str())).collect();
         assert_eq!(found, [("customer_id", "customers")]);
+    }
+
+    #[test]
+    fn a_key_may_name_people_by_their_part() {
+        let tables = vec![
+            table("cars", &[("id", &[1, 2, 3]), ("owner_id", &[2, 2, 3]), ("fee_no", &[1, 1, 2])]),
+            table("customers", &[("id", &[1, 2, 3])]),
+            table("fee_types", &[("fee_no", &[1, 2, 3])]),
+            table("staff", &[("id", &[1, 2, 3]), ("reports_to", &[1, 1, 2])]),
+        ];
+        let mut catalog = Catalog { tables, ..Catalog::default() };
+        catalog.infer_keys();
+        let found: Vec<_> = catalog.keys.iter().map(|key| (key.column.as_str(), key.target_table.as_str())).collect();
+        assert_eq!(found, [("owner_id", "customers"), ("fee_no", "fee_types"), ("reports_to", "staff")]);
     }
 }

@@ -21,7 +21,7 @@ pub fn header_words(name: &str) -> Vec<String> {
     spaced.to_lowercase().split_whitespace().map(String::from).collect()
 }
 
-fn list(name: &str) -> &'static [&'static str] {
+pub(crate) fn list(name: &str) -> &'static [&'static str] {
     static LISTS: LazyLock<FxHashMap<&str, Vec<&str>>> = LazyLock::new(|| {
         let lines = include_str!("../data/headers.txt").lines().filter_map(|line| line.split_once(": "));
         lines.map(|(name, words)| (name, words.split(' ').collect())).collect()

@@ -35,6 +35,7 @@ fn aggregate(aggregate: Aggregate) -> &'static str {
         Aggregate::Max => "highest",
         Aggregate::Count | Aggregate::CountDistinct => "count",
         Aggregate::StandardDeviation => "standard deviation",
+        Aggregate::Percentile(_) => "percentile",
     }
 }
 

@@ -294,6 +294,6 @@ fn aggregate(function: Aggregate, mut values: Vec<Value>) -> Value {
             let middle = &values[(count - 1) / 2..=count / 2];
             sum(middle).map(|sum| sum / middle.len() as f64).into()
         }
-        Aggregate::Median | Aggregate::StandardDeviation => Value::Null,
+        Aggregate::Median | Aggregate::StandardDeviation | Aggregate::Percentile(_) => Value::Null,
     }
 }

@@ -4,11 +4,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_core::program::{Aggregate, Order};
+use tieout_core::program::Aggregate;
 use tieout_core::{Outcome, Value};
 
 use crate::encode::{Encoded, Encodings, MISSING};
-use crate::frame::{By, Field, Filter, Frame, Metric, Pick, Placement, Show, Test, fingerprint};
+use crate::frame::{Across, By, Field, Filter, Frame, Metric, Pick, Placement, Show, Test, fingerprint};
+use crate::pick::{pick, pick_each};
 use crate::schema::Schema;
 use crate::summarise::{correlate, summarise};
 
@@ -37,7 +38,8 @@ enum Output {
     /// With the field whose codes the numbers are, if they are codes.
     Numbers(Rc<Vec<f64>>, Option<Arc<Encoded>>),
     Truths(Rc<Vec<f64>>),
-    Fixed(Value),
+    /// By group.
+    Listed(Rc<Vec<Value>>),
 }
 
 impl Trial {
@@ -59,7 +61,7 @@ impl Trial {
             }
             Output::Numbers(numbers, None) => numbers[group as usize].into(),
             Output::Truths(truths) => (truths[group as usize] == 1.0).into(),
-            Output::Fixed(value) => value.clone(),
+            Output::Listed(values) => values[group as usize].clone(),
         }
     }
 
@@ -115,7 +117,14 @@ impl<'a> Evaluator<'a> {
         self.groups.insert(id, groups.clone());
         let scope = Scope { view: frame.view, groups: &groups, id };
         let measured = frame.metric.as_ref().map(|metric| self.measure(scope, metric));
-        let chosen = pick(&frame.pick, measured.as_deref().map(Vec::as_slice), groups.firsts.len());
+        let chosen = match (&frame.pick, &measured) {
+            (Pick::TopEach { order, last, within }, Some(measured)) => {
+                let codes = &self.field(frame.view, *within).codes;
+                let top = Pick::Top { order: *order, first: 1, last: *last };
+                pick_each(&top, measured, groups.firsts.iter().map(|row| codes[*row as usize]))
+            }
+            (kept, _) => pick(kept, measured.as_deref().map(Vec::as_slice), groups.firsts.len()),
+        };
         let mut picked: Vec<(u32, u32)> = chosen.iter().map(|&group| (groups.firsts[group as usize], group)).collect();
         let labels: Vec<Arc<Encoded>> =
             frame.show.labels().iter().map(|label| self.field(frame.view, *label)).collect();
@@ -137,8 +146,16 @@ impl<'a> Evaluator<'a> {
                 number if number < -frame.dead_band() => signs.below.as_str().into(),
                 _ => signs.level().into(),
             }),
+            Show::Across(across) => {
+                (picked, columns) = frame.metric.as_ref().map(|it| self.across(scope, across, it)).unwrap_or_default();
+                None
+            }
             Show::Count => Some(Value::from(chosen.len() as f64)),
             Show::Exists => Some(Value::from(!chosen.is_empty())),
+            Show::LongestRun => {
+                let longest = chosen.chunk_by(|a, b| a + 1 == *b).map(<[u32]>::len).max().unwrap_or(0);
+                Some((!groups.firsts.is_empty()).then_some(longest as f64).into())
+            }
             Show::Summary(aggregate) => {
                 let numbers =
                     measured.iter().flat_map(|numbers| chosen.iter().map(|&group| (0, numbers[group as usize])));
@@ -146,9 +163,21 @@ impl<'a> Evaluator<'a> {
             }
         };
         if let Some(value) = whole {
-            (picked, columns) = (vec![(0, 0)], vec![Output::Fixed(value)]);
+            (picked, columns) = (vec![(0, 0)], vec![Output::Listed(Rc::new(vec![value]))]);
         }
         Trial { rows_used: groups.rows.len(), groups: groups.firsts.len(), picked: Rc::new(picked), columns }
+    }
+
+    /// The result rows and columns where each of several columns is a group.
+    fn across(&mut self, scope: Scope, across: &Across, metric: &Metric) -> (Vec<(u32, u32)>, Vec<Output>) {
+        let measure = |(col, metric): (_, Arc<Metric>)| {
+            (Value::from(self.schema.column(col).name.as_str()), self.measure(scope, &metric)[0])
+        };
+        let (headers, numbers): (Vec<Value>, Vec<f64>) = across.metrics(metric).map(measure).unzip();
+        let kept = across.winner.map_or(Pick::All, |order| Pick::Top { order, first: 1, last: 1 });
+        let picked = pick(&kept, Some(&numbers), numbers.len()).into_iter().map(|group| (0, group)).collect();
+        let numbers = across.winner.is_none().then(|| Output::Numbers(Rc::new(numbers), None));
+        (picked, std::iter::once(Output::Listed(Rc::new(headers))).chain(numbers).collect())
     }
 
     /// The share of a view's rows that pass one filter.
@@ -307,54 +336,30 @@ impl<'a> Evaluator<'a> {
                 let before = std::iter::once(&f64::NAN).chain(levels.iter());
                 levels.iter().zip(before).map(|(now, before)| combination.apply(*now, *before)).collect()
             }
+            Metric::Running(inner) => {
+                let add = |total: &mut f64, level: &f64| {
+                    *total = if total.is_nan() {
+                        *level
+                    } else if level.is_nan() {
+                        *total
+                    } else {
+                        *total + level
+                    };
+                    Some(*total)
+                };
+                self.measure(scope, inner).iter().scan(f64::NAN, add).collect()
+            }
+            Metric::Peers(aggregate, field, key) => {
+                let (encoded, key) = (self.field(view, *field), self.field(view, *key));
+                let peers = |row: usize| (key.codes[row] as usize).min(key.dictionary.len());
+                let numbers = members().map(|(row, _)| (peers(row), encoded.numbers[row]));
+                let summaries = summarise(*aggregate, key.dictionary.len() + 1, numbers);
+                groups.firsts.iter().map(|row| summaries[peers(*row as usize)]).collect()
+            }
             Metric::Constant(value) | Metric::Earlier(_, value) => vec![value.as_number().unwrap_or(f64::NAN); count],
             Metric::Single(frame) => {
                 vec![self.run(frame).single().and_then(|value| value.as_number()).unwrap_or(f64::NAN); count]
             }
-        }
-    }
-}
-
-/// The groups that the pick keeps, in the order they are shown.
-fn pick(pick: &Pick, measured: Option<&[f64]>, groups: usize) -> Vec<u32> {
-    let all = 0..groups as u32;
-    let Some(measured) = measured.filter(|_| *pick != Pick::All) else { return all.collect() };
-    let present = all.clone().filter(|&group| !measured[group as usize].is_nan());
-    // Rounded so that sums which are equal as decimals tie.
-    let key = |order: Order, group: u32| {
-        let level = f64::from_bits(measured[group as usize].to_bits().wrapping_add(0x80) & !0xff);
-        if level.is_nan() {
-            f64::INFINITY
-        } else if order == Order::Ascending {
-            level + 0.0
-        } else {
-            0.0 - level
-        }
-    };
-    let passing = |comparison: &tieout_core::program::Comparison, bound: f64| {
-        let passes = |&group: &u32| measured[group as usize].partial_cmp(&bound).is_some_and(|o| comparison.holds(o));
-        present.clone().filter(passes).collect()
-    };
-    match pick {
-        Pick::All => all.collect(),
-        Pick::Sorted(order) => {
-            let mut sorted: Vec<u32> = all.collect();
-            sorted.sort_by(|a, b| key(*order, *a).total_cmp(&key(*order, *b)));
-            sorted
-        }
-        Pick::Top { order, first, last } => {
-            let mut keyed: Vec<(f64, u32)> = present.map(|group| (key(*order, group), group)).collect();
-            if keyed.len() > *last as usize {
-                let cut = keyed.select_nth_unstable_by(*last as usize - 1, |a, b| a.0.total_cmp(&b.0)).1.0;
-                keyed.retain(|(key, _)| *key <= cut);
-            }
-            keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let rank = |key: f64| keyed.partition_point(|(other, _)| *other < key) as u64 + 1;
-            keyed.iter().filter(|(key, _)| rank(*key) >= *first).map(|(_, group)| *group).collect()
-        }
-        Pick::Having(comparison, bound) => passing(comparison, bound.as_number().unwrap_or(f64::NAN)),
-        Pick::HavingMean(comparison) => {
-            passing(comparison, summarise(Aggregate::Mean, 1, measured.iter().map(|number| (0, *number)))[0])
         }
     }
 }

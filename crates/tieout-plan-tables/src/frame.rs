@@ -134,6 +134,10 @@ pub enum Metric {
     ShareOfAll(Arc<Metric>),
     /// Each group against the one before it in time.
     Step(Combination, Arc<Metric>),
+    /// The sum of each group and those before it in time.
+    Running(Arc<Metric>),
+    /// For a row: an aggregate of the first field over the rows that share its value of the second.
+    Peers(Aggregate, Field, Field),
     Constant(Value),
     /// The single value of another frame.
     Single(Arc<Frame>),
@@ -158,6 +162,12 @@ pub enum Pick {
         first: u64,
         last: u64,
     },
+    /// The first `last`, with ties, afresh for each value of a field.
+    TopEach {
+        order: Order,
+        last: u64,
+        within: Field,
+    },
     Having(Comparison, Value),
     /// Against the mean over all groups.
     HavingMean(Comparison),
@@ -174,9 +184,29 @@ pub enum Show {
     Several(Vec<Field>, Vec<Arc<Metric>>),
     Count,
     Exists,
+    /// The most groups in a row that the pick keeps.
+    LongestRun,
     Summary(Aggregate),
     /// A word for the sign of the metric.
     Sign(Arc<Signs>),
+    Across(Arc<Across>),
+}
+
+/// A frame's aggregate of each of several columns, under their headers.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Across {
+    pub columns: Vec<Col>,
+    /// Set if only the header that comes first in this order is shown.
+    pub winner: Option<Order>,
+}
+
+impl Across {
+    pub fn metrics(&self, metric: &Metric) -> impl Iterator<Item = (Col, Arc<Metric>)> {
+        let of = |col: Col, metric| {
+            if let Metric::Of(how, _) = metric { Metric::Of(how, Field::Column(col)) } else { metric }
+        };
+        self.columns.iter().map(move |&col| (col, metric.rewrite(&|metric| of(col, metric))))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -326,7 +356,9 @@ impl Metric {
     pub fn visit<'a>(&'a self, visitor: &mut impl FnMut(&'a Metric)) {
         visitor(self);
         match self {
-            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) => inner.visit(visitor),
+            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) | Metric::Running(inner) => {
+                inner.visit(visitor)
+            }
             Metric::Combine(_, a, b) => {
                 a.visit(visitor);
                 b.visit(visitor);
@@ -347,6 +379,7 @@ impl Metric {
             Metric::Where(filters, inner) => Metric::Where(filters.clone(), inner.rewrite(change)),
             Metric::ShareOfAll(inner) => Metric::ShareOfAll(inner.rewrite(change)),
             Metric::Step(combination, inner) => Metric::Step(*combination, inner.rewrite(change)),
+            Metric::Running(inner) => Metric::Running(inner.rewrite(change)),
             Metric::Combine(combination, a, b) => Metric::Combine(*combination, a.rewrite(change), b.rewrite(change)),
             leaf => leaf.clone(),
         }))
@@ -355,7 +388,9 @@ impl Metric {
     /// The first count or aggregate in it.
     pub fn leaf(&self) -> &Metric {
         match self {
-            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) => inner.leaf(),
+            Metric::Where(_, inner) | Metric::ShareOfAll(inner) | Metric::Step(_, inner) | Metric::Running(inner) => {
+                inner.leaf()
+            }
             Metric::Combine(_, a, _) => a.leaf(),
             leaf => leaf,
         }
@@ -377,19 +412,30 @@ impl Metric {
     }
 
     pub fn is_truth(&self) -> bool {
-        matches!(self, Metric::Combine(Combination::Compare(_), ..))
+        matches!(self, Metric::Combine(Combination::Compare(_), ..) | Metric::Step(Combination::Compare(_), _))
     }
 
     /// Whether a group's value depends on the other groups.
     pub fn spans_groups(&self) -> bool {
-        self.any(|metric| matches!(metric, Metric::ShareOfAll(_) | Metric::Step(..)))
+        self.any(|metric| matches!(metric, Metric::ShareOfAll(_) | Metric::Peers(..))) || self.needs_order()
+    }
+
+    /// Whether a group's value depends on the groups before it.
+    pub fn needs_order(&self) -> bool {
+        self.any(|metric| matches!(metric, Metric::Step(..) | Metric::Running(_)))
+    }
+
+    pub fn needs_rows(&self) -> bool {
+        self.any(|metric| matches!(metric, Metric::Peers(..)))
     }
 
     /// Whether it means something for a single row.
     pub fn fits_a_row(&self) -> bool {
         !self.any(|metric| match metric {
             Metric::Of(aggregate, _) => !matches!(aggregate, Aggregate::Sum | Aggregate::Mean | Aggregate::Max),
-            Metric::Count(_) | Metric::Correlation(..) | Metric::Where(..) | Metric::Step(..) => true,
+            Metric::Count(_) | Metric::Correlation(..) | Metric::Where(..) | Metric::Step(..) | Metric::Running(_) => {
+                true
+            }
             _ => false,
         })
     }
@@ -486,10 +532,13 @@ impl Frame {
     pub fn fields(&self) -> Vec<Field> {
         let mut fields: Vec<Field> = self.all_filters().flat_map(Filter::fields).collect();
         fields.extend(self.keys().iter().chain(self.show.labels()));
+        if let Show::Across(across) = &self.show {
+            fields.extend(across.columns.iter().copied().map(Field::Column));
+        }
         for metric in self.metrics() {
             metric.visit(&mut |metric| match metric {
                 Metric::Of(_, field) => fields.push(*field),
-                Metric::Correlation(a, b) => fields.extend([a, b]),
+                Metric::Correlation(a, b) | Metric::Peers(_, a, b) => fields.extend([a, b]),
                 _ => {}
             });
         }
@@ -503,7 +552,7 @@ impl Frame {
             metric.visit(&mut |metric| match metric {
                 Metric::Count(table) => tables.extend(table),
                 Metric::Of(_, field) => tables.extend(field.tables()),
-                Metric::Correlation(a, b) => tables.extend(a.tables().chain(b.tables())),
+                Metric::Correlation(a, b) | Metric::Peers(_, a, b) => tables.extend(a.tables().chain(b.tables())),
                 Metric::Where(filters, _) => tables.extend(filter_tables(filters)),
                 _ => {}
             });

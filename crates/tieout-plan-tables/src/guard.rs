@@ -5,18 +5,21 @@ use std::sync::Arc;
 use tieout_core::Value;
 use tieout_core::program::Aggregate;
 
-use crate::frame::{By, Col, Field, Filter, Frame, Metric, Show, TableId, Test};
+use crate::frame::{By, Col, Field, Filter, Frame, Metric, Pick, Show, TableId, Test};
 use crate::schema::Schema;
 
 impl Schema {
     /// The frame without rows that lack a label, and without aggregates such as "World" unless it names them.
     pub fn guarded(&self, frame: &Frame) -> Frame {
         let mut frame = frame.clone();
-        let labels = match (&frame.by, &frame.show) {
+        let mut labels = match (&frame.by, &frame.show) {
             (By::Keys(keys), _) => keys.clone(),
             (By::Row, Show::Labels(labels) | Show::DistinctLabels(labels)) if labels.len() == 1 => labels.clone(),
             _ => Vec::new(),
         };
+        if let (By::Row, Pick::TopEach { within, .. }) = (&frame.by, &frame.pick) {
+            labels.push(*within);
+        }
         let base = self.views[frame.view].base;
         let may_lack = |col: Col| col.table != base || self.column(col).profile.missing > 0;
         let lacking = labels.into_iter().filter(|field| field.columns().any(may_lack));

@@ -15,6 +15,7 @@ mod link;
 mod lower;
 mod memory;
 mod notes;
+mod pick;
 mod proof;
 mod question;
 mod refuse;

@@ -55,6 +55,7 @@ concepts!(
     Previous Next Sort Descending Missing Negative Positive Contains Starts Ends Year Quarter Month Day Weekday Weekend
     Decade Duration Who When Where Refer Continue Flip Correlation Opinion Forecast Why Write
     Weighted Week Place Majority Any Trend Steady Outlier High Low Repeat Scored Conceded Close Rout Drawn Boss ToDate
+    Percentile Quartile Decile Interquartile Run Running Own
 );
 
 impl From<Concept> for Key {

@@ -117,7 +117,12 @@ impl Schema {
 
     /// Whether arithmetic on it means something.
     pub fn is_measure(&self, col: Col) -> bool {
-        self.column(col).role == Role::Measure && self.column(col).kind.is_number() && self.target(col).is_none()
+        self.column(col).role == Role::Measure && self.column(col).kind.is_number() && !self.is_key(col)
+    }
+
+    /// Whether it points at rows, or is pointed at.
+    pub fn is_key(&self, col: Col) -> bool {
+        self.keys.iter().chain(&self.hierarchies).any(|(from, to)| *from == col || *to == col)
     }
 
     /// Whether one row can have both columns.
@@ -254,12 +259,15 @@ impl Schema {
     }
 
     fn full_name(&self, table: TableId) -> Option<Field> {
-        let named = |endings: [&str; 3]| {
+        let named = |endings: [&str; 4]| {
             self.columns(table).find(|col| {
                 let squashed = self.column(*col).name.to_lowercase().replace(['_', ' '], "");
                 self.column(*col).kind == Kind::Text && endings.iter().any(|ending| squashed.ends_with(ending))
             })
         };
-        Some(Field::FullName(named(["firstname", "fname", "forename"])?, named(["lastname", "lname", "surname"])?))
+        Some(Field::FullName(
+            named(["firstname", "fname", "forename", "givenname"])?,
+            named(["lastname", "lname", "surname", "familyname"])?,
+        ))
     }
 }

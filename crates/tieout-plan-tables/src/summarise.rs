@@ -1,11 +1,11 @@
 //! Aggregates by group, as SQL takes them: NaN is a missing value, going in and coming out.
 
-use tieout_core::program::Aggregate;
+use tieout_core::program::{Aggregate, percentile};
 
 /// `numbers` are pairs of group and number.
 pub fn summarise(aggregate: Aggregate, groups: usize, numbers: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
     let numbers = numbers.filter(|(_, number)| !number.is_nan());
-    if matches!(aggregate, Aggregate::Median | Aggregate::CountDistinct | Aggregate::StandardDeviation) {
+    if !matches!(aggregate, Aggregate::Sum | Aggregate::Mean | Aggregate::Min | Aggregate::Max | Aggregate::Count) {
         let mut lists = vec![Vec::new(); groups];
         numbers.for_each(|(group, number)| lists[group].push(number));
         return lists.into_iter().map(|list| of_list(aggregate, list)).collect();
@@ -38,6 +38,7 @@ fn of_list(aggregate: Aggregate, mut list: Vec<f64>) -> f64 {
     }
     list.sort_unstable_by(f64::total_cmp);
     match aggregate {
+        Aggregate::Percentile(rank) => percentile(&list, rank).unwrap_or(f64::NAN),
         Aggregate::Median if count == 0 => f64::NAN,
         Aggregate::Median => (list[(count - 1) / 2] + list[count / 2]) / 2.0,
         _ => {

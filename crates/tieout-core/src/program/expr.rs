@@ -126,6 +126,15 @@ pub enum Aggregate {
     CountDistinct,
     /// Of a sample.
     StandardDeviation,
+    /// From 1 to 99, interpolated between neighbouring values as a spreadsheet's `PERCENTILE` is.
+    Percentile(u8),
+}
+
+/// [`Aggregate::Percentile`] of numbers in ascending order.
+pub fn percentile(sorted: &[f64], rank: u8) -> Option<f64> {
+    let place = f64::from(rank) / 100.0 * sorted.len().checked_sub(1)? as f64;
+    let (below, above) = (sorted.get(place.floor() as usize)?, sorted.get(place.ceil() as usize)?);
+    Some(below + (above - below) * place.fract())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

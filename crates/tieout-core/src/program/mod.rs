@@ -7,7 +7,7 @@ mod expr;
 mod query;
 mod sql;
 
-pub use expr::{Aggregate, Comparison, Expr, Function, Operator, Window};
+pub use expr::{Aggregate, Comparison, Expr, Function, Operator, Window, percentile};
 pub use query::{Join, Order, Query, Rank, Relation, SetOperator};
 pub use sql::{identifier, literal};
 

@@ -192,6 +192,7 @@ fn aggregate(function: Aggregate, value: &Expr) -> String {
         Aggregate::Count => format!("COUNT({value})"),
         Aggregate::CountDistinct => format!("COUNT(DISTINCT {value})"),
         Aggregate::StandardDeviation => format!("STDDEV({})", double(&value)),
+        Aggregate::Percentile(rank) => format!("PERCENTILE_CONT({}, {})", double(&value), f64::from(rank) / 100.0),
     }
 }
 

@@ -128,6 +128,7 @@ impl Builder<'_> {
             (self.over_unsaid_base(&plain), 16),
             (self.quantified(conditions), 12),
             (self.converted(&plain), 8),
+            (self.running_totals(&plain), 6),
         ];
         for (family, width) in families {
             pool.absorb(family.best_distinct(width, 2, |proof| self.promise(proof)));

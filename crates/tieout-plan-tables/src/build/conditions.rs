@@ -47,10 +47,12 @@ impl Builder<'_> {
     fn value_filter(&self, link: &ValueLink) -> Filter {
         let fragment = self.question.quote(link.found.tokens).to_lowercase();
         let holds = |value: &Value| value.to_string().to_lowercase().contains(&fragment);
-        let test = if link.values.len() > 6 && link.values.iter().all(holds) {
-            Test::Holds(Placement::Anywhere, fragment)
-        } else {
-            Test::OneOf(link.values.clone())
+        let test = match link.ending() {
+            Some(ending) => Test::Holds(Placement::End, ending.to_lowercase()),
+            None if link.values.len() > 6 && link.values.iter().all(holds) => {
+                Test::Holds(Placement::Anywhere, fragment)
+            }
+            None => Test::OneOf(link.values.clone()),
         };
         Filter::new(Field::Column(link.col), test)
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tieout_core::Grain;
 use tieout_core::program::{Aggregate, Comparison, Order};
 
 use super::conditions::Condition;
@@ -13,7 +14,7 @@ use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, precedes};
 
 /// A frame whose view and filters are still to come.
-fn head(by: By, metric: Option<&Arc<Metric>>, pick: &Pick, show: Show) -> Frame {
+pub fn head(by: By, metric: Option<&Arc<Metric>>, pick: &Pick, show: Show) -> Frame {
     Frame { view: 0, filters: Vec::new(), by, metric: metric.cloned(), pick: pick.clone(), show }
 }
 
@@ -62,12 +63,15 @@ impl Builder<'_> {
             (self.listed_rows(&lists), 130),
             (self.rows_in_time(&lists), 110),
             (self.several_metrics(metrics, &groupings), 40),
+            (self.runs(metrics, conditions, &groupings), 40),
+            (self.against_peers(metrics, &groupings, &lists), 30),
             (self.kept_heads(), 3),
         ];
         let mut pool = Pool::default();
         for (family, width) in families {
             pool.absorb(family.best_distinct(width, 2, |proof| self.promise(proof)));
         }
+        pool.absorb(self.tops_in_each(&pool, &groupings).best_distinct(40, 2, |proof| self.promise(proof)));
         pool
     }
 
@@ -175,16 +179,20 @@ impl Builder<'_> {
         for grouping in groupings {
             let keys = &grouping.value.keys;
             let is_timeline = keys.len() == 1 && self.orders_time(keys[0]);
+            // Such breakdowns would fill the beam.
+            let is_unasked =
+                grouping.proof.covered == 0 && grouping.proof.cost > 0.24 && !self.question.has(Concept::Each);
             let names_rows = self.schema.tables.len() == 1
                 && keys.iter().any(|key| matches!(key, Field::Column(col) if self.schema.is_unique(*col)));
             for Part { value: (metric, pick, ending), proof } in
                 ranked.iter().filter(|part| part.proof.fits(&grouping.proof))
             {
-                let steps = metric.any(|metric| matches!(metric, Metric::Step(..)));
+                let steps = metric.needs_order();
                 // Rows serve where each group is one row.
                 let is_redundant = names_rows && !steps || metric.field().is_some_and(|field| keys.contains(&field));
-                if !is_redundant && (is_timeline || !steps) && !self.sums_years(metric) {
-                    plans.add((&grouping.value, *metric, *pick, *ending), *proof + grouping.proof);
+                if !is_redundant && (is_timeline || !steps) && !self.sums_years(metric) && !metric.needs_rows() {
+                    let cost = if is_unasked && **pick == Pick::All { 0.4 } else { 0.0 };
+                    plans.add((&grouping.value, *metric, *pick, *ending), (*proof + grouping.proof).costing(cost));
                 }
             }
         }
@@ -198,7 +206,8 @@ impl Builder<'_> {
     pub(super) fn orders_time(&self, field: Field) -> bool {
         match field {
             Field::Column(col) => {
-                self.schema.is_timeline(col) || self.schema.grain(col).is_some() && self.schema.is_numeric(field)
+                let sorts = |grain| grain == Grain::Quarter || self.schema.is_numeric(field);
+                self.schema.is_timeline(col) || self.schema.grain(col).is_some_and(sorts)
             }
             Field::Part(_, part) => !matches!(part, DatePart::MonthName | DatePart::WeekdayName),
             Field::Dated(..) => true,

@@ -7,20 +7,15 @@ use tieout_core::program::Aggregate;
 use tieout_lang::rank::Key;
 
 use super::{Builder, shared};
-use crate::frame::{By, Col, Field, Filter, Frame, Metric, Show, TableId, Test, filter_tables};
+use crate::frame::{By, Col, Field, Filter, Frame, Metric, TableId, Test, filter_tables};
 use crate::proof::{Part, Pool, Proof};
-use crate::question::Concept;
 use crate::schema::View;
 
 impl Builder<'_> {
-    /// The drafts are in order of score up to `unplaced`.
-    pub(super) fn with_views(&self, drafts: Pool<Frame>, unplaced: usize) -> Pool<Frame> {
+    /// The drafts are in order of score.
+    pub(super) fn with_views(&self, drafts: Pool<Frame>) -> Pool<Frame> {
         let mut pool = Pool::default();
         for (place, Part { value: frame, proof }) in drafts.0.into_iter().enumerate() {
-            if place < 120 || place >= unplaced {
-                self.exclusions(&mut pool, &frame, proof);
-                self.intersections(&mut pool, &frame, proof);
-            }
             if self.schema.views.len() == 1 {
                 pool.add(frame, proof);
                 continue;
@@ -109,12 +104,17 @@ impl Builder<'_> {
     }
 
     /// The table whose rows a frame is about.
-    fn subject(&self, frame: &Frame) -> Option<TableId> {
+    pub(super) fn subject(&self, frame: &Frame) -> Option<TableId> {
         frame.head_tables().first().copied().or(self.focus.first().copied())
     }
 
     /// The values of a field in the rows that pass these filters, through whichever view reaches them.
-    fn related(&self, field: Field, filters: Vec<Filter>, from: Option<TableId>) -> Option<(Arc<Frame>, Proof)> {
+    pub(super) fn related(
+        &self,
+        field: Field,
+        filters: Vec<Filter>,
+        from: Option<TableId>,
+    ) -> Option<(Arc<Frame>, Proof)> {
         let inner = Frame::values(0, filters, field);
         let (view, proof) = match from {
             Some(table) => {
@@ -124,10 +124,11 @@ impl Builder<'_> {
             }
             None => *self.views_for(&inner).first()?,
         };
-        Some((Arc::new(Frame { view, ..inner }), proof))
+        // The outer frame pays for its own joins, which are mostly the same.
+        Some((Arc::new(Frame { view, ..inner }), Proof::default().covering(proof.covered)))
     }
 
-    fn add_with_view(&self, pool: &mut Pool<Frame>, frame: Frame, proof: Proof) {
+    pub(super) fn add_with_view(&self, pool: &mut Pool<Frame>, frame: Frame, proof: Proof) {
         if let Some((view, joined)) = self.views_for(&frame).first() {
             pool.add(Frame { view: *view, ..frame }, proof + *joined);
         }
@@ -150,110 +151,6 @@ impl Builder<'_> {
                 Frame { filters, ..frame.clone() },
                 proof + joined + self.implied("semi-join", 0.1),
             );
-        }
-    }
-
-    /// The field whose values are the things that a frame lists or counts.
-    fn thing(&self, frame: &Frame) -> Option<Field> {
-        let counted = frame.metric.as_deref().and_then(Metric::field).filter(|field| !self.schema.is_numeric(*field));
-        let label = frame.show.labels().first().copied().or(counted);
-        let key = self.subject(frame).and_then(|table| self.schema.identity(table)).map(Field::Column);
-        let names_rows = label
-            .and_then(Field::col)
-            .is_none_or(|col| self.schema.column(col).profile.distinct * 2 > self.schema.table(col.table).rows);
-        key.filter(|_| names_rows || frame.filters.iter().all(|f| f.field.tables().next() != self.subject(frame)))
-            .or(label)
-    }
-
-    /// "who never bought X", "artists with no album", "A but not B".
-    fn exclusions(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
-        let unused = self.question.cues(Concept::Not).find(|cue| cue.tokens & proof.cued == 0);
-        let (Some(cue), Some(thing)) = (unused.filter(|_| frame.keys().len() < 2), self.thing(frame)) else { return };
-        let mut exclude =
-            |rest: Vec<Filter>, dropped: Vec<Filter>, from: Option<TableId>, rule: &'static str, named: Proof| {
-                if let Some((inner, joined)) = self.related(thing, dropped, from) {
-                    let filters = rest.into_iter().chain([Filter::new(thing, Test::NotAmong(inner))]).collect();
-                    self.add_with_view(
-                        pool,
-                        Frame { filters, ..frame.clone() },
-                        proof + joined + named + self.cue(rule, cue),
-                    );
-                }
-            };
-        for (index, filter) in frame.filters.iter().enumerate() {
-            let mut rest = frame.filters.clone();
-            rest.remove(index);
-            match &filter.test {
-                Test::OneOf(values) if values.len() == 2 => {
-                    let [kept, dropped] = [0, 1].map(|at| Filter::is(filter.field, values[at].clone()));
-                    exclude([rest, vec![kept]].concat(), vec![dropped], None, "but not", Proof::default());
-                }
-                _ if filter.field != thing
-                    && !matches!(thing, Field::Column(col) if col.table == filter.field.tables().next().unwrap_or(0) && self.schema.is_unique(col)) =>
-                {
-                    exclude(rest, vec![filter.clone()], None, "never", Proof::default());
-                }
-                _ => {}
-            }
-        }
-        let subject = thing.tables().next();
-        let reaches = |table: TableId| {
-            Some(table) != subject && subject.is_some_and(|s| self.schema.views[self.schema.view_of(table)].reaches(s))
-        };
-        let (own, far): (Vec<Filter>, Vec<Filter>) =
-            frame.filters.iter().cloned().partition(|f| f.field.tables().next() == subject);
-        for table in self.schema.tables.iter().copied().filter(|table| reaches(*table)) {
-            let view = &self.schema.views[self.schema.view_of(table)];
-            let is_direct = view.path(subject).len() == 1;
-            let beside = |link: &&crate::link::TableLink| {
-                Some(link.table) != subject && is_direct && view.path([link.table]).len() == 1
-            };
-            let named = self.links.tables.iter().find(|link| link.table == table).map(|link| (link, "itself"));
-            match named.or(self.links.tables.iter().find(beside).map(|link| (link, "through"))) {
-                Some((link, how)) => exclude(
-                    own.clone(),
-                    far.clone(),
-                    Some(table),
-                    "has none",
-                    shared(self.linked("lacked table", link.found, None, how)),
-                ),
-                None if is_direct => {
-                    exclude(own.clone(), far.clone(), Some(table), "has none", self.implied("lacked table", 0.4))
-                }
-                None => {}
-            }
-        }
-    }
-
-    /// "in both 1999 and 2000": things that have a row passing each of two filters.
-    fn intersections(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
-        let lists_things = matches!(frame.show, Show::DistinctLabels(_))
-            || matches!(
-                frame.metric.as_deref(),
-                Some(Metric::Of(Aggregate::CountDistinct, _) | Metric::Count(Some(_)))
-            );
-        let Some(thing) = self.thing(frame).filter(|_| lists_things && frame.keys().is_empty()) else { return };
-        if (0..self.question.tokens.len()).all(|at| !matches!(self.question.word(at), "and" | "both" | "also")) {
-            return;
-        }
-        for (index, filter) in frame.filters.iter().enumerate().filter(|(_, filter)| filter.field != thing) {
-            let mut rest = frame.filters.clone();
-            let other = match &filter.test {
-                Test::OneOf(values) if values.len() == 2 => {
-                    rest[index] = Filter::is(filter.field, values[0].clone());
-                    Filter::is(filter.field, values[1].clone())
-                }
-                _ if frame.filters[..index].iter().any(|earlier| earlier.field == filter.field) => rest.remove(index),
-                _ => continue,
-            };
-            if let Some((inner, _)) = self.related(thing, vec![other], None) {
-                rest.push(Filter::new(thing, Test::Among(inner)));
-                self.add_with_view(
-                    pool,
-                    Frame { filters: rest, ..frame.clone() },
-                    proof + self.cued_or_implied("both", &[Concept::Both], 0.3),
-                );
-            }
         }
     }
 }

@@ -164,7 +164,9 @@ impl Builder<'_> {
             let Frame { by, metric, pick, show, .. } = &head.value;
             let is_single = *by == By::Whole && *pick == Pick::All && *show == Show::Metric;
             match (&self.question.form, metric.as_deref()) {
-                (Form::Truth, _) if *show == Show::Exists => fitting.add(head.value.clone(), head.proof),
+                (Form::Truth, _) if matches!(show, Show::Exists | Show::LongestRun) => {
+                    fitting.add(head.value.clone(), head.proof)
+                }
                 (Form::Truth, Some(metric)) if is_single && metric.is_truth() => {
                     fitting.add(head.value.clone(), head.proof);
                 }

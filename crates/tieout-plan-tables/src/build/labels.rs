@@ -105,10 +105,9 @@ impl Builder<'_> {
             let mentions =
                 conditions.iter().filter(|other| other.value.iter().any(|f| f.field == filter.field && f != filter));
             if matches!(filter.test, Test::OneOf(_)) && mentions.count() > 0 {
-                let proof = self.implied_of("offered values", filter.field.col(), "", 0.1);
-                if pool
-                    .iter()
-                    .all(|part| part.value != filter.field || part.proof.covered != 0 || part.proof.cost > 0.1)
+                let proof =
+                    self.implied_of("offered values", filter.field.col(), "", 0.1).covering(self.asking(Concept::Each));
+                if pool.iter().all(|part| part.value != filter.field || part.proof.named != 0 || part.proof.cost > 0.1)
                 {
                     pool.add(filter.field, proof);
                 }

@@ -11,7 +11,7 @@ use super::selections::replaces;
 use super::{Builder, shared};
 use crate::frame::{By, Col, Combination, Field, Filter, Metric};
 use crate::proof::{Pool, Proof};
-use crate::question::{Concept, precedes};
+use crate::question::{Concept, extent, mask, precedes};
 
 pub type Metrics = Pool<Arc<Metric>>;
 
@@ -28,7 +28,7 @@ impl Builder<'_> {
     /// The numeric fields that the question names, or might take for granted.
     pub(super) fn measures(&self) -> Pool<Field> {
         let mut pool = Pool::default();
-        for link in &self.links.columns {
+        for link in self.links.columns.iter().filter(|link| !self.schema.is_key(link.col)) {
             if let Some(field) = self.ordered_field(link.col).filter(|field| self.schema.is_numeric(*field)) {
                 let is_odd = !self.schema.is_measure(link.col) && self.schema.column(link.col).role != Role::Flag;
                 pool.add(field, self.column("measure", link).costing(if is_odd { 0.35 } else { 0.0 }));
@@ -52,9 +52,10 @@ impl Builder<'_> {
                 self.implied_of("unsaid measure", Some(col), all.len().min(4) * 4 + index.min(3), cost),
             );
         }
+        pool.absorb(self.formula_fields());
         pool.absorb(self.durations());
         pool.absorb(self.score_fields());
-        pool.best(16, |proof| self.score(proof))
+        pool.best(18, |proof| self.score(proof))
     }
 
     /// The aggregates that words ask for, and the two that go without saying.
@@ -65,6 +66,7 @@ impl Builder<'_> {
         for (concept, aggregate) in AGGREGATES {
             self.cued("aggregate", concept).for_each(|proof| pool.add(aggregate, proof));
         }
+        self.percentiles(&mut pool);
         if let Some(Metric::Of(aggregate, _)) =
             self.context.last().filter(|last| last.by != By::Row).and_then(|last| Some(last.metric.as_ref()?.leaf()))
             && !matches!(aggregate, Aggregate::CountDistinct | Aggregate::Sum)
@@ -74,12 +76,51 @@ impl Builder<'_> {
         pool
     }
 
+    /// "the 90th percentile", "the upper quartile", and "the 10th?" after one of those.
+    pub(super) fn percentiles(&self, pool: &mut Pool<Aggregate>) {
+        let last = self.context.last().and_then(|last| last.metric.as_deref()).map(Metric::leaf);
+        let kept =
+            matches!(last, Some(Metric::Of(Aggregate::Percentile(_), _))).then(|| self.implied("keep aggregate", 0.05));
+        let mut add = |rank: f64, proof: Proof| {
+            if rank.fract() == 0.0 && (1.0..100.0).contains(&rank) {
+                pool.add(Aggregate::Percentile(rank as u8), proof);
+            }
+        };
+        for number in &self.question.numbers {
+            let tokens = mask(&number.span);
+            let said = |concept| self.question.cue_after(concept, tokens, 0).map(|cue| self.cue("aggregate", cue));
+            let before = number.span.start.wrapping_sub(1);
+            let short =
+                (self.question.word(before) == "p").then(|| self.literal("percentile sign", 1 << before, None, ""));
+            let steps = [
+                (1.0, said(Concept::Percentile).or(short).or(kept)),
+                (10.0, said(Concept::Decile)),
+                (25.0, said(Concept::Quartile)),
+            ];
+            for (step, cue) in steps {
+                cue.into_iter()
+                    .for_each(|cue| add(number.value * step, cue + self.literal("percentile", tokens, None, "")));
+            }
+        }
+        let cues = |concept, step: f64| self.question.cues(concept).map(move |cue| (cue, step));
+        for (cue, step) in cues(Concept::Quartile, 25.0).chain(cues(Concept::Decile, 10.0)) {
+            let before = extent(cue.tokens).start.wrapping_sub(1);
+            let rank = match self.question.word(before) {
+                "upper" | "top" => 100.0 - step,
+                "lower" | "bottom" => step,
+                _ => continue,
+            };
+            add(rank, self.cue("aggregate", cue) + self.literal("percentile", 1 << before, None, ""));
+        }
+    }
+
     pub(super) fn simple_metrics(&self, measures: &Pool<Field>) -> Metrics {
         let mut pool = Pool::default();
         let (aggregates, mut fields) = (self.aggregates(), measures.clone());
         fields.absorb(self.computed_fields(measures));
         for field in &fields {
-            let is_rate = field.value.col().is_some_and(|col| self.schema.column(col).additivity == Additivity::Rate);
+            let is_rate =
+                matches!(field.value, Field::Column(col) if self.schema.column(col).additivity == Additivity::Rate);
             for aggregate in &aggregates {
                 let relief = if is_rate && aggregate.value == Aggregate::Mean { -0.12 } else { 0.0 };
                 pool.add_with((field.proof + aggregate.proof).costing(relief), || {
@@ -90,14 +131,20 @@ impl Builder<'_> {
             for cue in self.cued("count as sum", Concept::Count).take(1) {
                 pool.add(Metric::of(Aggregate::Sum, field.value), field.proof + cue);
             }
-            for cue in self.cued("range", Concept::Range).chain(self.spread()) {
-                let [high, low] = [Aggregate::Max, Aggregate::Min].map(|end| Metric::of(end, field.value));
+            let whole = self
+                .cued("range", Concept::Range)
+                .chain(self.spread())
+                .map(|cue| (cue, [Aggregate::Max, Aggregate::Min]));
+            let middle =
+                self.cued("range", Concept::Interquartile).map(|cue| (cue, [75, 25].map(Aggregate::Percentile)));
+            for (cue, ends) in whole.chain(middle) {
+                let [high, low] = ends.map(|end| Metric::of(end, field.value));
                 pool.add(Metric::combine(Combination::Difference, &high, &low), field.proof + cue);
             }
         }
         self.counts(&mut pool);
         pool.absorb(self.chained_sums(measures));
-        self.formulas(&mut pool, measures, &aggregates);
+        self.quotients(&mut pool, measures, &aggregates);
         pool.absorb(self.judgements(measures));
         self.weighted_means(&mut pool, measures);
         pool.best_distinct(60, 3, |proof| self.promise(proof))

@@ -4,6 +4,7 @@
 //! and `combinations` and `contrasts` arithmetic on them. `heads` groups, picks and shows. `assemble` pairs selections with heads,
 //! `joins` finds their tables, and `sequels` computes with earlier answers.
 
+mod across;
 mod assemble;
 mod combinations;
 mod conditions;
@@ -14,9 +15,13 @@ mod heads;
 mod joins;
 mod judgements;
 mod labels;
+mod membership;
 mod metrics;
+mod nested;
+mod peers;
 mod periods;
 mod picks;
+mod runs;
 mod scores;
 mod selections;
 mod sequels;
@@ -253,7 +258,15 @@ fn focus(context: &Context) -> Vec<TableId> {
             + best(&mut links.values.iter().filter(|link| link.col.table == table).map(|link| link.found.quality))
             + if last.as_ref().is_some_and(|(base, used)| *base == table || used.contains(&table)) { 1.0 } else { 0.0 }
     };
-    let mut ranked: Vec<(f32, TableId)> = schema.tables.iter().map(|&table| (relevance(table), table)).collect();
+    let own: FxHashMap<TableId, f32> = schema.tables.iter().map(|&table| (table, relevance(table))).collect();
+    // A customer is big by the amounts in a table that points at the customers.
+    let lent = |table: TableId| {
+        let joins = &schema.views[schema.view_of(table)].joins;
+        let has_amounts = schema.columns(table).any(|col| schema.is_measure(col));
+        if has_amounts { 0.3 * best(&mut joins.iter().map(|(_, to)| own[&to.table])) } else { 0.0 }
+    };
+    let mut ranked: Vec<(f32, TableId)> =
+        schema.tables.iter().map(|&table| (own[&table] + lent(table), table)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     ranked.into_iter().take(4).map(|(_, table)| table).collect()
 }

@@ -222,8 +222,23 @@ impl Builder<'_> {
                     pool.add(filters, proof);
                 }
             }
+            self.short_years(pool, &calendar.value, calendar.proof);
             self.recent(pool, &calendar.value, calendar.proof);
             self.weekdays(pool, &calendar.value, calendar.proof);
+        }
+    }
+
+    /// "in 83", where the table has 1983.
+    fn short_years(&self, pool: &mut Pool<Condition>, calendar: &Calendar, proof: Proof) {
+        let (Some(field), Some((first, last))) = (calendar.year, self.years_of(calendar)) else { return };
+        for at in self.question.numbers.iter().map(|number| number.span.start) {
+            let follows = matches!(self.question.word(at.wrapping_sub(1)), "in" | "from" | "to" | "for" | "and" | "vs");
+            let digits = Some(self.question.word(at)).filter(|digits| digits.len() == 2 && follows);
+            let Some(short) = digits.and_then(|digits| digits.parse::<i32>().ok()) else { continue };
+            if let Some(year) = [2000 + short, 1900 + short].into_iter().find(|year| (first..=last).contains(year)) {
+                let said = self.literal("short year", 1 << at, field.col(), "").costing(0.3);
+                pool.add(vec![Filter::is(field, year)], proof + said);
+            }
         }
     }
 

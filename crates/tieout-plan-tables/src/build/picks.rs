@@ -4,7 +4,7 @@ use tieout_core::program::{Comparison, Order};
 
 use super::Builder;
 use super::thresholds::plain_value;
-use crate::frame::{Pick, opposite};
+use crate::frame::{Frame, Pick, opposite};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, Cue, distance, extent, mask};
 
@@ -131,7 +131,9 @@ impl Builder<'_> {
     }
 
     fn kept_picks(&self, pool: &mut Pool<Pick>) {
-        let Some(last) = self.context.last().filter(|last| last.pick != Pick::All) else { return };
+        // A pick within each of some groups is kept with its whole head.
+        let stands_alone = |last: &&Frame| !matches!(last.pick, Pick::All | Pick::TopEach { .. });
+        let Some(last) = self.context.last().filter(stands_alone) else { return };
         let kept = self.implied("keep pick", 0.03);
         pool.add(last.pick.clone(), kept);
         match last.pick {

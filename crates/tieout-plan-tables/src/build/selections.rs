@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use tieout_core::program::{Aggregate, Comparison};
+use tieout_core::program::{Aggregate, Comparison, Order};
 
 use super::conditions::Condition;
 
@@ -154,14 +154,21 @@ impl Builder<'_> {
     /// "the biggest one", of several.
     pub(super) fn winner(&self) -> Pool<Condition> {
         let mut pool = Pool::default();
-        if let Some(last) = self.context.last()
-            && let Pick::Top { order, first: 1, last: 2.. } = last.pick
-            && let Some(cue) =
-                self.cued("the winner", Concept::Most).chain(self.cued("the winner", Concept::First)).next()
-            && let Some(winner) =
-                self.answer_filter(&Arc::new(Frame { pick: Pick::Top { order, first: 1, last: 1 }, ..last.clone() }))
-        {
-            pool.add(vec![winner], cue);
+        let Some(last) = self.context.last() else { return pool };
+        let ends = match (&last.pick, last.keys()) {
+            (Pick::Top { order, first: 1, last: 2.. }, _) => vec![(Concept::Most, *order), (Concept::First, *order)],
+            (Pick::All | Pick::Sorted(_), [_]) => {
+                vec![(Concept::Most, Order::Descending), (Concept::Least, Order::Ascending)]
+            }
+            _ => Vec::new(),
+        };
+        for (concept, order) in ends {
+            let top = Arc::new(Frame { pick: Pick::Top { order, first: 1, last: 1 }, ..last.clone() });
+            let cue =
+                self.question.cues(concept).last().map(|cue| self.cue_of("the winner", cue, last.pick == Pick::All));
+            if let Some((cue, winner)) = cue.zip(self.answer_filter(&top)) {
+                pool.add(vec![winner], cue);
+            }
         }
         pool
     }
@@ -261,10 +268,12 @@ impl Builder<'_> {
     pub(super) fn answer_filter(&self, frame: &Arc<Frame>) -> Option<Filter> {
         let base = self.schema.views[frame.view].base;
         let field = match (&frame.by, &frame.pick, frame.metric.as_deref()) {
-            (By::Whole, _, Some(Metric::Of(Aggregate::Max | Aggregate::Min, field))) => {
+            (By::Whole, _, Some(Metric::Of(Aggregate::Max | Aggregate::Min, field))) if frame.show == Show::Metric => {
                 return Some(Filter::new(*field, Test::CompareFrame(Comparison::Equal, frame.clone())));
             }
-            (By::Whole, ..) | (By::Keys(_), Pick::All | Pick::Sorted(_), _) => return None,
+            (By::Whole, ..) | (_, Pick::TopEach { .. }, _) | (By::Keys(_), Pick::All | Pick::Sorted(_), _) => {
+                return None;
+            }
             (By::Keys(keys), ..) => keys[0],
             (By::Row, ..) => match frame
                 .show

@@ -11,7 +11,7 @@ use super::conditions::Condition;
 use super::{Builder, shared};
 use crate::encode::first_figure;
 use crate::frame::{Col, Field, Filter, Frame, Metric, Test, reversed};
-use crate::proof::{Pool, Proof};
+use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, Mask, distance, extent, mask, precedes};
 
 const COMPARISONS: [(Concept, Comparison); 4] = [
@@ -141,7 +141,12 @@ impl Builder<'_> {
         let numbers = &self.question.numbers;
         for (index, number) in numbers.iter().enumerate().take(8) {
             let tokens = mask(&number.span);
-            let comparisons = self.comparisons_with(number);
+            let mut comparisons = self.comparisons_with(number);
+            // "at least 30 homers and 100 hits".
+            if comparisons.is_empty() && index > 0 && self.question.word(number.span.start - 1) == "and" {
+                let carried = self.comparisons_with(&numbers[index - 1]).into_iter();
+                comparisons.extend(carried.map(|(comparison, _)| (comparison, self.implied("compare likewise", 0.1))));
+            }
             for field in &self.fields_for(number) {
                 let value = self.number_for(number, field.value);
                 let said =
@@ -237,27 +242,29 @@ impl Builder<'_> {
     fn column_comparisons(&self, pool: &mut Pool<Condition>) {
         let linked: Vec<_> =
             self.links.columns.iter().filter_map(|link| Some((link, self.ordered_field(link.col)?))).collect();
+        let mut levels = Pool::default();
+        self.percentiles(&mut levels);
         for (concept, aggregate) in [(Concept::Mean, Aggregate::Mean), (Concept::Median, Aggregate::Median)] {
-            for cue in self.question.cues(concept) {
-                let mut fields: Vec<_> =
-                    linked.iter().map(|(link, field)| (*field, shared(self.column("compared", link)))).collect();
-                let as_before =
-                    |col: Col| (Field::Column(col), self.implied_of("compared as before", Some(col), "", 0.2));
-                fields.extend(
-                    self.earlier_columns().into_iter().filter(|col| self.schema.is_measure(*col)).map(as_before),
-                );
-                for (comparison, compared) in self.comparisons_before(cue.tokens, 5) {
-                    for (field, column) in fields.iter().filter(|(field, _)| self.schema.is_numeric(*field)) {
-                        let view = self.schema.view_of(field.tables().next().unwrap_or_default());
-                        let bound = Arc::new(Frame::whole(view, Vec::new(), Metric::of(aggregate, *field)));
-                        let proof = compared + *column + self.cue("against average", cue);
-                        pool.add(vec![Filter::new(*field, Test::CompareFrame(comparison, bound))], proof);
-                    }
+            self.cued("against average", concept).for_each(|cue| levels.add(aggregate, cue));
+        }
+        for Part { value: aggregate, proof: level } in levels.0 {
+            let mut fields: Vec<_> =
+                linked.iter().map(|(link, field)| (*field, shared(self.column("compared", link)))).collect();
+            let as_before = |col: Col| (Field::Column(col), self.implied_of("compared as before", Some(col), "", 0.2));
+            fields.extend(self.earlier_columns().into_iter().filter(|col| self.schema.is_measure(*col)).map(as_before));
+            for (comparison, compared) in self.comparisons_before(level.covered, 5) {
+                for (field, column) in fields.iter().filter(|(field, _)| self.schema.is_numeric(*field)) {
+                    let view = self.schema.view_of(field.tables().next().unwrap_or_default());
+                    let bound = Arc::new(Frame::whole(view, Vec::new(), Metric::of(aggregate, *field)));
+                    let proof = compared + *column + level;
+                    pool.add(vec![Filter::new(*field, Test::CompareFrame(comparison, bound))], proof);
                 }
             }
         }
         for (right, right_field) in &linked {
-            let mut comparisons = self.comparisons_before(right.found.tokens, 5);
+            let start = extent(right.found.tokens).start;
+            let follows_than = (start.saturating_sub(3)..start).any(|at| self.question.word(at) == "than");
+            let mut comparisons = self.comparisons_before(right.found.tokens, if follows_than { 8 } else { 5 });
             let in_time = [
                 (Concept::After, Comparison::Greater),
                 (Concept::Before, Comparison::Less),

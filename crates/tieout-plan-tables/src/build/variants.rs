@@ -5,7 +5,6 @@ use std::sync::Arc;
 use tieout_core::program::{Aggregate, Comparison};
 
 use super::{Builder, shared};
-use crate::form::Signs;
 use crate::frame::{By, Combination, Field, Filter, Frame, Metric, Pick, Show, Test, complement};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::Concept;
@@ -17,8 +16,8 @@ impl Builder<'_> {
             self.against_own_average(&mut pool, frame, *proof);
             self.first_to_pass(&mut pool, frame, *proof);
             self.along_hierarchy(&mut pool, frame, *proof);
-            self.between_columns(&mut pool, frame, *proof);
             self.picked_within(&mut pool, frame, *proof);
+            self.share_of_top(&mut pool, frame, *proof);
             self.place(&mut pool, frame, *proof);
             self.for_every_group(&mut pool, frame, *proof);
         }
@@ -61,6 +60,20 @@ impl Builder<'_> {
                 narrowed.filters[at].test = Test::Among(Arc::new(Frame { filters, ..(**inner).clone() }));
                 pool.add(narrowed, proof + self.implied("picked within", 0.02));
             }
+        }
+    }
+
+    /// "what share of sales do the top five customers make?"
+    fn share_of_top(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
+        let adds_up = |metric: &&Arc<Metric>| matches!(***metric, Metric::Count(_) | Metric::Of(Aggregate::Sum, _));
+        if let (Pick::Top { first: 1, .. }, Show::Labels(_)) = (&frame.pick, &frame.show)
+            && let Some(metric) = frame.metric.as_ref().filter(adds_up)
+            && let Some(cue) = self.cued("share of top", Concept::Share).next()
+            && let Some(top) = self.answer_filter(&Arc::new(frame.clone()))
+        {
+            let share = Metric::combine(Combination::Share, &Metric::within(&[top], metric), metric);
+            let said = cue.covering(self.asking(Concept::Share) | self.asking(Concept::All));
+            pool.add(Frame::whole(frame.view, frame.filters.clone(), share), proof + said);
         }
     }
 
@@ -130,26 +143,13 @@ impl Builder<'_> {
             return;
         };
         for (concept, end) in [(Concept::First, Aggregate::Min), (Concept::Last, Aggregate::Max)] {
-            for cue in self.cued("first to pass", concept).take(1).filter(|_| self.orders_time(*key)) {
+            // A running total stays past its mark, so only the first time is of interest.
+            let runs = end == Aggregate::Min && matches!(frame.metric.as_deref(), Some(Metric::Running(_)));
+            let said = self.cued("first to pass", concept).next().or(runs.then(|| self.implied("first to pass", -0.1)));
+            if let Some(cue) = said.filter(|_| self.orders_time(*key)) {
                 let passing = Filter::new(*key, Test::Among(Arc::new(frame.clone())));
                 pool.add(Frame::whole(frame.view, vec![passing], Metric::of(end, *key)), proof + cue);
             }
-        }
-    }
-
-    /// "which is larger, beef or wheat?"
-    fn between_columns(&self, pool: &mut Pool<Frame>, frame: &Frame, proof: Proof) {
-        let Some(or) = (0..self.question.tokens.len()).find(|at| self.question.word(*at) == "or") else { return };
-        if let (By::Whole, Show::Metric, Some(Metric::Combine(Combination::Difference, a, b))) =
-            (&frame.by, &frame.show, frame.metric.as_deref())
-            && let (Some(Field::Column(a)), Some(Field::Column(b))) = (a.field(), b.field())
-            && a != b
-        {
-            let mut names = [a, b].map(|col| self.schema.column(col).name.clone());
-            names.rotate_left(usize::from(self.question.has(Concept::Less)));
-            let [above, below] = names;
-            let show = Show::Sign(Arc::new(Signs { above, below, level: None }));
-            pool.add(Frame { show, ..frame.clone() }, proof + self.literal("which column", 1 << or, None, ""));
         }
     }
 

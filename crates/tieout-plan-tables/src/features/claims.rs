@@ -1,6 +1,7 @@
 //! Features of what a candidate makes of each word.
 
 use tieout_core::{Kind, Role, Unit};
+use tieout_lang::Vector;
 use tieout_lang::rank::{Features, Key};
 
 use super::{Describer, bucket};
@@ -9,6 +10,8 @@ use crate::frame::Col;
 use crate::link::Match;
 use crate::proof::Claim;
 use crate::question::{Mask, distance, extent, positions};
+
+const AXES: usize = 40;
 
 /// The best match among some links that uses any of these tokens.
 fn best<'a>(matches: impl Iterator<Item = &'a Match>, tokens: Mask) -> f32 {
@@ -62,6 +65,13 @@ pub fn class(context: &Context, at: usize) -> Key {
 /// The ending that hints at a word's part of speech.
 fn ending(word: &str) -> &'static str {
     ["ed", "ing", "ly", "ss", "s"].into_iter().find(|ending| word.ends_with(ending)).unwrap_or_default()
+}
+
+/// A meaning as features, along the axes that vary the most, which come last.
+pub fn along_axes(features: &mut Features, family: Key, meaning: &Vector) {
+    for (axis, part) in meaning.0.iter().rev().take(AXES).enumerate() {
+        features.wide_value(family.and(axis), 2.0 * part);
+    }
 }
 
 impl Describer<'_> {
@@ -159,6 +169,16 @@ impl Describer<'_> {
         }
     }
 
+    /// What a column's header means, for one use of it. This carries over to headers that training has not met.
+    pub(super) fn header(&self, features: &mut Features, usage: Key, col: Col) {
+        let name = self.context.linker.name(col);
+        name.meaning().into_iter().for_each(|meaning| along_axes(features, usage.and("header meaning"), &meaning));
+        name.words.iter().rev().take(2).for_each(|word| features.wide_value(usage.and(word.stem.as_str()), 0.6));
+        let column = self.context.schema.column(col);
+        let is_serial = column.kind == Kind::Integer && self.context.schema.is_unique(col);
+        features.wide(usage.and("serial").and(is_serial).and(col.column < 2));
+    }
+
     pub(super) fn neighbours(&self, features: &mut Features, a: &Claim, b: &Claim) {
         let pair = Key::of("pair").and(a.rule).and(b.rule);
         let gap = distance(a.tokens, b.tokens);
@@ -194,6 +214,8 @@ impl Describer<'_> {
         if let Some(kind) = self.context.question.kind(at) {
             features.wide(family.and("kind").and(kind));
         }
+        let meaning = Vector::of(self.context.question.word(at)).filter(|_| !self.context.question.is_slight(at));
+        meaning.into_iter().for_each(|meaning| along_axes(features, family.and("meaning"), &meaning));
         let strengths = best_links(self.context, 1 << at);
         for (kind, strength) in strengths.into_iter().enumerate() {
             features.deep_value(family.and("link").and(kind), strength * self.context.question.weight(1 << at));

@@ -82,6 +82,7 @@ impl Describer<'_> {
         ] {
             common(key, 0.7);
         }
+        self.placements(&best.frame).into_iter().for_each(|key| common(key, 0.7));
         common(Key::of("over time").and(self.context.schema.sums_over_time(&best.frame)), 0.7);
         if let Some(last) = self.context.last() {
             self.slot_changes(&best.frame, last).into_iter().for_each(|key| common(key, 0.5));

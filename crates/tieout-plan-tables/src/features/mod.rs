@@ -1,7 +1,8 @@
 //! What the ranker sees of a candidate. Features come in families, each a part that candidates share:
-//! its claims, neighbouring claims, the words it leaves unexplained, its structure, and its result.
+//! its claims, neighbouring claims, the words it leaves unexplained, its structure, its columns and its result.
 
 mod claims;
+mod columns;
 pub mod doubt;
 mod structure;
 mod usage;
@@ -117,6 +118,7 @@ impl<'a> Describer<'a> {
                 });
             }
             self.structure(&mut parts, candidate);
+            self.columns(&mut parts, candidate);
             parts.assembly.candidate(&parts.current);
             parts.current.clear();
         }

@@ -26,6 +26,7 @@ fn pick(pick: &Pick) -> &'static str {
         Pick::Top { first: 1, last: 1, .. } => "top",
         Pick::Top { first: 1, .. } => "top few",
         Pick::Top { .. } => "nth",
+        Pick::TopEach { .. } => "top in each",
         Pick::Having(..) | Pick::HavingMean(_) => "having",
     }
 }
@@ -39,8 +40,11 @@ fn show(show: &Show) -> Key {
         Show::Several(..) => "several",
         Show::Count => "count",
         Show::Exists => "exists",
+        Show::LongestRun => "run",
         Show::Summary(_) => "summary",
         Show::Sign(_) => "sign",
+        Show::Across(across) if across.winner.is_some() => "top column",
+        Show::Across(_) => "each column",
     };
     Key::of(name).and(show.labels().len().min(2))
 }
@@ -55,6 +59,8 @@ pub fn operation(metric: Option<&Metric>) -> Key {
         Metric::Combine(..) => "combination",
         Metric::ShareOfAll(_) => "share of all",
         Metric::Step(..) => "step",
+        Metric::Running(_) => "running",
+        Metric::Peers(..) => "peers",
         Metric::Constant(_) => "constant",
         Metric::Single(_) | Metric::Earlier(..) => "answer",
     };
@@ -66,10 +72,16 @@ pub fn operation(metric: Option<&Metric>) -> Key {
     }
 }
 
-fn aggregate(frame: &Frame) -> Key {
+fn ordinal(aggregate: Aggregate) -> usize {
+    use Aggregate::{Count, CountDistinct, Max, Mean, Median, Min, StandardDeviation, Sum};
+    let plain = [Sum, Mean, Median, Min, Max, Count, CountDistinct, StandardDeviation];
+    plain.iter().position(|known| *known == aggregate).unwrap_or(plain.len())
+}
+
+pub fn aggregate(frame: &Frame) -> Key {
     match frame.metric.as_deref().map(Metric::leaf) {
         Some(Metric::Of(..)) if frame.by == By::Row => "cell".into(),
-        Some(Metric::Of(aggregate, _)) => Key::of("aggregate").and(*aggregate as usize),
+        Some(Metric::Of(aggregate, _)) => Key::of("aggregate").and(ordinal(*aggregate)),
         Some(Metric::Count(_)) => "count".into(),
         _ => "no aggregate".into(),
     }

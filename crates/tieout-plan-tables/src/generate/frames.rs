@@ -18,6 +18,11 @@ impl Slots<'_> {
             let show = if pick == Pick::All { Show::Both(vec![self.key?]) } else { Show::Labels(vec![self.key?]) };
             Some(Frame { by: By::Keys(vec![self.key?]), pick, show, ..whole(metric) })
         };
+        let yearly = |metric| {
+            let year = self.year.as_ref()?.0.field;
+            let is_fixed = self.conditions.iter().any(|filter| filter.field == year);
+            (!is_fixed).then(|| Frame { by: By::Keys(vec![year]), show: Show::Both(vec![year]), ..whole(metric) })
+        };
         let top = |order, last| Pick::Top { order, first: 1, last };
         let within = |filter: &Option<Filter>, metric: &Arc<Metric>| {
             Some(Metric::within(std::slice::from_ref(filter.as_ref()?), metric))
@@ -78,6 +83,30 @@ impl Slots<'_> {
             }
             "passing" => grouped(metric?, passing)?,
             "count passing" => Frame { show: Show::Count, ..grouped(metric?, passing)? },
+            "percentile" => whole(Metric::of(Aggregate::Percentile(90), self.measure?)),
+            "running total" => yearly(Arc::new(Metric::Running(sum?)))?,
+            "longest rise" => Frame {
+                pick: Pick::Having(Comparison::Greater, 0.into()),
+                show: Show::LongestRun,
+                ..yearly(Arc::new(Metric::Step(Combination::Difference, metric?)))?
+            },
+            "top in each" => Frame {
+                by: By::Row,
+                pick: Pick::TopEach { order: self.order, last: 1, within: self.key? },
+                show: Show::Labels(vec![self.key?, self.label?]),
+                ..whole(Metric::of(Aggregate::Sum, self.measure?))
+            },
+            "above peers" => {
+                let mean = Arc::new(Metric::Peers(Aggregate::Mean, self.measure?, self.key?));
+                let own = Metric::of(Aggregate::Sum, self.measure?);
+                let is_above = Metric::combine(Combination::Compare(Comparison::Greater), &own, &mean);
+                Frame {
+                    by: By::Row,
+                    pick: Pick::Having(Comparison::Equal, 1.into()),
+                    show: Show::Count,
+                    ..whole(is_above)
+                }
+            }
             _ => self.follow_up(kind, earlier)?,
         })
     }
@@ -94,6 +123,10 @@ impl Slots<'_> {
     fn follow_up(&self, kind: &str, earlier: &[Arc<Frame>]) -> Option<Frame> {
         let last = &**earlier.last()?;
         let metric = last.metric.as_ref()?;
+        // Follow-ups are worded for one ranking or one breakdown.
+        if metric.needs_order() || metric.needs_rows() || matches!(last.pick, Pick::TopEach { .. }) {
+            return None;
+        }
         let is_plain = **metric == *metric.leaf();
         let is_number = last.by == By::Whole && is_plain;
         let is_top =

@@ -1,5 +1,6 @@
 //! Links spans of a question to tables, columns and values. Several readings of a span are kept.
 
+mod glosses;
 mod names;
 mod values;
 
@@ -51,6 +52,16 @@ pub struct ValueLink {
     /// Several where the words are part of each, or where spellings differ.
     pub values: Vec<Value>,
     pub found: Match,
+}
+
+impl ValueLink {
+    /// The ending that its values share, such as ", IL", if that is what the words name.
+    pub fn ending(&self) -> Option<&str> {
+        let first = self.values.first()?.as_text()?;
+        let is_named = self.found.likeness == Likeness::Synonym && self.found.completeness < 1.0;
+        let ending = &first[first.rfind(", ").filter(|_| is_named)?..];
+        self.values.iter().all(|value| value.as_text().is_some_and(|text| text.ends_with(ending))).then_some(ending)
+    }
 }
 
 #[derive(Debug, Default)]

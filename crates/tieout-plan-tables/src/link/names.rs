@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tieout_core::Role;
-use tieout_lang::{Token, Vector, header_tokens, is_known_word, stem, synonyms};
+use tieout_lang::{Token, Vector, header_tokens, is_known_word, is_stop_word, stem, synonyms};
 
+use super::glosses::{expansions, glosses, meaning};
 use super::{ColumnLink, Likeness, Match, TableLink};
 use crate::frame::{Col, TableId};
 use crate::question::{Mask, Question, mask};
@@ -14,6 +15,8 @@ use crate::schema::Schema;
 /// Headers that say nothing of what they measure, so that the table's title stands in for them.
 const BLANK_HEADERS: [&str; 6] = ["value", "values", "amount", "obs value", "data", "count"];
 const WIDEST_GAP: usize = 2;
+/// How surely one word of those that an abbreviation stands for names it.
+const PART_OF_EXPANSION: f32 = 0.55;
 
 pub struct Name {
     pub words: Vec<Token>,
@@ -24,8 +27,8 @@ pub struct Name {
     letters: Vec<Range<usize>>,
     /// How much each letter counts.
     weights: Vec<f32>,
-    /// Runs of its words, with the other phrases for each.
-    synonyms: Vec<(Range<usize>, &'static [String])>,
+    /// Runs of its words, each with another phrase for it in stems, and how surely that means the same.
+    synonyms: Vec<(Range<usize>, String, f32)>,
 }
 
 /// Question tokens that account for some letters of a name.
@@ -47,12 +50,20 @@ impl Name {
         }
         let runs =
             (0..words.len()).flat_map(|start| (start + 1..=words.len().min(start + 3)).map(move |end| start..end));
-        let stems =
-            |run: &Range<usize>| words[run.clone()].iter().map(|w| w.stem.as_str()).collect::<Vec<_>>().join(" ");
+        let vector = |word: &Token| match Vector::of(&word.text) {
+            Some(own) if word.text.len() > 3 => Some(own),
+            own => meaning(&word.text).or(own),
+        };
         Name {
-            vectors: words.iter().map(|word| Vector::of(&word.text)).collect(),
+            vectors: words.iter().map(vector).collect(),
             known: words.iter().map(|word| word.text.len() > 4 && is_known_word(&word.text)).collect(),
-            synonyms: runs.map(|run| (run.clone(), synonyms(&stems(&run)))).filter(|(_, s)| !s.is_empty()).collect(),
+            synonyms: runs
+                .flat_map(|run| {
+                    other_names(&words[run.clone()])
+                        .into_iter()
+                        .map(move |(phrase, strength)| (run.clone(), phrase, strength))
+                })
+                .collect(),
             letters,
             weights,
             words,
@@ -63,6 +74,10 @@ impl Name {
     pub fn nearness(&self, others: &[Vector]) -> f32 {
         let pairs = self.vectors.iter().flatten().flat_map(|own| others.iter().map(|other| own.likeness(other)));
         pairs.fold(0.0, f32::max)
+    }
+
+    pub fn meaning(&self) -> Option<Vector> {
+        self.vectors.iter().flatten().last().cloned()
     }
 
     pub fn has_stem(&self, stem: &str) -> bool {
@@ -105,13 +120,16 @@ impl Name {
                 }
             }
         }
-        for (run, others) in &self.synonyms {
-            for span in others.iter().filter_map(|other| asked.phrases.get(other)).flatten() {
+        for (run, other, strength) in &self.synonyms {
+            for span in asked.phrases.get(other).into_iter().flatten() {
                 let letters = self.letters[run.start].start..self.letters[run.end - 1].end;
-                pieces.push(Piece { tokens: span.clone(), letters, strength: 0.8, likeness: Likeness::Synonym });
+                let likeness = if *strength > PART_OF_EXPANSION { Likeness::Synonym } else { Likeness::Shortened };
+                pieces.push(Piece { tokens: span.clone(), letters, strength: *strength, likeness });
             }
         }
-        pieces.sort_by(|a, b| a.tokens.start.cmp(&b.tokens.start).then(b.strength.total_cmp(&a.strength)));
+        // Of two that start together, one that takes in more words is better unless it is much less sure.
+        let merit = |piece: &Piece| piece.strength + 0.1 * piece.tokens.len().min(3) as f32;
+        pieces.sort_by(|a, b| a.tokens.start.cmp(&b.tokens.start).then(merit(b).total_cmp(&merit(a))));
         pieces
     }
 
@@ -178,8 +196,12 @@ impl Name {
                 let whole: f32 = self.weights[piece.letters.clone()].iter().sum();
                 let repeats_token = piece.tokens.start < end;
                 let skipped = (end..piece.tokens.start).filter(|at| !asked.question.tokens[*at].is_sign());
-                let is_parted =
-                    || skipped.clone().any(|at| asked.is_operation[at] && asked.question.weight(1 << at) > 0.5);
+                // "accounts with no loans" does not name `Account no`.
+                let is_parted = || {
+                    let is_small =
+                        asked.question.is_slight(piece.tokens.start) || asked.is_operation[piece.tokens.start];
+                    skipped.clone().any(|at| is_small || asked.parts_names(at))
+                };
                 if piece.tokens.start > end + WIDEST_GAP
                     || is_parted()
                     || fresh < 0.6 * whole
@@ -201,7 +223,8 @@ impl Name {
                 }
             }
         }
-        matches.sort_by(|a, b| b.quality.total_cmp(&a.quality));
+        let merit = |found: &Match| found.quality + 0.05 * asked.question.weight(found.tokens).min(3.0);
+        matches.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let mut kept: Vec<Match> = Vec::new();
         for found in matches.into_iter().filter(|found| found.quality >= 0.24) {
             if kept.len() < 3 && kept.iter().all(|better| better.tokens & found.tokens == 0) {
@@ -210,6 +233,19 @@ impl Name {
         }
         kept
     }
+}
+
+/// Other phrases for some words of a name, in stems, and how surely each means the same.
+fn other_names(words: &[Token]) -> Vec<(String, f32)> {
+    let joined = |part: fn(&Token) -> &str| words.iter().map(part).collect::<Vec<_>>().join(" ");
+    let (text, stems) = (joined(|word| &word.text), joined(|word| &word.stem));
+    let mut others: Vec<(String, f32)> = synonyms(&stems).iter().map(|other| (other.clone(), 0.8)).collect();
+    others.extend(glosses(&text).into_iter().map(|gloss| (gloss, 0.78)));
+    if words.len() == 1 && (text.len() < 5 || !is_known_word(&text)) {
+        let parts = expansions(&text).flat_map(|phrase| phrase.split(' ')).filter(|part| !is_stop_word(part));
+        others.extend(parts.map(|part| (stem(part), PART_OF_EXPANSION)));
+    }
+    others
 }
 
 /// The end of the run of words from `start` whose initials spell `short`. Small words may be skipped.
@@ -267,6 +303,11 @@ pub(super) struct Asked<'a> {
 }
 
 impl Asked<'_> {
+    /// Whether the words on either side of a token cannot be one name.
+    fn parts_names(&self, at: usize) -> bool {
+        self.is_operation[at] && (self.question.weight(1 << at) > 0.5 || self.question.word(at) == "by")
+    }
+
     pub fn new(question: &Question) -> Asked<'_> {
         let mut phrases: FxHashMap<String, Vec<Range<usize>>> = FxHashMap::default();
         for start in (0..question.tokens.len()).filter(|at| !question.tokens[*at].is_sign()) {

@@ -132,7 +132,9 @@ impl ValueIndex {
             .filter(|link| links.iter().any(|kept| kept.col == link.col && kept.found.tokens == link.found.tokens));
         let wider: Vec<ValueLink> = wider.cloned().collect();
         // Words that fit a few values in part may mean any one of them.
-        let few = links.iter().filter(|link| link.found.completeness < 1.0 && (2..=3).contains(&link.values.len()));
+        let few = links.iter().filter(|link| {
+            link.found.completeness < 1.0 && link.ending().is_none() && (2..=3).contains(&link.values.len())
+        });
         let singles = few.flat_map(|link| {
             let found = Match { quality: link.found.quality - 0.05, ..link.found };
             link.values.iter().map(move |value| ValueLink { col: link.col, values: vec![value.clone()], found })
@@ -201,18 +203,28 @@ impl Found<'_> {
             self.add_whole(form, tokens, Likeness::Exact, 0.92);
         }
         let known = ALIASES.get(&text).or_else(|| ALIASES.get(&singular(&text)));
-        for other in
-            known.filter(|(is_code, _)| !is_code || stands_out || text.len() > 2).iter().flat_map(|known| &known.1)
-        {
+        let has_other_use = span.iter().any(|at| self.question.is_cue(*at));
+        let is_meant = |(is_code, _): &&(bool, _)| !is_code || stands_out || text.len() > 2 && !has_other_use;
+        for other in known.filter(is_meant).iter().flat_map(|known| &known.1) {
             self.add_whole(other, tokens, Likeness::Synonym, 0.88);
+            self.places_in(other, tokens);
         }
         if span.len() > 1
             && span.len() < 5
-            && said.iter().all(|token| token.is_word() && !token.is_stop_word())
-            && !span.iter().any(|at| self.question.is_cue(*at))
+            && said.iter().all(|token| token.capitalised && !token.is_stop_word())
+            && !has_other_use
         {
             let initials: String = said.iter().filter_map(|token| token.text.chars().next()).collect();
-            self.add_whole(&initials, tokens, Likeness::Shortened, 0.45);
+            self.add_whole(&initials, tokens, Likeness::Shortened, 0.6);
+        }
+    }
+
+    /// Values that end in a state's code, as "Cook County, IL" does.
+    fn places_in(&mut self, code: &str, tokens: Mask) {
+        let (index, ending) = (self.index, format!(", {}", code.to_uppercase()));
+        let ends_so = |id: &&u32| index.entries[**id as usize].value.as_text().is_some_and(|it| it.ends_with(&ending));
+        for &id in index.by_word.get(code).into_iter().flatten().filter(ends_so) {
+            self.add(id, Match { tokens, likeness: Likeness::Synonym, completeness: 0.5, quality: 0.8 });
         }
     }
 

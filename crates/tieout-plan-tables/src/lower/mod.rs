@@ -67,6 +67,7 @@ impl Lowering<'_> {
             (Show::Labels(labels) | Show::DistinctLabels(labels), _) => {
                 labels.last().map_or((Unit::None, 1.0), |f| self.field_unit(*f))
             }
+            (Show::Across(across), Some(metric)) if across.winner.is_none() => self.metric_unit(metric),
             (Show::Metric | Show::Both(_) | Show::Summary(_), Some(metric)) => self.metric_unit(metric),
             _ => (Unit::None, 1.0),
         }
@@ -95,6 +96,7 @@ impl Lowering<'_> {
             | Metric::Combine(Share | Growth | Decline | Cagr(_), ..) => (Unit::Percent, 1.0),
             Metric::Where(_, inner)
             | Metric::Step(_, inner)
+            | Metric::Running(inner)
             | Metric::Combine(Sum | Mean | Difference | Gap, inner, _) => self.metric_unit(inner),
             _ => (Unit::None, 1.0),
         }

@@ -1,14 +1,17 @@
 //! A frame as one query.
 
+use std::sync::Arc;
+
 use tieout_core::ROW_COLUMN;
 use tieout_core::program::{
-    Aggregate, Comparison, Expr, Function, Join, Operator, Order, Query, Rank, Relation, Window,
+    Aggregate, Comparison, Expr, Function, Join, Operator, Order, Query, Rank, Relation, SetOperator, Window,
 };
 
 use super::Wording;
 use crate::encode::EPOCH;
 use crate::frame::{
-    By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test, filter_tables,
+    Across, By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test,
+    filter_tables,
 };
 use crate::schema::Schema;
 
@@ -53,6 +56,12 @@ struct Columns {
 impl Writer<'_> {
     fn finish(&self, mut rows: Query) -> Option<Query> {
         let frame = self.frame;
+        if frame.show == Show::LongestRun {
+            return self.longest_run(rows);
+        }
+        if let Show::Across(across) = &frame.show {
+            return self.across(&rows, across);
+        }
         let mut columns = Columns {
             labels: frame.show.labels().iter().map(|field| (self.field(*field), self.heading(*field))).collect(),
             metric: frame
@@ -78,11 +87,42 @@ impl Writer<'_> {
         self.show(self.pick(rows, &columns)?, columns)
     }
 
-    fn pick(&self, mut rows: Query, columns: &Columns) -> Option<Query> {
-        let test = |comparison: &Comparison, bound: Expr| {
-            let metric = columns.metric.clone()?;
-            Some(if self.frame.metric.as_ref()?.is_truth() { metric } else { metric.compare(*comparison, bound) })
+    fn across(&self, rows: &Query, across: &Across) -> Option<Query> {
+        let of_column = |(col, metric): (Col, Arc<Metric>)| {
+            let header = Expr::literal(self.schema.column(col).name.as_str());
+            Some(rows.clone().select_as(header, "header").select_as(self.metric(&metric, &[])?, VALUE))
         };
+        let queries = across.metrics(self.frame.metric.as_ref()?).map(of_column).collect::<Option<_>>()?;
+        let all = Relation::Set { operator: SetOperator::Append, queries, alias: "measured".into() };
+        let headers = Query::over(all).select(Expr::column("header"));
+        Some(match across.winner {
+            Some(order) => headers.top(1, Expr::column(VALUE), order),
+            None => headers.select(Expr::column(VALUE)).sort(Expr::column(VALUE), Order::Descending),
+        })
+    }
+
+    /// Each group that fails starts a new run, so the failures so far number the runs.
+    fn longest_run(&self, rows: Query) -> Option<Query> {
+        let (Pick::Having(comparison, bound), [key]) = (&self.frame.pick, self.frame.keys()) else { return None };
+        let test = self.test(self.metric(self.frame.metric.as_ref()?, &[])?, *comparison, Expr::Literal(bound.clone()));
+        let flag = Expr::Case(vec![(test, Expr::literal(1))], Some(Box::new(Expr::literal(0))));
+        let tested = rows.select_as(self.field(*key), "place").select_as(flag, "passes");
+        let passes = Expr::column("passes");
+        let fails = Expr::literal(1).arithmetic(Operator::Subtract, passes.clone());
+        let run = running_total(fails, vec![(Expr::column("place"), Order::Ascending)]);
+        let numbered = Query::over(tested.named("tested")).select(passes.clone()).select_as(run, "run");
+        let runs = Query::over(numbered.named("numbered")).group(Expr::column("run"));
+        let lengths = runs.select_as(passes.aggregate(Aggregate::Sum), VALUE);
+        Some(Query::over(lengths.named("runs")).select(Expr::column(VALUE).aggregate(Aggregate::Max)))
+    }
+
+    fn test(&self, metric: Expr, comparison: Comparison, bound: Expr) -> Expr {
+        let is_truth = self.frame.metric.as_ref().is_some_and(|metric| metric.is_truth());
+        if is_truth { metric } else { metric.compare(comparison, bound) }
+    }
+
+    fn pick(&self, mut rows: Query, columns: &Columns) -> Option<Query> {
+        let test = |comparison: &Comparison, bound: Expr| Some(self.test(columns.metric.clone()?, *comparison, bound));
         let condition = match &self.frame.pick {
             Pick::All | Pick::Sorted(_) => return Some(rows),
             Pick::Top { order, first, last } => {
@@ -93,6 +133,11 @@ impl Writer<'_> {
                     last: *last,
                     within: Vec::new(),
                 });
+                return Some(rows);
+            }
+            Pick::TopEach { order, last, within } => {
+                let (by, within) = (columns.metric.clone()?, vec![self.field(*within)]);
+                rows.rank = Some(Rank { by, order: *order, first: 1, last: *last, within });
                 return Some(rows);
             }
             Pick::Having(comparison, bound) => test(comparison, Expr::Literal(bound.clone()))?,
@@ -148,6 +193,9 @@ impl Writer<'_> {
         rows.order = match &frame.pick {
             _ if rows.distinct => rows.columns.iter().map(|(label, _)| (label.clone(), Order::Ascending)).collect(),
             Pick::Sorted(order) | Pick::Top { order, last: 2.., .. } => vec![(columns.metric?, *order)],
+            Pick::TopEach { order, within, .. } => {
+                vec![(self.natural_order(*within), Order::Ascending), (columns.metric?, *order)]
+            }
             _ => columns.natural.into_iter().map(|key| (key, Order::Ascending)).collect(),
         };
         Some(rows)
@@ -269,6 +317,10 @@ impl Writer<'_> {
         })
     }
 
+    fn in_order(&self) -> Vec<(Expr, Order)> {
+        self.frame.keys().iter().map(|key| (self.field(*key), Order::Ascending)).collect()
+    }
+
     /// `conditions` are those of the enclosing metrics.
     fn metric(&self, metric: &Metric, conditions: &[Expr]) -> Option<Expr> {
         let only = |value: Expr| match conditions {
@@ -298,16 +350,26 @@ impl Writer<'_> {
             }
             Metric::Step(combination, inner) => {
                 let level = self.metric(inner, conditions)?;
-                let order = self.frame.keys().iter().map(|key| (self.field(*key), Order::Ascending)).collect();
+                let order = self.in_order();
                 let before =
                     Expr::Window { function: Window::Previous(Box::new(level.clone())), within: Vec::new(), order };
                 combined(*combination, level, before)
             }
+            Metric::Running(inner) => running_total(self.metric(inner, conditions)?, self.in_order()),
+            Metric::Peers(aggregate, field, key) => Expr::Window {
+                function: Window::Aggregate(*aggregate, Box::new(self.field(*field))),
+                within: vec![self.field(*key)],
+                order: Vec::new(),
+            },
             Metric::Constant(value) => Expr::Literal(value.clone()),
             Metric::Single(frame) => query(self.schema, frame)?.single(),
             Metric::Earlier(..) => return None,
         })
     }
+}
+
+fn running_total(value: Expr, order: Vec<(Expr, Order)>) -> Expr {
+    Expr::Window { function: Window::Aggregate(Aggregate::Sum, Box::new(value)), within: Vec::new(), order }
 }
 
 fn over_all(aggregate: Aggregate, value: Expr) -> Expr {

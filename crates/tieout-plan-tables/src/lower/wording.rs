@@ -5,7 +5,7 @@ use tieout_core::program::{Aggregate, Order};
 use tieout_lang::MONTHS;
 
 use crate::frame::{
-    By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test,
+    Across, By, Col, Combination, DatePart, Field, Filter, Frame, Metric, Pick, Placement, ScorePart, Show, Test,
 };
 use crate::schema::Schema;
 
@@ -15,12 +15,16 @@ impl Wording<'_> {
     pub fn frame(&self, frame: &Frame) -> String {
         let rows = self.filters(&frame.filters);
         let metric = frame.metrics().map(|metric| self.view_metric(frame, metric)).collect::<Vec<_>>().join(", ");
-        let labels = self.fields(frame.show.labels());
+        let is_outer = |field: &Field| matches!(frame.pick, Pick::TopEach { within, .. } if within == *field);
+        let shown: Vec<Field> = frame.show.labels().iter().copied().filter(|field| !is_outer(field)).collect();
+        let labels = self.fields(&shown);
         let things = match &frame.by {
             By::Whole if matches!(frame.show, Show::Sign(_)) => return format!("the sign of {metric}{rows}"),
+            By::Whole if let Show::Across(across) = &frame.show => return self.across(frame, across) + &rows,
             By::Whole => return format!("{metric}{rows}"),
             By::Row => "rows".to_string(),
-            By::Keys(keys) => self.fields(if frame.show.labels().is_empty() { keys } else { frame.show.labels() }),
+            By::Keys(keys) if matches!(keys[..], [Field::Position(_)]) => "rows".to_string(),
+            By::Keys(keys) => self.fields(if shown.is_empty() { keys } else { &shown }),
         };
         let picked = match &frame.pick {
             Pick::All => String::new(),
@@ -28,6 +32,9 @@ impl Wording<'_> {
             Pick::Sorted(Order::Descending) => format!(" in falling order of {metric}"),
             Pick::Top { order, first, last } => {
                 format!(" with the {} {metric}", self.place(frame, *order, *first, *last))
+            }
+            Pick::TopEach { order, last, within } => {
+                format!(" with the {} {metric} in each {}", self.place(frame, *order, 1, *last), self.field(*within))
             }
             Pick::Having(..) if frame.metric.as_ref().is_some_and(|metric| metric.is_truth()) => {
                 format!(" for which {metric}")
@@ -39,12 +46,23 @@ impl Wording<'_> {
         let subject = if frame.by == By::Row { labels } else { things.clone() };
         match &frame.show {
             Show::Count => format!("number of {things}{picked}{scope}"),
+            Show::LongestRun => format!("longest run of {things}{picked}{scope}"),
             Show::Exists => format!("whether there are any {things}{picked}{scope}"),
             Show::Summary(aggregate) => format!("{} over {things}{picked} of {metric}{scope}", noun(*aggregate)),
             Show::Metric => format!("{metric} of the {things}{picked}{scope}"),
             Show::Both(_) | Show::Several(..) if frame.pick == Pick::All => format!("{metric} by {subject}{scope}"),
             Show::DistinctLabels(_) if frame.pick == Pick::All => format!("distinct {subject}{scope}"),
             _ => format!("{subject}{picked}{scope}"),
+        }
+    }
+
+    fn across(&self, frame: &Frame, across: &Across) -> String {
+        let columns = self.fields(&across.columns.iter().copied().map(Field::Column).collect::<Vec<_>>());
+        let aggregate =
+            if let Some(Metric::Of(aggregate, _)) = frame.metric.as_deref() { noun(*aggregate) } else { String::new() };
+        match across.winner {
+            Some(order) => format!("which of {columns} has the {} {aggregate}", self.place(frame, order, 1, 1)),
+            None => format!("{aggregate} of each of {columns}"),
         }
     }
 
@@ -90,6 +108,13 @@ impl Wording<'_> {
             Metric::ShareOfAll(inner) => format!("share of the overall {}", operand(inner)),
             Metric::Step(Combination::Growth, inner) => {
                 format!("percent change on the period before in {}", operand(inner))
+            }
+            Metric::Step(Combination::Compare(comparison), inner) => {
+                format!("{} {} the one before", self.metric(inner, true), comparison.in_words())
+            }
+            Metric::Running(inner) => format!("running total of {}", operand(inner)),
+            Metric::Peers(aggregate, field, key) => {
+                format!("the {} of {} for its {}", noun(*aggregate), self.field(*field), self.field(*key))
             }
             Metric::Step(_, inner) => format!("change on the period before in {}", operand(inner)),
             Metric::Constant(value) => value.to_string(),
@@ -215,8 +240,9 @@ fn part_name(part: DatePart) -> &'static str {
     }
 }
 
-fn noun(aggregate: Aggregate) -> &'static str {
-    match aggregate {
+fn noun(aggregate: Aggregate) -> String {
+    String::from(match aggregate {
+        Aggregate::Percentile(rank) => return format!("percentile {rank}"),
         Aggregate::Sum => "sum",
         Aggregate::Mean => "mean",
         Aggregate::Median => "median",
@@ -224,7 +250,7 @@ fn noun(aggregate: Aggregate) -> &'static str {
         Aggregate::Max => "maximum",
         Aggregate::Count | Aggregate::CountDistinct => "number",
         Aggregate::StandardDeviation => "standard deviation",
-    }
+    })
 }
 
 fn combined(combination: Combination, a: &str, b: &str) -> String {

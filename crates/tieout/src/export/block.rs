@@ -1,6 +1,6 @@
 //! Rows laid out on the rows sheet, and the formulas that aggregate them.
 
-use tieout_core::program::{Aggregate, Expr, Function};
+use tieout_core::program::{Aggregate, Expr, Function, percentile};
 use tieout_core::{Value, a1};
 
 use super::entry::Entry;
@@ -73,8 +73,7 @@ impl Block {
         };
         let first = format!("{ROWS_SHEET}!{}", self.address(0, column));
         let Some(function) = function else { return Some(Entry::live(first, values[0].clone())) };
-        let (_, name, _) = FUNCTIONS.iter().find(|(known, ..)| *known == function)?;
-        Some(Entry::live(format!("{name}({first}:{})", self.address(last, column)), computed(function, &values)?))
+        summarised(function, &format!("{first}:{}", self.address(last, column)), &values)
     }
 
     /// Sorts the rows, and counts those that differ from the one above.
@@ -90,8 +89,17 @@ impl Block {
     }
 }
 
+/// An aggregate of a range of cells, which hold these values.
+pub fn summarised(function: Aggregate, cells: &str, values: &[&Value]) -> Option<Entry> {
+    let formula = match function {
+        Aggregate::Percentile(rank) => format!("PERCENTILE({cells},{})", f64::from(rank) / 100.0),
+        _ => format!("{}({cells})", FUNCTIONS.iter().find(|(known, ..)| *known == function)?.1),
+    };
+    Some(Entry::live(formula, computed(function, values)?))
+}
+
 /// An aggregate as a spreadsheet computes it.
-pub fn computed(function: Aggregate, values: &[&Value]) -> Option<f64> {
+fn computed(function: Aggregate, values: &[&Value]) -> Option<f64> {
     let present = || values.iter().filter(|value| !value.is_null());
     if function == Aggregate::Count {
         return Some(present().count() as f64);
@@ -104,6 +112,7 @@ pub fn computed(function: Aggregate, values: &[&Value]) -> Option<f64> {
     Some(match function {
         Aggregate::Mean => mean,
         Aggregate::Median => numbers[(count - 1) / 2].midpoint(numbers[count / 2]),
+        Aggregate::Percentile(rank) => percentile(&numbers, rank)?,
         Aggregate::Min => least,
         Aggregate::Max => numbers[count - 1],
         Aggregate::StandardDeviation => (squares() / (count - 1) as f64).sqrt(),

@@ -7,7 +7,7 @@ use tieout_core::program::{Aggregate, Expr, Function, Node, Operator, Order, Que
 use tieout_core::{Catalog, Outcome, Program, Unit, Value, a1};
 use tieout_engine::Run;
 
-use super::block::{Block, FUNCTIONS, computed};
+use super::block::{Block, FUNCTIONS, summarised};
 use super::entry::Entry;
 use super::rows::{MOST_ROWS, Rows};
 
@@ -151,7 +151,6 @@ impl Writer<'_> {
 
     /// An aggregate of each group's value, such as the mean of monthly totals. The groups become steps.
     fn over_groups(&mut self, function: Aggregate, inner: &Query, title: &str) -> Option<Entry> {
-        let (_, name, _) = FUNCTIONS.iter().find(|(known, ..)| *known == function)?;
         let keys = inner.groups.iter().enumerate().map(|(index, key)| (key.clone(), Some(format!("_{index}"))));
         let columns = keys.chain([inner.columns.last()?.clone()]).collect();
         let order = inner.groups.iter().map(|key| (key.clone(), Order::Ascending)).collect();
@@ -168,7 +167,7 @@ impl Writer<'_> {
         }
         let values: Vec<&Value> = self.support.steps[first..].iter().map(|step| &step.entry.value).collect();
         let cells = format!("{}:{}", a1(first as u64 + 1, 1), a1(self.support.steps.len() as u64, 1));
-        Some(Entry::live(format!("{name}({STEPS_SHEET}!{cells})"), computed(function, &values)?))
+        summarised(function, &format!("{STEPS_SHEET}!{cells}"), &values)
     }
 
     fn expression(&mut self, expression: &Expr, scope: Scope) -> Option<Entry> {

@@ -12,7 +12,7 @@ use tieout_core::{Catalog, Role};
 use super::{Composition, Reasoning, StepKind};
 
 const PLACES: [&str; 8] = ["country", "nation", "state", "province", "region", "county", "city", "location"];
-const AGGREGATES: [(&str, &str); 8] = [
+const AGGREGATES: [(&str, &str); 9] = [
     ("SUM", "sum"),
     ("AVG", "mean"),
     ("MEDIAN", "median"),
@@ -20,6 +20,7 @@ const AGGREGATES: [(&str, &str); 8] = [
     ("MAX", "greatest"),
     ("COUNT", "count"),
     ("STDDEV", "standard deviation"),
+    ("PERCENTILE_CONT", "percentile"),
     ("CORR", "correlation"),
 ];
 

@@ -8,7 +8,7 @@ use tieout_lang::rank::Ranker;
 use tieout_plan_tables::{Recipe, TablePlanner};
 
 /// Between them, these bring every rule of the grammar into the search.
-const QUESTIONS: [&str; 24] = [
+const QUESTIONS: [&str; 37] = [
     "total amount for North in January 2024",
     "which region has the second highest average price",
     "top 2 products by units, excluding Cocoa",
@@ -33,6 +33,19 @@ const QUESTIONS: [&str; 24] = [
     "average units of the 3 refs with the highest amount",
     "did units rise in every month",
     "units in 2024 for the product with the highest total amount",
+    "upper quartile of amount by region",
+    "running total of units by month",
+    "longest run of consecutive monthly gains in units",
+    "longest streak of Tea",
+    "did the same region come three times in a row",
+    "top product by units in each region",
+    "which ref has the lowest amount for each manager",
+    "how many refs have units above their own region's average",
+    "which is larger for Tea, units or amount",
+    "units and amount, each in total",
+    "of the regions with at least 2 refs, which has the highest average price",
+    "what share of the amount do the top 2 products make",
+    "which managers sold Tea but never Coffee",
 ];
 const READINGS_EACH: usize = 14;
 

@@ -1,0 +1,117 @@
+//! Filters that hold a question of their own.
+
+use std::sync::Arc;
+
+use tieout_core::program::Aggregate;
+
+use super::conditions::Condition;
+use super::heads::head;
+use super::labels::Grouping;
+use super::metrics::Metrics;
+use super::{Builder, shared};
+use crate::frame::{By, Field, Filter, Frame, Metric, Pick, Show, Test};
+use crate::proof::{Part, Pool};
+use crate::question::{Concept, extent, precedes};
+
+impl Builder<'_> {
+    /// "the mean size of the ten dearest houses".
+    fn nested_rows(&self, simple: &Metrics, picks: &Pool<Pick>) -> Pool<Condition> {
+        let mut pool = Pool::default();
+        let is_plain = |metric: &&Part<Arc<Metric>>| {
+            matches!(*metric.value, Metric::Of(Aggregate::Sum, _)) && metric.proof.cued == 0
+        };
+        for pick in picks
+            .iter()
+            .filter(|pick| matches!(pick.value, Pick::Top { last: 2.., .. }) && pick.proof.cued != 0)
+            .take(2)
+        {
+            for metric in simple.iter().filter(is_plain).take(3) {
+                let Some(table) = metric.value.field().and_then(|field| field.tables().next()) else { continue };
+                let (view, metric_of_row) = (self.schema.view_of(table), Some(metric.value.clone()));
+                let inner = Frame {
+                    view,
+                    filters: Vec::new(),
+                    by: By::Row,
+                    metric: metric_of_row,
+                    pick: pick.value.clone(),
+                    show: Show::Metric,
+                };
+                let proof = pick.proof + metric.proof;
+                let spread = extent(proof.named | proof.cued).len() as f32;
+                if let Some(filter) = self.answer_filter(&Arc::new(inner)) {
+                    pool.add(vec![filter], proof + self.implied("nested rows", 0.1).costing(0.08 * spread));
+                }
+            }
+        }
+        pool
+    }
+
+    /// A pick that narrows the rows for something else: "total sales in the region with the most stores".
+    pub(super) fn nested_picks(&self, simple: &Metrics, conditions: &Pool<Condition>) -> Pool<Condition> {
+        let count =
+            |concepts: &[Concept]| self.question.cues.iter().filter(|cue| concepts.contains(&cue.concept)).count();
+        let superlatives = count(&[Concept::Most, Concept::Least]);
+        let mut pool = Pool::default();
+        if superlatives == 0
+            || superlatives + count(&[Concept::Sum, Concept::Mean, Concept::Count, Concept::Share, Concept::Median]) < 2
+        {
+            return pool;
+        }
+        let (groupings, picks) = (self.groupings(conditions), self.picks());
+        let mut plans = Pool::default();
+        for pick in picks.iter().filter(|pick| matches!(pick.value, Pick::Top { .. }) && pick.proof.cued != 0).take(4) {
+            for (grouping, metric) in groupings.iter().take(5).flat_map(|g| simple.iter().take(16).map(move |m| (g, m)))
+            {
+                // The inner question is one stretch of words, so the outer one's words do not count for it.
+                let proof = pick.proof + grouping.proof + metric.proof;
+                let spread = extent(proof.named | proof.cued).len() as f32;
+                plans.add(
+                    (&pick.value, grouping.value.keys[0], &metric.value),
+                    proof + self.implied("nested pick", 0.1).costing(0.12 * spread),
+                );
+            }
+        }
+        pool.absorb(self.nested_rows(simple, &picks));
+        pool.absorb(self.among_groups(plans, 10));
+        pool
+    }
+
+    /// A threshold on groups, before something else: "of the cities with 20 sales or more, the dearest".
+    pub(super) fn nested_thresholds(&self, simple: &Metrics, conditions: &Pool<Condition>) -> Pool<Condition> {
+        let goes_on = [Concept::Most, Concept::Least, Concept::Mean, Concept::Sum, Concept::Share];
+        if self.question.numbers.is_empty() || !goes_on.into_iter().any(|concept| self.question.has(concept)) {
+            return Pool::default();
+        }
+        let (groupings, picks, mut plans) = (self.groupings(conditions), self.picks(), Pool::default());
+        let is_said = |pick: &&Part<Pick>| {
+            matches!(pick.value, Pick::Having(..)) && pick.proof.named != 0 && pick.proof.cued != 0
+        };
+        let counts = simple.iter().filter(|metric| matches!(*metric.value, Metric::Count(_)) && metric.proof.cued == 0);
+        let named = simple.iter().filter(|metric| metric.proof.named != 0).take(12);
+        let metrics: Vec<_> = counts.take(4).chain(named).collect();
+        for pick in picks.iter().filter(is_said).take(2) {
+            let before = |it: &&Part<Grouping>| it.proof.named != 0 && precedes(it.proof.named, pick.proof.named);
+            for (grouping, metric) in
+                groupings.iter().filter(before).take(3).flat_map(|g| metrics.iter().map(move |m| (g, m)))
+            {
+                let spread =
+                    extent(pick.proof.covered | grouping.proof.named | metric.proof.named | metric.proof.cued).len();
+                let proof = pick.proof + shared(grouping.proof) + metric.proof + self.implied("nested threshold", 0.1);
+                plans.add((&pick.value, grouping.value.keys[0], &metric.value), proof.costing(0.05 * spread as f32));
+            }
+        }
+        self.among_groups(plans, 5)
+    }
+
+    /// Filters that pass the groups which the best few plans pick.
+    fn among_groups(&self, plans: Pool<(&Pick, Field, &Arc<Metric>)>, count: usize) -> Pool<Condition> {
+        let mut pool = Pool::default();
+        for Part { value: (pick, key, metric), proof } in plans.best(count, |proof| self.score(proof)).0 {
+            let inner = head(By::Keys(vec![key]), Some(metric), pick, Show::Labels(vec![key]));
+            if let Some((view, _)) = self.views_for(&inner).first().filter(|_| metric.field() != Some(key)) {
+                pool.add(vec![Filter::new(key, Test::Among(Arc::new(Frame { view: *view, ..inner })))], proof);
+            }
+        }
+        pool
+    }
+}
