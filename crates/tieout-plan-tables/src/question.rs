@@ -260,8 +260,38 @@ fn find_times(tokens: &[Token]) -> Vec<TimeMention> {
         })
     };
     found.extend(found.iter().filter_map(range_end).collect::<Vec<_>>());
+    for holiday in (0..tokens.len()).filter_map(|at| holiday(tokens, at, &found)).collect::<Vec<_>>() {
+        found.retain(|time| !holiday.span.contains(&time.span.start));
+        found.push(holiday);
+    }
     found.sort_by_key(|time| time.span.start);
     found
+}
+
+/// A day with a name and a fixed date that starts at a token, with any year that follows.
+fn holiday(tokens: &[Token], start: usize, times: &[TimeMention]) -> Option<TimeMention> {
+    const DAYS: [(&str, u32, u32); 11] = [
+        ("christmas eve", 12, 24),
+        ("christmas day", 12, 25),
+        ("christmas", 12, 25),
+        ("boxing day", 12, 26),
+        ("new year ' s eve", 12, 31),
+        ("new years eve", 12, 31),
+        ("new year ' s day", 1, 1),
+        ("new years day", 1, 1),
+        ("valentine ' s day", 2, 14),
+        ("leap day", 2, 29),
+        ("halloween", 10, 31),
+    ];
+    let starts_here = |name: &str| {
+        name.split(' ').enumerate().all(|(at, word)| tokens.get(start + at).is_some_and(|it| it.text == word))
+    };
+    let (name, month, day) = DAYS.into_iter().find(|(name, ..)| starts_here(name))?;
+    let end = start + name.split(' ').count();
+    let year = times.iter().find(|time| time.is_year() && (end..=end + 1).contains(&time.span.start));
+    let span = start..year.map_or(end, |year| year.span.end);
+    let (year, month, day) = (year.and_then(|time| time.year), Some(month), Some(day));
+    Some(TimeMention { span, year, half: None, quarter: None, month, day, decade: false, fiscal: false })
 }
 
 /// Numbers that are not part of a date or of a phrase such as "the two".
@@ -281,7 +311,9 @@ fn find_numbers(tokens: &[Token], times: &[TimeMention], cues: &[Cue]) -> Vec<Nu
         number.ordinal && tokens.get(number.span.end).is_some_and(|next| next.text.ends_with("st"))
     };
     let mut found = numbers(tokens);
-    found.retain(|number| (mask(&number.span) & taken == 0 || ranks(number)) && !is_pronoun(number.span.start));
+    found.retain(|number| {
+        (mask(&number.span) & taken == 0 || ranks(number)) && (number.scale > 1.0 || !is_pronoun(number.span.start))
+    });
     found
 }
 

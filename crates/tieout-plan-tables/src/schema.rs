@@ -259,15 +259,15 @@ impl Schema {
     }
 
     fn full_name(&self, table: TableId) -> Option<Field> {
-        let named = |endings: [&str; 4]| {
+        let named = |endings: &[&str]| {
             self.columns(table).find(|col| {
                 let squashed = self.column(*col).name.to_lowercase().replace(['_', ' '], "");
                 self.column(*col).kind == Kind::Text && endings.iter().any(|ending| squashed.ends_with(ending))
             })
         };
         Some(Field::FullName(
-            named(["firstname", "fname", "forename", "givenname"])?,
-            named(["lastname", "lname", "surname", "familyname"])?,
+            named(&["firstname", "fname", "forename", "givenname", "personalname"])?,
+            named(&["lastname", "lname", "surname", "familyname"])?,
         ))
     }
 }

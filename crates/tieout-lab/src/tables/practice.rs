@@ -17,6 +17,9 @@ const RANDOM_WRONG: usize = 40;
 const SOUND_MARGIN: f32 = 0.45;
 const LEAST_WORTH: f32 = -3.0;
 
+/// A wrong answer does more harm than a right one does good, so the gate counts it for more.
+const WRONG_WEIGHT: f32 = 1.5;
+
 /// The least confidence that is answered, as in the planner's default policy.
 const ANSWERED: f64 = 0.5;
 
@@ -108,16 +111,18 @@ fn mark(search: &Search, gold: &Gold) -> Vec<bool> {
 /// columns that the gold code does, and explain the most.
 fn sound(search: &Search, gold: &Gold, right: &[bool], catalog: &Catalog) -> (Vec<bool>, f32) {
     let code = gold.code().filter(|_| !gold.is_unanswerable()).unwrap_or_default();
-    let is_coded = |name: &&str| {
+    let mentions = |code: &str, name: &str| {
         let name = name.to_lowercase();
         let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && c != '_');
         code.match_indices(&name)
             .any(|(at, _)| is_edge(code[..at].chars().next_back()) && is_edge(code[at + name.len()..].chars().next()))
     };
+    let is_coded = |name: &&str| mentions(&code, name);
     // A join's keys and a function's name are in the code too, so only measures must be used.
     let columns = catalog.tables.iter().flat_map(|table| &table.columns);
     let mut needed: Vec<&str> =
-        columns.filter(|column| column.role == Role::Measure).map(|column| &*column.name).filter(is_coded).collect();
+        columns.filter(|column| column.role == Role::Measure).map(|column| &*column.name).collect();
+    needed.retain(|name| mentions(main_query(&code), name));
     needed.sort_unstable();
     needed.dedup();
     let merit = |candidate: usize| {
@@ -134,6 +139,13 @@ fn sound(search: &Search, gold: &Gold, right: &[bool], catalog: &Catalog) -> (Ve
     let by_luck = right.iter().filter(|right| **right).count() as f32 / right.len() as f32;
     let trust = (0.5 * (worth + 0.5).min(0.0) * (1.0 + 8.0 * by_luck)).exp();
     (merits.iter().map(|merit| merit.is_some_and(|(merit, _)| merit > best - SOUND_MARGIN)).collect(), trust)
+}
+
+/// SQL without its `with` clauses, which may prepare columns that the question does not need.
+fn main_query(code: &str) -> &str {
+    let is_outermost = |at: &usize| code[..*at].matches('(').count() == code[..*at].matches(')').count();
+    let start = code.match_indices("select").map(|(at, _)| at).find(is_outermost);
+    &code[start.filter(|_| code.starts_with("with ")).unwrap_or(0)..]
 }
 
 impl Practice<'_> {
@@ -252,6 +264,7 @@ fn choose(sound: &[bool], right: &[bool], random: &mut fastrand::Rng) -> Vec<usi
 
 fn doubt(search: &Search, standing: Standing, weight: f32) -> Option<Example> {
     let candidates = Some(search.doubt()).filter(|candidates| !candidates.is_empty())?;
+    let weight = if standing == Standing::Wrong { WRONG_WEIGHT * weight } else { weight };
     Some(Example { right: (0..candidates.len()).map(|class| class == standing as usize).collect(), candidates, weight })
 }
 

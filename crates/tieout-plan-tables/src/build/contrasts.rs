@@ -203,7 +203,7 @@ impl Builder<'_> {
         }
         for operation in operations.iter().filter(|o| matches!(o.value, Combination::Difference | Combination::Growth))
         {
-            for metric in plain.iter().take(6) {
+            for metric in plain.iter().take(11) {
                 let proof = operation.proof + metric.proof + self.implied("step", 0.2);
                 pool.add_with(proof, || Arc::new(Metric::Step(operation.value, metric.value.clone())));
             }

@@ -4,7 +4,7 @@ use tieout_core::program::Aggregate;
 
 use super::{Builder, shared};
 use crate::frame::{Field, Filter, Frame, Metric, Show, TableId, Test};
-use crate::link::TableLink;
+use crate::link::{ColumnLink, TableLink};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, Cue, precedes};
 
@@ -95,7 +95,13 @@ impl Builder<'_> {
         let named = links().find(|link| link.table == table).map(|link| (link, "itself"));
         match named.or(links().find(beside).map(|link| (link, "through"))) {
             Some((link, how)) => Some(shared(self.linked("lacked table", link.found, None, how))),
-            None => is_direct.then(|| self.implied("lacked table", 0.4)),
+            None => {
+                // "never sold" names a column of the sales.
+                let is_own = |link: &&ColumnLink| link.col.table == table && precedes(not.tokens, link.found.tokens);
+                let column =
+                    self.links.columns.iter().find(is_own).map(|link| shared(self.column("lacked column", link)));
+                column.or(is_direct.then(|| self.implied("lacked table", 0.4)))
+            }
         }
     }
 

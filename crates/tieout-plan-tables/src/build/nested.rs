@@ -10,8 +10,8 @@ use super::labels::Grouping;
 use super::metrics::Metrics;
 use super::{Builder, shared};
 use crate::frame::{By, Field, Filter, Frame, Metric, Pick, Show, Test};
-use crate::proof::{Part, Pool};
-use crate::question::{Concept, extent, precedes};
+use crate::proof::{Part, Pool, Proof};
+use crate::question::{Concept, Mask, extent, mask, precedes};
 
 impl Builder<'_> {
     /// "the mean size of the ten dearest houses".
@@ -51,29 +51,37 @@ impl Builder<'_> {
         let count =
             |concepts: &[Concept]| self.question.cues.iter().filter(|cue| concepts.contains(&cue.concept)).count();
         let superlatives = count(&[Concept::Most, Concept::Least]);
-        let mut pool = Pool::default();
-        if superlatives == 0
-            || superlatives + count(&[Concept::Sum, Concept::Mean, Concept::Count, Concept::Share, Concept::Median]) < 2
-        {
+        let (mut pool, opening) = (Pool::default(), self.opening_clause());
+        let others = count(&[Concept::Sum, Concept::Mean, Concept::Count, Concept::Share, Concept::Median]);
+        if superlatives == 0 || superlatives + others < 2 && opening.is_none() {
             return pool;
         }
-        let (groupings, picks) = (self.groupings(conditions), self.picks());
+        let is_inner = |proof: &Proof| opening.is_none_or(|clause| (proof.named | proof.cued) & !clause == 0);
+        let (mut groupings, mut picks) = (self.groupings(conditions), self.picks());
+        groupings.0.retain(|grouping| is_inner(&grouping.proof));
+        picks.0.retain(|pick| is_inner(&pick.proof));
+        let metrics = simple.iter().filter(|metric| is_inner(&metric.proof)).take(16);
         let mut plans = Pool::default();
         for pick in picks.iter().filter(|pick| matches!(pick.value, Pick::Top { .. }) && pick.proof.cued != 0).take(4) {
-            for (grouping, metric) in groupings.iter().take(5).flat_map(|g| simple.iter().take(16).map(move |m| (g, m)))
-            {
+            for (grouping, metric) in groupings.iter().take(5).flat_map(|g| metrics.clone().map(move |m| (g, m))) {
                 // The inner question is one stretch of words, so the outer one's words do not count for it.
                 let proof = pick.proof + grouping.proof + metric.proof;
-                let spread = extent(proof.named | proof.cued).len() as f32;
-                plans.add(
-                    (&pick.value, grouping.value.keys[0], &metric.value),
-                    proof + self.implied("nested pick", 0.1).costing(0.12 * spread),
-                );
+                let spread = if opening.is_some() { 0.0 } else { extent(proof.named | proof.cued).len() as f32 };
+                let nested = self.implied_of("nested pick", None, opening.is_some(), 0.1);
+                plans.add((&pick.value, grouping.value.keys[0], &metric.value), proof + nested.costing(0.12 * spread));
             }
         }
         pool.absorb(self.nested_rows(simple, &picks));
         pool.absorb(self.among_groups(plans, 10));
         pool
+    }
+
+    /// The first clause of "in the city with the most sales, what is the mean price?"
+    fn opening_clause(&self) -> Option<Mask> {
+        let opens = matches!(self.question.word(0), "in" | "for" | "of" | "at" | "on" | "within" | "among");
+        let clause = mask(&(0..(0..self.question.tokens.len()).find(|at| opens && self.question.word(*at) == ",")?));
+        let bounds = self.asking(Concept::AtLeast) | self.asking(Concept::AtMost);
+        ((self.asking(Concept::Most) | self.asking(Concept::Least)) & !bounds & clause != 0).then_some(clause)
     }
 
     /// A threshold on groups, before something else: "of the cities with 20 sales or more, the dearest".

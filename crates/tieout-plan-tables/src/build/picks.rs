@@ -124,7 +124,17 @@ impl Builder<'_> {
     fn sorts(&self, pool: &mut Pool<Pick>) {
         let sorting = self.question.cues(Concept::Sort).fold(0, |all, cue| all | cue.tokens);
         let falling = self.cued("descending", Concept::Descending).next();
-        for cue in self.cued("sort", Concept::Sort).take(1).map(|cue| super::shared(cue).covering(sorting)) {
+        // An order may also be a thing that was placed.
+        let is_sort = |cue: &Proof| {
+            let at = extent(cue.cued).start;
+            let is_thing = self.links.tables.iter().any(|link| link.found.tokens & cue.cued != 0);
+            let sorts = matches!(self.question.word(at + 1), "by" | "of" | "them" | "the")
+                || self.question.word(at.wrapping_sub(1)) == "in";
+            !(is_thing && self.question.word(at).starts_with("order")) || sorts
+        };
+        for cue in
+            self.cued("sort", Concept::Sort).filter(is_sort).take(1).map(|cue| super::shared(cue).covering(sorting))
+        {
             pool.add(Pick::Sorted(Order::Ascending), cue);
             pool.add(Pick::Sorted(Order::Descending), cue + falling.unwrap_or(self.implied("descending", 0.2)));
         }

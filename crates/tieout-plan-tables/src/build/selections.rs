@@ -117,7 +117,7 @@ impl Builder<'_> {
     fn kept_sets(&self) -> Pool<Condition> {
         let mut pool = Pool(vec![Part { value: Vec::new(), proof: Proof::default() }]);
         let Some(last) = self.context.last() else { return pool };
-        pool.add(last.filters.clone(), self.implied("keep filters", 0.02));
+        pool.add(last.filters.clone(), self.implied("keep filters", 0.02).covering(self.same_period()));
         for (age, older) in self.context.frames().enumerate().skip(1).take(3) {
             pool.add(older.filters.clone(), self.implied_of("older filters", None, age, 0.3));
         }

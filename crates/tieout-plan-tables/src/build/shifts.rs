@@ -9,7 +9,7 @@ use super::periods::part_number;
 use super::selections::replaces;
 use crate::frame::{DatePart, Field, Filter, Frame, Test};
 use crate::proof::{Part, Pool};
-use crate::question::Concept;
+use crate::question::{Concept, Mask};
 
 impl Builder<'_> {
     /// The last turn's filters, with their period moved.
@@ -21,11 +21,19 @@ impl Builder<'_> {
         for (filters, from) in std::iter::once((last.filters.clone(), Default::default())).chain(answered) {
             for shift in &self.shifts() {
                 if let Some(filters) = self.shifted(&filters, shift.value) {
-                    pool.add(filters, shift.proof + from);
+                    pool.add(filters, (shift.proof + from).covering(self.same_period()));
                 }
             }
         }
         self.shifted_days(pool, last);
+    }
+
+    /// The words of "the same quarter", which keeping the last turn's period explains.
+    pub(super) fn same_period(&self) -> Mask {
+        let is_period =
+            |word: &str| ["quarter", "month", "week", "day", "year", "period", "window", "span"].contains(&word);
+        let says = |at: &usize| self.question.word(*at) == "same" && is_period(self.question.word(at + 1));
+        (0..self.question.tokens.len()).find(says).map_or(0, |at| 0b11 << at)
     }
 
     /// The period that the last turn gave as its answer.

@@ -9,11 +9,12 @@ use tieout_lang::{Token, Vector, data_lines, is_known_word, is_stop_word, stem, 
 use super::names::{Asked, Name};
 use super::{Likeness, Match, ValueLink};
 use crate::frame::Col;
-use crate::question::{Mask, Question, mask};
+use crate::question::{Mask, Question, extent, mask};
 use crate::schema::Schema;
 
 /// Columns with no more values than this are also matched by meaning and by abbreviation.
 const FEW_VALUES: u64 = 60;
+const MANY_VALUES: u64 = 500;
 const LONGEST_VALUE: usize = 24;
 const LONGEST_SPAN: usize = 14;
 
@@ -119,6 +120,12 @@ impl ValueIndex {
             })
         });
         for link in &mut links {
+            // Among thousands of titles, one is any common word by chance.
+            let token = &question.tokens[extent(link.found.tokens).start];
+            let is_common = link.found.tokens.count_ones() == 1 && !token.capitalised && is_known_word(&token.text);
+            if is_common && schema.tables.len() > 1 && schema.column(link.col).profile.distinct > MANY_VALUES {
+                link.found.quality *= 0.65;
+            }
             if link.found.completeness < 1.0 && link.values.len() as u64 == schema.column(link.col).profile.distinct {
                 link.found.quality *= 0.7;
             }
