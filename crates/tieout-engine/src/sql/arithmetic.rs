@@ -14,7 +14,7 @@ impl ExprPlanner for TrueArithmetic {
     fn plan_binary_op(&self, raw: RawBinaryExpr, schema: &DFSchema) -> Result<PlannerResult<RawBinaryExpr>> {
         let is_number = |operand: &Expr| operand.get_type(schema).is_ok_and(|data_type| data_type.is_numeric());
         if raw.op != BinaryOperator::Divide || !is_number(&raw.left) || !is_number(&raw.right) {
-            return Ok(PlannerResult::Original(raw));
+            return Ok(PlannerResult::Original(compared_as_floats(raw, schema)));
         }
         Ok(PlannerResult::Planned(double(raw.left) / double(raw.right)))
     }
@@ -25,6 +25,24 @@ impl ExprPlanner for TrueArithmetic {
 
     fn plan_window(&self, raw: RawWindowExpr) -> Result<PlannerResult<RawWindowExpr>> {
         Ok(PlannerResult::Original(RawWindowExpr { args: arguments(raw.func_def.name(), raw.args), ..raw }))
+    }
+}
+
+/// A computed float that is turned into a decimal gains digits, so that a value would differ from its own median.
+fn compared_as_floats(raw: RawBinaryExpr, schema: &DFSchema) -> RawBinaryExpr {
+    use BinaryOperator::{Eq, Gt, GtEq, Lt, LtEq, NotEq};
+    let is_decimal = |operand: &Expr| matches!(operand.get_type(schema), Ok(DataType::Decimal128(..)));
+    let is_computed = |operand: &Expr| {
+        !matches!(operand, Expr::Literal(..)) && matches!(operand.get_type(schema), Ok(DataType::Float64))
+    };
+    match raw.op {
+        Eq | NotEq | Gt | GtEq | Lt | LtEq if is_decimal(&raw.left) && is_computed(&raw.right) => {
+            RawBinaryExpr { left: double(raw.left), ..raw }
+        }
+        Eq | NotEq | Gt | GtEq | Lt | LtEq if is_computed(&raw.left) && is_decimal(&raw.right) => {
+            RawBinaryExpr { right: double(raw.right), ..raw }
+        }
+        _ => raw,
     }
 }
 
