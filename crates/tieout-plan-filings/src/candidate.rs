@@ -1,12 +1,14 @@
 //! One way to read a question: what it would answer, and the features by which it is ranked.
 
+use std::sync::Arc;
+
 use tieout_core::{Outcome, Refusal, RefusalKind};
-use tieout_lang::Token;
-use tieout_lang::rank::{Features, Key};
+use tieout_lang::rank::Features;
 
 use crate::choice::Choice;
+use crate::features::{choice_features, result_features};
 use crate::link::Item;
-use crate::parse::{Parsed, Past};
+use crate::parse::{BEYOND, HARMLESS, Parsed, Past, Question};
 use crate::reading::{Reading, Show};
 use crate::soundness::is_odd;
 use crate::store::Store;
@@ -16,23 +18,47 @@ pub struct Candidate {
     /// What it answers. `None` where it declines or makes no sense.
     pub outcome: Option<Outcome>,
     pub refusal: Option<Refusal>,
+    /// The refusal to give if its unknown words name something that the filings lack.
+    pub stumble: Option<Refusal>,
     pub features: Features,
     /// Its score before any training: minus the cost of its unusual choices and of what it leaves unexplained.
     pub(crate) prior: f32,
-    /// The share of its probability that it keeps as confidence.
-    pub(crate) trust: f64,
-    /// The names of its unusual choices and of its flaws.
-    pub(crate) unusual: Vec<&'static str>,
+    /// It is what the rules give if no choice is reconsidered.
+    pub(crate) is_usual: bool,
+    /// Its unusual choices and its flaws, each as a name and an option.
+    pub(crate) unusual: Vec<(&'static str, &'static str)>,
     pub(crate) parsed: Parsed,
-    pub(crate) grounded: Option<Grounded>,
+    pub(crate) trial: Arc<Trial>,
 }
 
-pub(crate) struct Question<'a> {
-    pub text: &'a str,
-    pub tokens: &'a [Token],
-    pub history: &'a [Past],
-    /// How far the turns that it builds on can be trusted.
-    pub trust: f64,
+/// What comes of a reading, however it was arrived at.
+#[derive(Default)]
+pub(crate) struct Trial {
+    pub grounded: Option<Grounded>,
+    outcome: Option<Outcome>,
+    gap: Option<Refusal>,
+    is_odd: bool,
+}
+
+/// The trials of one question's readings.
+#[derive(Default)]
+pub(crate) struct Trials(Vec<(Reading, Arc<Trial>)>);
+
+impl Trials {
+    fn of(&mut self, store: &Store, question: &Question, reading: &Reading) -> Arc<Trial> {
+        if let Some((_, trial)) = self.0.iter().find(|(tried, _)| tried == reading) {
+            return trial.clone();
+        }
+        let trial = Grounder::new(store, reading).ground(reading).map(|grounded| {
+            let outcome = store.evaluate(&grounded.task);
+            let (gap, is_odd) =
+                (gap(store, &grounded, &outcome, reading), is_odd(store, question.tokens, reading, &outcome));
+            Trial { grounded: Some(grounded), outcome: Some(outcome), gap, is_odd }
+        });
+        let trial = Arc::new(trial.unwrap_or_default());
+        self.0.push((reading.clone(), trial.clone()));
+        trial
+    }
 }
 
 impl Question<'_> {
@@ -43,64 +69,47 @@ impl Question<'_> {
 }
 
 impl Candidate {
-    pub(crate) fn new(store: &Store, question: &Question, mut parsed: Parsed, choices: &[Choice]) -> Candidate {
-        let reading = parsed.steps.last();
-        let grounded = reading.and_then(|reading| Grounder::new(store, reading).ground(reading));
-        let outcome = grounded.as_ref().map(|grounded| store.evaluate(&grounded.task));
-        let count = |symbols: &str| parsed.unexplained.iter().filter(|item| item.is(symbols)).count();
-        let ignored = count("ignored");
-        let refused = refusal(question, &parsed.unexplained);
-        let left_over = parsed.unexplained.len() - ignored - count("?|beyond|opinion|future|why|mutate");
-        let gap = grounded
-            .as_ref()
-            .zip(outcome.as_ref())
-            .zip(reading)
-            .and_then(|((grounded, outcome), reading)| gap(store, grounded, outcome, reading));
-        let is_repeat = reading.zip(question.history.last()).is_some_and(|(reading, last)| {
-            Reading { inherited: 0, implied: false, ..reading.clone() }
-                == Reading { inherited: 0, implied: false, ..last.reading.clone() }
-        });
-        let is_odd = reading
-            .zip(outcome.as_ref())
-            .is_some_and(|(reading, outcome)| is_odd(store, question.tokens, reading, outcome));
+    pub(crate) fn new(
+        store: &Store,
+        question: &Question,
+        mut parsed: Parsed,
+        choices: &[Choice],
+        trials: &mut Trials,
+    ) -> Candidate {
+        let bare = |reading: &Reading| Reading { inherited: 0, implied: false, ..reading.clone() };
+        let reading = parsed.steps.last().map(bare);
+        let trial = reading.as_ref().map(|reading| trials.of(store, question, reading)).unwrap_or_default();
+        let has = |symbols: &str| parsed.unexplained.iter().any(|item| item.is(symbols));
+        let (refused, stumble) = match refusal(question, &parsed.unexplained) {
+            refusal if has(BEYOND) => (refusal, None),
+            refusal => (None, refusal),
+        };
+        let left_over = parsed.unexplained.iter().filter(|item| !item.is("?") && !item.is(BEYOND)).count();
+        let repeats = |past: &Past| Some(bare(&past.reading)) == reading;
+        let is_repeat = question.history.last().is_some_and(repeats);
         let flaws = [
-            ("odd", is_odd && refused.is_none(), 3.0),
-            ("no reading", grounded.is_none() && refused.is_none(), 4.0),
-            ("left over", left_over > 0 && refused.is_none(), 2.5 * left_over as f32),
-            ("blank", gap.is_some() && refused.is_none(), 1.0),
-            ("repeat", is_repeat && refused.is_none(), 3.0),
+            ("odd", trial.is_odd, 3.0),
+            ("no reading", trial.grounded.is_none(), 7.0),
+            ("left over", left_over > 0, 3.0 * left_over as f32),
+            ("blank", trial.gap.is_some(), 0.5),
+            ("repeat", is_repeat, 3.0),
+            ("earlier repeat", !is_repeat && question.history.iter().any(repeats), 2.0),
         ];
-        let cost: f32 = choices.iter().map(|choice| choice.cost).sum::<f32>()
-            + flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.2).sum::<f32>();
+        let flaws = || flaws.iter().filter(|flaw| flaw.1 && refused.is_none());
+        let cost = choices.iter().map(|choice| choice.cost).sum::<f32>() + flaws().map(|flaw| flaw.2).sum::<f32>();
         let mut features = choice_features(question, &parsed, choices);
         features.wide_value("prior", -cost / 3.0);
-        flaws.iter().filter(|flaw| flaw.1).for_each(|(name, ..)| features.wide(*name));
-        let refusal = refused.or(gap);
-        let outcome = outcome.filter(|_| refusal.is_none());
+        flaws().for_each(|(name, ..)| features.wide(*name));
+        let unusual = choices.iter().filter(|choice| choice.cost > 0.0).map(|choice| (choice.name, choice.option));
+        let unusual = unusual.chain(flaws().map(|flaw| (flaw.0, ""))).collect();
+        let refusal = refused.or(trial.gap.clone());
+        let outcome = trial.outcome.clone().filter(|_| refusal.is_none());
         result_features(&mut features, &parsed, outcome.as_ref());
-        let skips_operation = choices.iter().any(|choice| {
-            choice.option == "_" && choice.cost > 0.0 && choice.at.is_some_and(|at| is_operation(question.tokens, at))
-        });
-        let trust = 0.3_f64.powi(left_over as i32 + i32::from(skips_operation))
-            * 0.9_f64.powi(ignored as i32)
-            * question.trust
-            * if is_odd { 0.3 } else { 1.0 }
-            * if is_repeat
-                && !question
-                    .tokens
-                    .iter()
-                    .any(|token| matches!(&*token.text, "show" | "list" | "all" | "who" | "which" | "name"))
-            {
-                0.45
-            } else {
-                1.0
-            };
-        let words: Vec<&str> =
-            parsed.unexplained.iter().map(|item| question.written(item)).filter(|word| !word.is_empty()).collect();
-        parsed.notes.extend(words.iter().map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
-        let unusual = choices.iter().filter(|choice| choice.cost > 0.0).map(|choice| choice.name);
-        let unusual = unusual.chain(flaws.iter().filter(|flaw| flaw.1).map(|flaw| flaw.0)).collect();
-        Candidate { outcome, refusal, features, prior: -cost, trust, unusual, parsed, grounded }
+        let unused = parsed.unexplained.iter().chain(parsed.skipped.iter().filter(|item| !item.is(HARMLESS)));
+        let words = unused.map(|item| question.written(item)).filter(|word| !word.is_empty());
+        parsed.notes.extend(words.map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
+        let is_usual = choices.iter().all(|choice| choice.cost == 0.0);
+        Candidate { outcome, refusal, stumble, features, prior: -cost, is_usual, unusual, parsed, trial }
     }
 
     /// Whether it leaves any of these symbols unexplained.
@@ -108,11 +117,12 @@ impl Candidate {
         self.parsed.unexplained.iter().any(|item| item.is(symbols))
     }
 
-    /// The symbols that the rules made of each sentence, and those left unexplained.
+    /// The symbols that the rules made of each sentence, those left unexplained, and the unusual choices.
     pub fn trace(&self) -> String {
         let sentences: Vec<String> = self.parsed.shapes.iter().map(|(symbols, _)| symbols.join(" ")).collect();
         let unexplained: Vec<&str> = self.parsed.unexplained.iter().map(|item| item.symbol).collect();
-        format!("{} [{}]", sentences.join(". "), unexplained.join(" "))
+        let unusual: Vec<String> = self.unusual.iter().map(|(name, option)| format!("{name}={option}")).collect();
+        format!("{} [{}] {}", sentences.join(". "), unexplained.join(" "), unusual.join(", "))
     }
 
     /// Whether both come to the same end.
@@ -124,18 +134,6 @@ impl Candidate {
             }
             _ => self.refusal.is_some() && other.refusal.is_some(),
         }
-    }
-}
-
-/// Whether a word that can be filler is more likely to be asking for something.
-fn is_operation(tokens: &[Token], at: usize) -> bool {
-    let says = |word: &str| tokens.iter().any(|token| token.text == word);
-    match tokens[at].text.as_str() {
-        "share" => !says("and"),
-        "top" | "count" | "next" => true,
-        "total" => tokens.get(at + 1).is_none_or(|next| next.is_sign() || next.text == "over"),
-        "is" | "are" | "was" | "were" | "did" | "does" => at == 0 && !says("or"),
-        _ => false,
     }
 }
 
@@ -179,51 +177,4 @@ fn gap(store: &Store, grounded: &Grounded, outcome: &Outcome, reading: &Reading)
         ),
     };
     Some(Refusal { kind, message, confidence: 0.0 })
-}
-
-fn choice_features(question: &Question, parsed: &Parsed, choices: &[Choice]) -> Features {
-    let mut features = Features::default();
-    let word = |at: Option<usize>| at.and_then(|at| question.tokens.get(at)).map_or("", |token| token.text.as_str());
-    for choice in choices {
-        let key = Key::of(choice.name).and(choice.option);
-        features.wide(key.and(choice.cost == 0.0));
-        if let Some(at) = choice.at {
-            let (own, before, after) = (word(Some(at)), word(at.checked_sub(1)), word(Some(at + 1)));
-            if choice.name == "unknown word" {
-                let ending = own.get(own.len().saturating_sub(2)..).unwrap_or_default();
-                [("ending", ending), ("before", before), ("after", after)]
-                    .into_iter()
-                    .for_each(|(name, word)| features.wide(key.and(name).and(word)));
-            } else {
-                [("", ""), ("before", before), ("after", after)]
-                    .into_iter()
-                    .for_each(|(name, word)| features.wide(key.and(own).and(name).and(word)));
-            }
-            continue;
-        }
-        let Some((symbols, base)) = parsed.shapes.get(choice.sentence) else { continue };
-        features.wide(key.and("base").and(*base));
-        symbols.iter().for_each(|symbol| features.wide_value(key.and("symbol").and(*symbol), 0.5));
-        let words =
-            question.tokens.iter().filter(|token| token.is_word() && !token.capitalised && parsed.shapes.len() == 1);
-        words.for_each(|token| features.wide_value(key.and("word").and(token.text.as_str()), 0.3));
-    }
-    features
-}
-
-fn result_features(features: &mut Features, parsed: &Parsed, outcome: Option<&Outcome>) {
-    let size = match outcome {
-        None => "declined",
-        Some(outcome) if outcome.single().and_then(|value| value.as_number()) == Some(0.0) => "zero",
-        Some(outcome) if outcome.rows.len() > 40 => "long",
-        Some(outcome) if outcome.rows.len() > 1 => "several",
-        Some(_) => "one",
-    };
-    features.wide(Key::of("size").and(size));
-    if let Some((reading, (symbols, base))) = parsed.steps.last().zip(parsed.shapes.last()) {
-        let key = Key::of("shape").and(reading.shape());
-        features.wide(key.and(size));
-        features.wide_value(key.and(*base), 0.5);
-        symbols.iter().for_each(|symbol| features.wide_value(key.and(*symbol), 0.3));
-    }
 }

@@ -5,10 +5,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use tieout_lang::rank::Key;
+
 /// The most readings that are tried for one question.
-const MOST_READINGS: usize = 40;
+const MOST_READINGS: usize = 120;
 /// Readings that cost more than this beyond the usual one are not tried.
-const MOST_COST: f32 = 5.5;
+const MOST_COST: f32 = 7.5;
 
 #[derive(Debug, Clone)]
 pub struct Choice {
@@ -20,6 +22,8 @@ pub struct Choice {
     /// The sentence in which it was made.
     pub sentence: usize,
     pub cost: f32,
+    /// What else the ranker should know of the option.
+    pub traits: Vec<Key>,
     taken: usize,
     costs: Vec<f32>,
 }
@@ -42,8 +46,15 @@ impl Chooser {
         let usual = costs.iter().position(|cost| *cost == 0.0).unwrap_or(0);
         let taken = self.script.get(self.made.len()).copied().filter(|taken| *taken < options.len()).unwrap_or(usual);
         let (option, cost, sentence) = (options[taken].0, costs[taken], self.sentence);
-        self.made.push(Choice { name, option, at, sentence, cost, taken, costs });
+        self.made.push(Choice { name, option, at, sentence, cost, traits: Vec::new(), taken, costs });
         taken
+    }
+
+    /// Tells the ranker more of the option just taken, which must have been one of several.
+    pub fn describe(&mut self, traits: impl IntoIterator<Item = Key>) {
+        if let Some(choice) = self.made.last_mut() {
+            choice.traits.extend(traits);
+        }
     }
 
     /// Yes or no: `usual`, unless the reading pays `cost` for the opposite.

@@ -26,24 +26,19 @@ pub(crate) struct End<'a> {
     /// The likeliest of them.
     pub candidate: &'a Candidate,
     pub probability: f64,
-    /// The same, less what their flaws and those of earlier turns take.
-    pub trusted: f64,
 }
 
 /// Likeliest first.
 fn ends(ranked: &[(Candidate, f64)]) -> Vec<End<'_>> {
     let mut ends: Vec<End> = Vec::new();
-    for (candidate, probability) in ranked {
-        let is_beyond = candidate.refusal.is_some()
-            && candidate.parsed.unexplained.iter().any(|item| item.symbol.len() > 1 || item.is("?"));
-        let trusted = probability * if is_beyond { 1.0 } else { candidate.trust };
+    for (candidate, probability) in ranked.iter().filter(|(_, probability)| *probability > 1e-4) {
         match ends.iter_mut().find(|end| end.candidate.agrees_with(candidate)) {
-            Some(end) => (end.probability, end.trusted) = (end.probability + probability, end.trusted + trusted),
-            None => ends.push(End { candidate, probability: *probability, trusted }),
+            Some(end) => end.probability += probability,
+            None => ends.push(End { candidate, probability: *probability }),
         }
     }
-    ends.retain(|end| end.candidate.grounded.is_some() || end.candidate.refusal.is_some());
-    ends.sort_by(|a, b| b.trusted.total_cmp(&a.trusted));
+    ends.retain(|end| end.candidate.outcome.is_some() || end.candidate.refusal.is_some());
+    ends.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     ends
 }
 
@@ -51,25 +46,37 @@ impl FilingsPlanner {
     /// `ranked` is what [`FilingsPlanner::candidates`] gave for the question.
     pub fn judge<'a>(&self, question: &str, ranked: &'a [(Candidate, f64)], history: &[Turn]) -> Judged<'a> {
         let ends = ends(ranked);
-        let Some(first) = ends.first() else { return Judged::default() };
-        // An unknown word may name something that the filings lack, or may change nothing.
-        let stumbles = first.candidate.has_left("?") && !first.candidate.has_left("beyond|opinion|future|why|mutate");
-        let best = ends.iter().find(|end| stumbles && end.candidate.refusal.is_none()).unwrap_or(first);
-        let (doubts, priors) = self.doubts(question, best, first, history);
+        let usual = ranked.iter().map(|(candidate, _)| candidate).find(|candidate| candidate.is_usual);
+        let unread = usual.map(|candidate| End { candidate, probability: 0.0 });
+        let Some(best) = ends.first().or(unread.as_ref()) else { return Judged::default() };
+        let (doubts, priors) = self.doubts(question, best, ends.get(1), usual.unwrap_or(best.candidate), history);
         let standings = if self.gate.is_trained() { self.gate.probabilities(&doubts) } else { priors.to_vec() };
         let [right, lacking] =
             [Standing::Right, Standing::Unanswerable].map(|at| f64::from(standings[at as usize]).min(0.99));
-        let refusal = first.candidate.refusal.clone().filter(|_| lacking >= LEAST_TO_REFUSE && lacking > right);
-        let refusal = refusal.map(|refusal| Refusal { confidence: lacking, ..refusal });
-        let lead = if refusal.is_some() { first } else { best };
+        // An unknown word may name something that the filings lack, or may change nothing.
+        let reasons = [best.candidate].into_iter().chain(usual);
+        let reason = reasons.flat_map(|candidate| candidate.stumble.iter().chain(&candidate.refusal)).next();
+        let refusal = reason.filter(|_| lacking >= LEAST_TO_REFUSE && lacking > right);
+        let refusal = refusal.map(|refusal| Refusal { confidence: lacking, ..refusal.clone() });
         // A reading that finds nothing is right if the question has no answer.
-        let understood = if lead.candidate.refusal.is_some() { lacking } else { right };
-        let rivals = ends.iter().filter(|end| !std::ptr::eq(*end, lead) && end.candidate.refusal.is_none());
-        let rivals = rivals.filter_map(|end| {
-            let plan = self.plan(end.candidate, end.trusted.min(understood).min(MOST_FOR_A_RIVAL))?;
+        let understood = match best.candidate {
+            candidate if candidate.refusal.is_some() => lacking,
+            candidate if self.has_unknown_name(question) && candidate.stumble.is_some() => right.min(MOST_FOR_A_RIVAL),
+            _ => right,
+        };
+        let is_lost = refusal.is_some() && best.candidate.stumble.is_some();
+        let lead =
+            self.plan(best.candidate, understood).map(|plan| Plan { memory: plan.memory.filter(|_| !is_lost), ..plan });
+        let rivals = ends.iter().skip(1).filter(|end| end.candidate.refusal.is_none()).filter_map(|end| {
+            let plan = self.plan(end.candidate, end.probability.min(understood).min(MOST_FOR_A_RIVAL))?;
             Some(Plan { memory: plan.memory.filter(|_| refusal.is_none()), ..plan })
         });
-        let plans = self.plan(lead.candidate, understood).into_iter().chain(rivals).take(MOST_PLANS).collect();
+        let plans = lead.into_iter().chain(rivals).take(MOST_PLANS).collect();
         Judged { proposal: Proposal { plans, refusal }, candidate: Some(best.candidate), doubts }
+    }
+
+    /// A name that the filings lack is never passed over: the figure would be another company's.
+    fn has_unknown_name(&self, question: &str) -> bool {
+        self.mentions(question).iter().any(|mention| mention.guess.class == "name")
     }
 }

@@ -158,7 +158,10 @@ impl Store {
             }
             Filter::Reports(quantity) => format!("that report {}", of(quantity)),
             Filter::Top(top, quantity) => format!("with the {} {}", rank(*top), of(quantity)),
-            Filter::Not(inner) => format!("other than {}", self.describe_companies(inner)),
+            Filter::Not(inner) => format!(
+                "other than {}",
+                self.describe_companies(inner).replace("companies among companies", "companies")
+            ),
             Filter::Either(options) => {
                 format!("among {}", listed(options.iter().map(|o| self.describe_companies(o)), "or"))
             }

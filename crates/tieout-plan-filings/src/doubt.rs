@@ -1,11 +1,13 @@
 //! What the gate sees: is the best reading right, is it wrong, or has the question no answer here?
 
-use tieout_core::{Outcome, Plan, Turn, Value};
+use tieout_core::{Outcome, Plan, Turn};
 use tieout_lang::Token;
 use tieout_lang::rank::{Features, Key};
 
 use crate::decide::End;
+use crate::features::size;
 use crate::link::Mention;
+use crate::parse::HARMLESS;
 use crate::reading::{Axis, Filter, Quantity, Reading};
 use crate::{ASKED, Candidate, FilingsPlanner, Steps};
 
@@ -20,28 +22,34 @@ pub enum Standing {
 type Traits = Vec<(Key, f32)>;
 
 impl FilingsPlanner {
-    /// The features and the prior chance of each [`Standing`]. `first` is `best`, or a refusal ranked above it.
+    /// The features and the prior chance of each [`Standing`]. `usual` is the reading that the rules alone would give.
     pub(crate) fn doubts(
         &self,
         question: &str,
         best: &End,
-        first: &End,
+        rival: Option<&End>,
+        usual: &Candidate,
         history: &[Turn],
     ) -> (Vec<Features>, [f32; 3]) {
         let (candidate, tokens, mentions) = (best.candidate, tieout_lang::tokens(question), self.mentions(question));
-        let share =
-            |end: &End, refuses: bool| end.trusted as f32 * f32::from(end.candidate.refusal.is_some() == refuses);
-        let (right, lacking) = (share(best, false), share(first, true));
-        let priors = [right, (1.0 - right - lacking).max(0.0), lacking];
-        let refused =
-            ["beyond", "opinion|future|why|mutate", "?"].into_iter().find(|left| first.candidate.has_left(left));
-        let refused = Key::of("refused").and(first.candidate.refusal.is_some()).and(refused.unwrap_or(""));
+        let probability = best.probability as f32;
+        let priors = match (&candidate.refusal, &candidate.stumble) {
+            (Some(_), _) => [0.0, 1.0 - probability, probability],
+            (_, Some(_)) => [0.6 * probability, 0.8 - 0.6 * probability, 0.2],
+            _ => [probability, 1.0 - probability, 0.0],
+        };
+        let refused = ["beyond", "opinion|future|why|mutate", "?"].into_iter().find(|left| candidate.has_left(left));
+        let refused = Key::of("refused").and(candidate.refusal.is_some()).and(refused.unwrap_or(""));
         let mut traits = vec![
             (Key::of("bias"), 1.0),
-            (refused.and(candidate.refusal.is_some()), 1.5),
-            (Key::of("probability"), 2.0 * (1.0 - best.probability as f32)),
-            (Key::of("cost"), (-candidate.prior / 3.0).min(2.0)),
+            (refused, 1.5),
+            (Key::of("usual").and(usual.refusal.is_some()).and(usual.agrees_with(candidate)), 1.0),
+            (Key::of("probability"), 2.0 * (1.0 - probability)),
+            (Key::of("certainty"), -0.3 * (1.001 - probability).ln()),
+            (Key::of("rival"), 2.0 * rival.map_or(0.0, |rival| rival.probability as f32)),
+            (Key::of("cost"), (-candidate.prior / 3.0).min(2.5)),
         ];
+        unknown_words(&tokens, &mentions, candidate, &mut traits);
         wording(&tokens, &mentions, candidate, &mut traits);
         conversation(&mentions, candidate, history, &mut traits);
         if let Some((reading, outcome)) = candidate.parsed.steps.last().zip(candidate.outcome.as_ref()) {
@@ -82,17 +90,11 @@ fn wording(tokens: &[Token], mentions: &[Mention], candidate: &Candidate, traits
         traits.extend([(Key::of("idle").and(is_joiner), 0.3), (Key::of("idle").and(*symbol), 0.4)]);
     }
     for item in &parsed.unexplained {
-        traits.push((Key::of("left").and(item.is("ignored|?")), 0.8));
+        traits.push((Key::of("left").and(item.is("?")), 0.8));
         traits.push((Key::of("left").and(item.symbol), 0.4));
     }
-    for at in mentions.iter().filter(|mention| mention.senses[0].0.is("?")).map(|mention| mention.span.start) {
-        let before = at.checked_sub(1).map_or(".", |before| tokens[before].text.as_str());
-        let opens = matches!(before, "." | "?");
-        let ending =
-            ["ers", "s", "ed", "ly", "ing", "er", "est"].into_iter().find(|end| tokens[at].text.ends_with(end));
-        traits.push((Key::of("unknown").and(tokens[at].capitalised && !opens).and(opens), 0.7));
-        traits.push((Key::of("unknown ending").and(ending.unwrap_or("")), 0.4));
-        traits.push((Key::of("unknown after").and(before), 0.4));
+    for item in &parsed.skipped {
+        traits.push((Key::of("skipped").and(item.is(HARMLESS)), 0.6));
     }
     for symbols in parsed.shapes.iter().map(|(symbols, _)| symbols) {
         traits.extend(symbols.iter().map(|symbol| (Key::of("symbol").and(*symbol), 0.2)));
@@ -101,7 +103,30 @@ fn wording(tokens: &[Token], mentions: &[Mention], candidate: &Candidate, traits
             traits.extend([(Key::of("pairs"), 0.15), (Key::of("pair").and(pair[0]).and(pair[1]), 0.2)]);
         }
     }
-    traits.extend(candidate.unusual.iter().map(|name| (Key::of("unusual").and(*name), 0.5)));
+    for (name, option) in &candidate.unusual {
+        traits.extend([(Key::of("unusual").and(*name), 0.5), (Key::of("unusual").and(*name).and(*option), 0.3)]);
+    }
+}
+
+/// A noun where a measure belongs names what the filings lack. A verb beside a measure seldom does.
+fn unknown_words(tokens: &[Token], mentions: &[Mention], candidate: &Candidate, traits: &mut Traits) {
+    let names_measure = says(mentions, ASKED);
+    for (at, mention) in mentions.iter().enumerate().filter(|(_, mention)| mention.is("?")) {
+        let is_left = candidate.parsed.unexplained.iter().any(|item| item.span == mention.span);
+        let key = Key::of("unknown").and(is_left);
+        let neighbour = |at: Option<usize>| at.and_then(|at| mentions.get(at)).map_or(".", Mention::symbol);
+        let before = mention.span.start.checked_sub(1).map_or(".", |before| tokens[before].text.as_str());
+        let is_noun = !matches!(mention.guess.class, "verb" | "adverb" | "adjective");
+        traits.extend([
+            (key.and(names_measure).and(is_noun), 0.6),
+            (key.and(mention.guess.class), 0.8),
+            (key.and("ending").and(mention.guess.ending), 0.3),
+            (key.and("strangeness"), 4.0 * mention.guess.strangeness),
+            (key.and("word before").and(before), 0.4),
+            (key.and("before").and(neighbour(at.checked_sub(1))).and(is_noun), 0.5),
+            (key.and("after").and(neighbour(Some(at + 1))).and(is_noun), 0.5),
+        ]);
+    }
 }
 
 /// A follow-up is no surer than what it builds on.
@@ -122,16 +147,7 @@ fn conversation(mentions: &[Mention], candidate: &Candidate, history: &[Turn], t
 
 /// Whether the answer is of the kind and size that was asked for.
 fn result(mentions: &[Mention], reading: &Reading, outcome: &Outcome, traits: &mut Traits) {
-    let is_number = outcome.rows.first().is_some_and(|row| matches!(row[0], Value::Number(_)));
-    let size = match (outcome.single(), outcome.rows.len()) {
-        (Some(value), _) if value.as_number() == Some(0.0) => "zero",
-        (Some(Value::Bool(_)), _) => "truth",
-        (Some(_), _) if is_number => "number",
-        (_, ..=1) => "name",
-        (_, 25..) => "long",
-        _ if outcome.columns.len() > 1 => "table",
-        _ => "list",
-    };
+    let size = size(outcome);
     let asks = ["count", "which", "who", "how-much", "what", "list"].into_iter().find(|cue| says(mentions, cue));
     traits.extend([(Key::of(size), 0.7), (Key::of(size).and(asks.unwrap_or("")), 0.7)]);
     traits.push((Key::of("shape").and(reading.shape()), 0.6));

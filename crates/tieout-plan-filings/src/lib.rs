@@ -10,6 +10,7 @@ mod decide;
 mod describe;
 mod doubt;
 mod edit;
+mod features;
 mod link;
 mod notes;
 mod parse;
@@ -23,15 +24,16 @@ mod task;
 use std::sync::Arc;
 
 use tieout_core::{Catalog, Plan, Planner, Proposal, Turn};
+use tieout_lang::Token;
 use tieout_lang::rank::{Ranker, softmax};
 
 pub use candidate::Candidate;
 pub use decide::Judged;
 pub use doubt::Standing;
 
-use candidate::Question;
-use link::{Linker, Mention};
-use parse::Past;
+use candidate::Trials;
+use link::{Linker, Mention, look_up};
+use parse::{BEYOND, Past, Question};
 use people::People;
 use period::{Period, Time};
 use reading::{Filter, Reading};
@@ -43,8 +45,6 @@ const MOST_TOKENS: usize = 400;
 const PRIOR_WEIGHT: f32 = 1.0;
 /// The symbols by which a question says what it asks of a company.
 const ASKED: &str = "Q|loss|net-loss|where|a-state|a-sic|a-industry|a-city|a-country|peers";
-/// The confidence from which a later turn builds on this one without doubt.
-const SURE: f64 = 0.5;
 
 pub struct FilingsPlanner {
     store: Store,
@@ -57,8 +57,6 @@ pub struct FilingsPlanner {
 /// What a turn leaves for later ones: a reading for each of its steps.
 struct Steps {
     readings: Vec<Reading>,
-    /// It was answered, or declined for want of data.
-    is_sure: bool,
     confidence: f64,
 }
 
@@ -98,13 +96,13 @@ impl FilingsPlanner {
         }
         let discussed: Vec<u32> = past.iter().flat_map(|past| past.reading.named()).collect();
         let mentions = self.linker.link(&self.store, question, &tokens, &discussed);
-        let trust = self.inherited_trust(&mentions, history);
-        let parses =
-            choice::explore(|chooser| parse::parse(&self.store, &tokens, &mentions, &past, history.len(), chooser));
-        let question = Question { text: question, tokens: &tokens, history: &past, trust };
-        let candidates: Vec<Candidate> = parses
+        let (sentences, echoed) = (parse::sentences(&mentions, &tokens), echoed(&mentions, &tokens, history));
+        let (turn, members) = (history.len(), Default::default());
+        let question = Question { text: question, tokens: &tokens, sentences, history: &past, turn, echoed, members };
+        let mut trials = Trials::default();
+        let candidates: Vec<Candidate> = choice::explore(|chooser| parse::parse(&self.store, &question, chooser))
             .into_iter()
-            .map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices))
+            .map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices, &mut trials))
             .collect();
         let scores: Vec<f32> =
             candidates.iter().map(|c| self.ranker.score(&c.features) + PRIOR_WEIGHT * c.prior).collect();
@@ -116,11 +114,6 @@ impl FilingsPlanner {
     fn mentions(&self, question: &str) -> Vec<Mention> {
         let tokens = tieout_lang::tokens(question);
         self.linker.link(&self.store, question, &tokens[..tokens.len().min(MOST_TOKENS)], &[])
-    }
-
-    /// Whether a question was understood to be about something that filings do not hold.
-    fn is_beyond(&self, question: &str) -> bool {
-        self.mentions(question).iter().any(|mention| mention.senses[0].0.is("beyond|opinion|future|why|mutate"))
     }
 
     /// A question that got no reading still says who "it" is, and when "then" is.
@@ -149,39 +142,34 @@ impl FilingsPlanner {
         }
     }
 
-    /// A follow-up to a question that was not understood would build on the wrong reading.
-    fn inherited_trust(&self, mentions: &[Mention], history: &[Turn]) -> f64 {
-        let says = |symbols: &str| mentions.iter().any(|mention| mention.senses[0].0.is(symbols));
-        let names_companies = says("C|K|L|companies|everywhere") || self.store.company_count() == 1;
-        let is_doubtful = match history.last().map(|turn| turn.plan.as_ref().and_then(Plan::remembered::<Steps>)) {
-            _ if says("back") => false,
-            Some(Some(steps)) => !(steps.is_sure || says(ASKED) && names_companies && !says("they|that|again")),
-            // What the filings lack leaves the subject as it was, but not what was asked of it.
-            Some(None) => {
-                !says(ASKED)
-                    && !(says("count|which|who")
-                        && (names_companies || history.last().is_some_and(|last| self.is_beyond(&last.question))))
-            }
-            None => false,
-        };
-        if is_doubtful { 0.4 } else { 1.0 }
-    }
-
     /// `None` for a candidate with no reading.
     pub fn plan(&self, candidate: &Candidate, confidence: f64) -> Option<Plan> {
-        let (grounded, steps) = (candidate.grounded.as_ref()?, &candidate.parsed.steps);
+        let (grounded, steps) = (candidate.trial.grounded.as_ref()?, &candidate.parsed.steps);
         let program = task::program(&self.store, grounded, self.store.describe(steps.last()?));
         // A question about something else should not change what "it" and "they" mean.
-        let is_understood =
-            candidate.parsed.unexplained.iter().all(|item| !item.is("?|beyond|opinion|future|why|mutate"));
-        let is_sure = confidence >= SURE;
+        let is_understood = !candidate.has_left(BEYOND);
         Some(Plan {
             notes: [candidate.parsed.notes.clone(), self.store.notes(&grounded.uses)].concat(),
             if_blank: candidate.refusal.as_ref().map(|refusal| refusal.message.clone()),
-            memory: is_understood.then(|| Arc::new(Steps { readings: steps.clone(), is_sure, confidence }) as _),
+            memory: is_understood.then(|| Arc::new(Steps { readings: steps.clone(), confidence }) as _),
             ..Plan::new(program, if candidate.refusal.is_some() { 0.0 } else { confidence })
         })
     }
+}
+
+/// The turns whose questions share a root with one of this question's unknown words.
+fn echoed(mentions: &[Mention], tokens: &[Token], history: &[Turn]) -> Vec<usize> {
+    let root = |word: &str| {
+        let word = word.strip_suffix("ers").or(word.strip_suffix("ors")).map_or(word.into(), |act| format!("{act}ed"));
+        look_up(&word).map_or(word, |word| word.root.into())
+    };
+    let is_nickname = |mention: &&Mention| mention.is("?|companies|they") && !tokens[mention.span.start].is_stop_word();
+    let words = mentions.iter().filter(is_nickname).map(|mention| &tokens[mention.span.end - 1]);
+    let roots: Vec<String> =
+        words.filter(|word| !word.text.starts_with("compan")).map(|word| root(&word.text)).collect();
+    let has_root =
+        |turn: &usize| tieout_lang::words(&history[*turn].question).iter().any(|word| roots.contains(&root(word)));
+    (0..history.len()).filter(|turn| !roots.is_empty() && has_root(turn)).collect()
 }
 
 impl Planner for FilingsPlanner {

@@ -26,7 +26,7 @@ pub enum End {
 }
 
 impl End {
-    fn month(self) -> u32 {
+    pub fn month(self) -> u32 {
         match self {
             End::Fiscal(quarter) | End::Quarter(quarter) => u32::from(quarter) * 3,
             End::Month(month) | End::Day(month, _) => month,
@@ -54,6 +54,15 @@ impl Period {
             End::Month(_) | End::Day(..) => End::Month(month),
         };
         Period { year, end, ..self }
+    }
+
+    /// What is left without a shorter period at its start or at its end: a year less its first half is its second.
+    pub fn without(self, part: Period) -> Option<Period> {
+        let quarters = self.quarters.checked_sub(part.quarters).filter(|left| *left > 0 && part.quarters > 0)?;
+        match self.months() - part.months() {
+            0 => Some(Period { quarters, ..self.shifted(-3 * i32::from(part.quarters)) }),
+            later => (later == 3 * i32::from(quarters)).then_some(Period { quarters, ..self }),
+        }
     }
 
     /// The days on which a calendar period may end: years of 52 weeks end a little off the month's end.

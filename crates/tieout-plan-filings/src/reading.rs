@@ -33,6 +33,8 @@ pub struct Reading {
     pub keep: Option<Keep<Quantity>>,
     pub show: Show,
     pub version: Version,
+    /// A state is given by its code.
+    pub coded: bool,
 }
 
 /// What the rows of the result are.
@@ -290,6 +292,17 @@ impl Reading {
     pub fn named(&self) -> Vec<u32> {
         let named = |filter: Filter| if let Filter::Named(named) = filter { named } else { Vec::new() };
         self.unpacked().companies.into_iter().flat_map(named).collect()
+    }
+
+    /// After filters were removed, no more can be inherited than are left.
+    pub fn trim_inherited(&mut self) {
+        self.inherited = self.inherited.min(self.companies.len());
+    }
+
+    /// Whether its values are ratios or rates of change, which do not add up.
+    pub fn is_relative(&self) -> bool {
+        self.measure.as_ref().is_some_and(crate::task::is_quotient)
+            || self.change.is_some_and(|change| change.kind != ChangeKind::Amount)
     }
 
     pub fn period(&self) -> Option<Period> {

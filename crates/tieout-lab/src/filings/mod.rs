@@ -2,6 +2,7 @@
 
 mod gate;
 mod generate;
+mod misses;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -10,16 +11,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tieout_core::{SourceError, Turn};
 use tieout_lang::rank::{Example, Ranker, Settings};
-use tieout_plan_filings::{Candidate, FilingsPlanner, Judged};
+use tieout_plan_filings::{Candidate, FilingsPlanner};
 
-use crate::questions::{self, Dialogue, Question, Tally, Verdict};
+use crate::questions::{self, Dialogue, Question};
 
 pub use generate::conversations;
 
 const WEIGHTS: &str = "crates/tieout-plan-filings/data/ranker.bin";
 const GATE: &str = "crates/tieout-plan-filings/data/gate.bin";
-/// The confidence below which the product declines by default.
-const LEAST_CONFIDENCE: f64 = 0.5;
 
 #[derive(clap::Args)]
 pub struct Training {
@@ -69,7 +68,7 @@ impl Training {
             }
             planners.set_ranker(&Ranker::from_bytes(&std::fs::read(WEIGHTS)?).unwrap_or_default());
             planners.set_gate(&Ranker::from_bytes(&std::fs::read(GATE)?).unwrap_or_default());
-            println!("{}: {}", set.display(), score(&mut planners, &dialogues)?);
+            println!("{}: {}", set.display(), misses::score(&planners, &dialogues));
         }
         if !self.inspect.is_empty() {
             return Ok(());
@@ -146,8 +145,10 @@ fn lesson(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
     let mut history = Vec::new();
     let example = |question: &Question| {
         let ranked = planner.candidates(&question.q, &history);
-        let right: Vec<bool> = ranked.iter().map(|(candidate, _)| is_right(candidate, question)).collect();
-        let followed = ranked.get(right.iter().position(|right| *right).unwrap_or(0));
+        // Whether an unknown word leaves no answer is for the gate to learn.
+        let is_lost = question.expect.is_null() && ranked.iter().any(|(candidate, _)| candidate.stumble.is_some());
+        let right: Vec<bool> = ranked.iter().map(|(candidate, _)| !is_lost && is_right(candidate, question)).collect();
+        let followed = ranked.get(right.iter().position(|right| *right).unwrap_or(0)).filter(|_| !is_lost);
         let plan = followed.and_then(|(candidate, _)| planner.plan(candidate, 1.0));
         history.push(Turn { question: question.q.clone(), plan, outcome: None });
         Example {
@@ -157,49 +158,4 @@ fn lesson(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
         }
     };
     dialogue.turns.iter().map(example).collect()
-}
-
-/// Plays the conversations in memory, without the engine, and prints each miss.
-fn score(planners: &mut Planners, dialogues: &[Dialogue]) -> Result<Tally, SourceError> {
-    let mut tally = Tally::default();
-    for dialogue in dialogues {
-        let (planner, mut history) = (planners.of(&dialogue.sources)?, Vec::new());
-        for question in &dialogue.turns {
-            let ranked = planner.candidates(&question.q, &history);
-            let Judged { proposal, candidate: chosen, .. } = planner.judge(&question.q, &ranked, &history);
-            let plan = proposal.plans.first();
-            let verdict = match (
-                &proposal.refusal,
-                chosen.filter(|_| plan.is_some_and(|plan| plan.confidence >= LEAST_CONFIDENCE)),
-            ) {
-                (Some(_), _) if question.expect.is_null() => Verdict::Right,
-                (None, Some(candidate)) if is_right(candidate, question) => Verdict::Right,
-                (None, Some(_)) => Verdict::Wrong,
-                _ => Verdict::Declined,
-            };
-            tally.add(verdict);
-            if verdict != Verdict::Right {
-                let place = ranked.iter().position(|(candidate, _)| is_right(candidate, question));
-                let got = chosen
-                    .and_then(|candidate| candidate.outcome.as_ref())
-                    .map(|outcome| outcome.to_json())
-                    .unwrap_or_default();
-                let (want, got) = (question.expect.to_string(), got.to_string());
-                println!(
-                    "{verdict} {} #{}: {} | want {want:.50} | got {got:.50} | right at {place:?}",
-                    dialogue.id,
-                    history.len() + 1,
-                    question.q
-                );
-                let why = proposal.refusal.as_ref().map(|refusal| refusal.message.as_str()).unwrap_or_default();
-                let read = plan.map(|plan| format!("{:.2} {}", plan.confidence, plan.program.text)).unwrap_or_default();
-                println!(
-                    "    {} | {why:.90} | {read:.330}",
-                    ranked.first().map(|(candidate, _)| candidate.trace()).unwrap_or_default()
-                );
-            }
-            history.push(Turn { question: question.q.clone(), plan: plan.cloned(), outcome: None });
-        }
-    }
-    Ok(tally)
 }

@@ -52,6 +52,8 @@ pub enum Sense {
     Condition(Box<Condition>),
     /// An earlier turn, counted from 0, or from the end if negative.
     Turn(isize),
+    /// Earlier companies, and the step that first had them.
+    Recalled(usize, Vec<Filter>),
     /// A column of the table of people, and a value in it.
     Person(String, Value),
 }
@@ -101,6 +103,7 @@ impl Sense {
             Sense::Rank(..) => "R",
             Sense::Condition(_) => "F",
             Sense::Turn(_) => "B",
+            Sense::Recalled(..) => "they",
             Sense::Person(..) => "H",
         }
     }

@@ -2,22 +2,29 @@
 
 mod companies;
 mod item;
+mod kinds;
+mod lexicon;
+mod literals;
 mod tags;
+mod unknown;
 mod words;
 
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use tieout_core::Value;
-use tieout_lang::{NumberMention, TimeMention, Token, Vector, measures, numbers, times};
+use tieout_lang::{Token, measures};
 
 pub use item::{Condition, Item, Role, Sense, Term};
+pub use lexicon::look_up;
 
-use crate::period::{End, Point, Time};
-use crate::reading::{Attribute, Concept, Filter, Quantity};
+use crate::period::{Point, Time};
+use crate::reading::{Concept, Quantity};
 use crate::store::Store;
 use companies::Names;
+use kinds::{kinds, place_item};
+use literals::literals;
 use tags::Tags;
+use unknown::{Guess, guess_senses};
 use words::{Match, Phrases, entries};
 
 static CUES: LazyLock<Phrases<&str>> = LazyLock::new(|| {
@@ -44,6 +51,8 @@ static TIMES: LazyLock<Phrases<Point>> = LazyLock::new(|| {
 pub struct Mention {
     pub span: Range<usize>,
     pub senses: Vec<(Item, f32)>,
+    /// For a word that links to nothing.
+    pub guess: Guess,
     /// Decides between spans of one length.
     priority: u8,
 }
@@ -55,11 +64,28 @@ impl Mention {
     fn new(span: Range<usize>, priority: u8, senses: impl IntoIterator<Item = Item>) -> Mention {
         let placed =
             |(place, item): (usize, Item)| (Item { span: span.clone(), ..item }, UNUSUAL * place.min(1) as f32);
-        Mention { senses: senses.into_iter().enumerate().map(placed).collect(), span, priority }
+        Mention {
+            senses: senses.into_iter().enumerate().map(placed).collect(),
+            span,
+            guess: Guess::default(),
+            priority,
+        }
     }
 
-    fn symbol(&self) -> &'static str {
+    /// That of its usual sense.
+    pub fn symbol(&self) -> &'static str {
         self.senses[0].0.symbol
+    }
+
+    pub fn is(&self, symbols: &str) -> bool {
+        self.senses[0].0.is(symbols)
+    }
+
+    /// Makes a cue its usual sense.
+    pub fn prefer(&mut self, symbol: &'static str) {
+        self.senses.retain(|(item, _)| item.symbol != symbol);
+        self.senses.iter_mut().for_each(|(_, cost)| *cost += UNUSUAL + 0.5);
+        self.senses.insert(0, (Item { span: self.span.clone(), ..Item::cue(symbol) }, 0.0));
     }
 }
 
@@ -112,11 +138,7 @@ impl Linker {
                 mentions[at] = Mention::new(span, 0, [Item::cue("beyond")]);
             }
         }
-        let measured: Vec<Range<usize>> =
-            mentions.iter().filter(|mention| mention.symbol() == "Q").map(|mention| mention.span.clone()).collect();
-        for mention in mentions.iter_mut().filter(|mention| mention.symbol() == "?") {
-            guess_sense(mention, tokens, &measured);
-        }
+        mentions.iter_mut().filter(|mention| mention.is("?")).for_each(|mention| guess_senses(mention, tokens));
         mentions
     }
 
@@ -176,7 +198,7 @@ impl Linker {
     }
 
     /// The best tag that explains more of the question than its present mentions do.
-    fn tag_among(&self, store: &Store, tokens: &[Token], mentions: &[Mention]) -> Option<Mention> {
+    pub fn tag_among(&self, store: &Store, tokens: &[Token], mentions: &[Mention]) -> Option<Mention> {
         let named: Vec<u32> = mentions.iter().flat_map(|mention| mention.senses[0].0.companies().to_vec()).collect();
         let mut best: Vec<(f32, Range<usize>, u32)> = Vec::new();
         for run in (0..mentions.len())
@@ -267,188 +289,4 @@ fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
     }
     kept.sort_by_key(|mention| mention.span.start);
     kept
-}
-
-/// An unknown word may be a known cue in other words, or may change nothing.
-fn guess_sense(mention: &mut Mention, tokens: &[Token], measures: &[Range<usize>]) {
-    static KNOWN: LazyLock<Vec<(Vector, &str, &str)>> = LazyLock::new(|| {
-        let mut known: Vec<_> =
-            CUES.words().filter_map(|(word, symbol)| Some((Vector::of(word)?, word, *symbol))).collect();
-        known.sort_by_key(|(_, word, _)| *word);
-        known
-    });
-    let at = mention.span.start;
-    let (token, before) = (&tokens[at], if at > 0 { tokens[at - 1].text.as_str() } else { "." });
-    let starts_name = tokens.get(at + 1).is_some_and(|next| next.capitalised && !next.upper || next.text == "'");
-    let is_name = token.capitalised && (starts_name || !matches!(before, "." | "?" | ":"))
-        || token.is_word() && token.text.len() > 3 && !tieout_lang::is_known_word(&token.text);
-    // A word beside a measure or after a preposition narrows the question, as a segment or a company does.
-    let narrows = measures.iter().any(|span| span.start == at + 1 || span.end == at)
-        || matches!(
-            before,
-            "from"
-                | "in"
-                | "for"
-                | "of"
-                | "on"
-                | "by"
-                | "at"
-                | "per"
-                | "the"
-                | "its"
-                | "their"
-                | "s"
-                | "and"
-                | "about"
-                | "many"
-                | "much"
-                | "best"
-                | "worst"
-        )
-        || tokens.get(at + 1).is_some_and(|next| next.text == "'");
-    let next = tokens.get(at + 1).map_or("", |next| next.text.as_str());
-    let is_order = matches!(before, "." | "?") && matches!(next, "the" | "me" | "whoever" | "out" | "up");
-    let is_verb = token.text.ends_with("ed") || token.text.ends_with("ly") || !measures.is_empty() && !narrows;
-    let is_verb = is_verb || is_order;
-    let sense = |symbol, cost| (Item { span: at..at + 1, ..Item::cue(symbol) }, cost);
-    mention.senses = vec![
-        sense("?", 1.5),
-        sense(
-            "ignored",
-            if is_name {
-                6.0
-            } else if is_verb {
-                1.0
-            } else {
-                3.0
-            },
-        ),
-    ];
-    // "Those expanders" are companies that were discussed.
-    if matches!(before, "those" | "these") && token.text.ends_with("ers") && !is_name {
-        mention.senses.push(sense("companies", 1.0));
-    }
-    let Some(vector) = Vector::of(&token.text).filter(|_| !is_name) else { return };
-    let nearest =
-        KNOWN.iter().map(|(other, _, symbol)| (vector.likeness(other), *symbol)).max_by(|a, b| a.0.total_cmp(&b.0));
-    if let Some((likeness, symbol)) =
-        nearest.filter(|(likeness, symbol)| *likeness > 0.6 && (is_verb || *symbol != "_"))
-    {
-        mention.senses.push(sense(symbol, (0.9 - likeness) * 8.0));
-    }
-}
-
-/// Dates, numbers, and numbers that are SIC codes.
-fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
-    let mut found = Vec::new();
-    for time in
-        times(tokens).iter().filter(|time| !time.decade && time.year.is_none_or(|year| (1960..2060).contains(&year)))
-    {
-        found.push(Mention::new(time.span.clone(), 6, [Item::new(Sense::Time(Time::At(point(time))))]));
-    }
-    for number in numbers(tokens) {
-        let span = number.span.clone();
-        let is_code = span.len() == 1 && tokens[span.start].text.len() == 4 && number.value.fract() == 0.0;
-        let is_called = |reach: usize| {
-            tokens[span.start.saturating_sub(reach)..span.start]
-                .iter()
-                .any(|t| matches!(&*t.text, "sic" | "code" | "codes"))
-        };
-        let is_used = || store.filings.companies.iter().any(|company| company.sic == Some(number.value as u16));
-        let is_year = (1960.0..2060.0).contains(&number.value);
-        let is_said = is_called(1)
-            || is_called(2) && tokens[span.start - 1].text != "in" && tokens[span.start - 1].text != "for" && is_used();
-        if is_code && (is_said || !is_year && (is_called(4) || is_used())) {
-            let filter = Filter::Is(Attribute("sic"), vec![number.value.into()]);
-            found.push(Mention::new(span, 8, [Item::class(number.value.to_string(), filter)]));
-        } else if span.len() > 1 || tokens[span.start].text != "one" {
-            let is_place =
-                span.start > 0 && matches!(&*tokens[span.start - 1].text, "number" | "#") && number.value < 1000.0;
-            found.push(Mention::new(
-                span,
-                5,
-                [Item::new(Sense::Number(NumberMention { ordinal: number.ordinal || is_place, ..number }))],
-            ));
-        }
-    }
-    found
-}
-
-fn point(time: &TimeMention) -> Point {
-    let part = |quarter: u32| if time.fiscal { End::Fiscal(quarter as u8) } else { End::Quarter(quarter as u8) };
-    let (end, quarters) = match (time.month, time.quarter, time.half) {
-        (Some(month), ..) => (Some(time.day.map_or(End::Month(month), |day| End::Day(month, day))), None),
-        (_, Some(quarter), _) => (Some(part(quarter)), Some(1)),
-        (.., Some(half)) => (Some(part(half * 2)), Some(2)),
-        _ if time.fiscal => (Some(End::Fiscal(4)), Some(4)),
-        _ => (None, None),
-    };
-    Point { year: time.year, end, quarters, ..Point::default() }
-}
-
-fn place_item(kind: &'static str, name: &str) -> Item {
-    Item::new(Sense::Place(if kind == "province" { "state" } else { kind }, name.into()))
-}
-
-fn kinds(store: &Store) -> Phrases<Item> {
-    let mut kinds = Phrases::new(Match::Loose);
-    let companies = &store.filings.companies;
-    let mut codes: Vec<u16> = companies.iter().filter_map(|company| company.sic).collect();
-    codes.sort_unstable();
-    codes.dedup();
-    let industry = |name: &str, codes: Vec<u16>| {
-        Item::class(name, Filter::Is(Attribute("sic"), codes.into_iter().map(|code| i32::from(code).into()).collect()))
-    };
-    for (ranges, phrases) in entries(include_str!("../../data/industries.txt")) {
-        let bounds =
-            |range: &str| Some(range.get(..4)?.parse::<u16>().ok()?..=range.get(range.len() - 4..)?.parse().ok()?);
-        let ranges: Vec<_> = ranges.split(' ').filter_map(bounds).collect();
-        let mut within: Vec<u16> =
-            codes.iter().copied().filter(|code| ranges.iter().any(|range| range.contains(code))).collect();
-        if within.is_empty() {
-            within.extend(ranges.first().map(|range| *range.start()));
-        }
-        phrases.iter().for_each(|phrase| kinds.add(phrase, industry(phrase, within.clone())));
-    }
-    for place in &store.filings.places {
-        kinds.add(place.name, place_item(place.kind, place.name));
-    }
-    for (name, phrases) in entries(include_str!("../../data/places.txt")) {
-        let place = store.filings.places.iter().find(|place| place.name == name);
-        phrases
-            .iter()
-            .for_each(|phrase| place.iter().for_each(|place| kinds.add(phrase, place_item(place.kind, name))));
-    }
-    for company in companies {
-        if let Some((title, sic)) = company.industry.as_ref().zip(company.sic) {
-            kinds.add(title, industry(title, vec![sic]));
-        }
-        for city in [&company.business.city, &company.mail.city].into_iter().flatten() {
-            kinds.add(city, place_item("city", city));
-            kinds.add(&format!("{city} city"), place_item("city", city));
-        }
-        if let Some(status) = &company.filer_status {
-            kinds.add(
-                status,
-                Item::class(&**status, Filter::Is(Attribute("filer_status"), vec![Value::Text(status.clone())])),
-            );
-        }
-    }
-    for phrase in [
-        "calendar-year filers",
-        "calendar-year companies",
-        "december year end",
-        "december fiscal year end",
-        "december filers",
-    ] {
-        kinds.add(phrase, Item::class(phrase, Filter::Is(Attribute("year_end_month"), vec![12.into()])));
-    }
-    if let Some(people) = &store.people {
-        for column in [&people.everyone.person].into_iter().chain(&people.role) {
-            for value in people.values(column).iter().filter(|value| !value.is_null()) {
-                kinds.add(&value.to_string(), Item::new(Sense::Person(column.clone(), value.clone())));
-            }
-        }
-    }
-    kinds
 }

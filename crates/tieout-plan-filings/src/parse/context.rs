@@ -56,11 +56,6 @@ impl Reading {
 }
 
 impl Parser<'_> {
-    pub fn members(&self, filters: &[Filter]) -> Vec<u32> {
-        let reading = Reading { companies: filters.to_vec(), ..Reading::default() };
-        Grounder::new(self.store, &reading).members(filters)
-    }
-
     pub fn is_several(&self, filters: &[Filter]) -> bool {
         let is_one_by_form = contest(filters).len() < filters.len()
             || matches!(filters.first(), Some(Filter::Named(named)) if named.len() == 1);
@@ -314,11 +309,11 @@ impl Parser<'_> {
                 show: Show::Values,
                 ..reading
             };
-            reading.inherited = reading.inherited.min(reading.companies.len());
+            reading.trim_inherited();
         }
         if wants.names_subject && clause.has("they|group") && !clause.has("C") {
             reading.companies = contest(&reading.companies).to_vec();
-            reading.inherited = reading.inherited.min(reading.companies.len());
+            reading.trim_inherited();
         }
         // "Name them" lists what was counted, and "its state" is that of one company, however few that leaves.
         let is_won =

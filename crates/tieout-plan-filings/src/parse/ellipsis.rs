@@ -5,7 +5,7 @@ use tieout_core::program::Aggregate;
 use super::Parser;
 use super::clause::{Clause, word_before};
 use super::context::contest;
-use crate::link::{Condition, Item, Sense, Term};
+use crate::link::{Condition, Item, Role, Sense, Term};
 use crate::reading::{Attribute, Axis, Filter, Operation, Quantity, Reading, Show};
 use crate::task::is_quotient;
 
@@ -31,29 +31,6 @@ impl Parser<'_> {
                 term.measure.clone_from(&recent);
             }
         }
-    }
-
-    /// "The over-$25 billion group": the first reading that had this threshold.
-    pub fn group_by_threshold(&self, clause: &mut Clause) -> Option<Reading> {
-        let (mut found, tokens) = (None, clause.tokens);
-        clause.merge("above|below? dash? N group|list|companies|question", "", |m| {
-            let first = m.get(0).unwrap_or(&m[2]);
-            let number = m[2].number().filter(|number| {
-                (number.currency || number.percent)
-                    && first.span.start > 0
-                    && tokens[first.span.start - 1].text == "the"
-            })?;
-            let value = if number.percent { number.value / 100.0 } else { number.value };
-            let has_it = |past: &&super::Past| {
-                past.reading
-                    .companies
-                    .iter()
-                    .any(|filter| matches!(filter, Filter::Test(_, _, Quantity::Number(old)) if *old == value))
-            };
-            found = Some(self.history.iter().find(has_it)?.reading.clone());
-            Some(Item::cue("they"))
-        });
-        found.inspect(|_| _ = clause.take("back"))
     }
 
     /// "How did the total change?" goes back past any arithmetic to the total.
@@ -176,9 +153,13 @@ fn recall_criteria(clause: &mut Clause, base: &Reading) {
             }
         }
     }
-    clause.rewrite("swap|adjust? denominator to?", "", |m| {
-        Some(vec![Item { symbol: "over", ..m[1].clone() }, Item::cue("again")])
-    });
+    // "Divide by assets instead", "measure it against equity".
+    let is_revised = clause.has("again") && base.measure.as_ref().is_some_and(is_quotient) && !base.is_derived();
+    if is_revised && clause.all("Q").filter(|item| item.role == Role::Plain).count() == 1 && !clause.has("C|K|that") {
+        clause.rewrite("divide|over|versus|share-of|per Q", "by|it", |m| {
+            m[1].term()?.measure.as_ref().map(|_| vec![Item::cue("denominator"), m[1].clone()])
+        });
+    }
     // "Which did it in both years?"
     let is_vague = |item: &Item| matches!(&item.sense, Sense::Condition(condition) if condition.left == Term::default() && condition.right.iter().all(|right| right.is("it|that")));
     let last = base.companies.iter().rev().find_map(|filter| match filter {

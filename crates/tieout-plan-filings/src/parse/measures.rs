@@ -107,7 +107,17 @@ impl Parser<'_> {
                     None if wants.is_edit && is_balance(&part) && reading.measure.as_ref().is_some_and(is_balance) => {
                         reading.measure = Some(reading.measure.take()?.apply(Operation::Subtract, part));
                     }
-                    None => clause.items.push(item),
+                    None => match reading.measure.as_ref().map(expanded) {
+                        Some(Quantity::Apply(sign @ (Operation::Share | Operation::Divide), top, bottom))
+                            if wants.is_edit && is_balance(&part) =>
+                        {
+                            reading.measure = Some(match clause.has("denominator") {
+                                true => top.apply(sign, bottom.apply(Operation::Subtract, part)),
+                                false => top.apply(Operation::Subtract, part).apply(sign, *bottom),
+                            });
+                        }
+                        _ => clause.items.push(item),
+                    },
                 }
             }
         }
@@ -264,6 +274,14 @@ impl Parser<'_> {
             } else {
                 replace_part(reading, old, &measure)
             };
+        }
+        if let (Quantity::Apply(sign @ (Operation::Share | Operation::Divide), top, bottom), Some(part)) = (
+            &parts,
+            clause.all("numerator|denominator").next().filter(|_| !clause.has("add") && term.aggregate.is_none()),
+        ) {
+            let (top, bottom) =
+                if part.is("numerator") { (measure, (**bottom).clone()) } else { ((**top).clone(), measure) };
+            return reading.replace_quantity(&current, &top.apply(*sign, bottom)).then_some(());
         }
         if term.aggregate == Some(Aggregate::Mean)
             && is_balance(&measure)

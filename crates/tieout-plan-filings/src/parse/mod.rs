@@ -1,20 +1,36 @@
 //! Reads a question as a chain of steps, each an edit of an earlier reading or a new one that borrows from it.
 
+mod aggregates;
 mod answer;
+mod arithmetic;
+mod axis;
+mod classes;
 mod clause;
 mod combine;
 mod conditions;
 mod context;
+mod descriptions;
 mod ellipsis;
 mod measures;
+mod named;
+mod neighbours;
+mod operands;
 mod periods;
 mod phrases;
+mod pronouns;
+mod ranking;
+mod recall;
 mod senses;
+mod sentences;
+mod show;
+mod sides;
 mod subjects;
-mod terms;
+mod thresholds;
+mod variations;
 mod wants;
 
 use tieout_lang::Token;
+use tieout_lang::rank::Key;
 
 use crate::choice::Chooser;
 use crate::link::{Item, Mention, Role, Sense};
@@ -22,12 +38,18 @@ use crate::period::Period;
 use crate::reading::{Axis, Filter, Quantity, Reading, Show};
 use crate::store::Store;
 use clause::Clause;
+pub use recall::Members;
+pub use sentences::sentences;
 use wants::Wants;
 
 /// Symbols that may be left over without changing what a question means.
-const HARMLESS: &str = "and|or|of|by|with|as|comma|own|dash|to|from|what|which|who|how-much|list|take|amounts|companies|company|\
+pub const HARMLESS: &str = "and|or|of|by|with|as|comma|own|dash|to|from|what|which|who|how-much|list|take|amounts|companies|company|\
     it|they|group|that|both|each|any|all|whole|again|keep|back|question|sort|years|quarters|end|other|than|amount|restated|\
-    everywhere|span|add|adjust|threshold|based|between|when|net|whether|previous|original|reports|latest|ratio|share|swap|calendar";
+    everywhere|span|add|adjust|threshold|based|between|when|net|whether|previous|original|reports|latest|ratio|share|swap|calendar|\
+    numerator|denominator";
+
+/// Symbols for what filings cannot answer.
+pub const BEYOND: &str = "beyond|opinion|future|why|mutate";
 
 /// A step of an earlier question, or an earlier step of this one.
 #[derive(Debug, Clone)]
@@ -41,6 +63,8 @@ pub struct Parsed {
     /// A reading for each step; the last is the answer. Empty if some step made no sense.
     pub steps: Vec<Reading>,
     pub unexplained: Vec<Item>,
+    /// Words with a sense that the reading does without.
+    pub skipped: Vec<Item>,
     /// The symbols that were left over, but seldom matter.
     pub idle: Vec<&'static str>,
     /// The symbols of each sentence once its phrases were joined, and the kind of reading that it started from.
@@ -48,34 +72,49 @@ pub struct Parsed {
     pub notes: Vec<String>,
 }
 
+/// A question, and what all its readings start from.
+pub struct Question<'a> {
+    pub text: &'a str,
+    pub tokens: &'a [Token],
+    pub sentences: Vec<Vec<Mention>>,
+    pub history: &'a [Past],
+    pub turn: usize,
+    /// The earlier turns that had one of its unknown words, in some form.
+    pub echoed: Vec<usize>,
+    pub members: Members,
+}
+
 struct Parser<'a> {
     store: &'a Store,
     chooser: &'a mut Chooser,
     history: Vec<Past>,
     turn: usize,
-
+    echoed: &'a [usize],
+    members: &'a Members,
     notes: Vec<String>,
 }
 
-pub fn parse(
-    store: &Store,
-    tokens: &[Token],
-    mentions: &[Mention],
-    history: &[Past],
-    turn: usize,
-    chooser: &mut Chooser,
-) -> Parsed {
-    let mut parser = Parser { store, chooser, history: history.to_vec(), turn, notes: Vec::new() };
+pub fn parse(store: &Store, question: &Question, chooser: &mut Chooser) -> Parsed {
+    let Question { tokens, sentences, turn, echoed, members, .. } = question;
+    let (history, turn) = (question.history.to_vec(), *turn);
+    let mut parser = Parser { store, chooser, history, turn, echoed, members, notes: Vec::new() };
     let (mut parsed, mut is_whole, mut carried) = (Parsed::default(), true, Vec::new());
-    let (sentences, mut has_dropped) = (senses::sentences(mentions, tokens), false);
+    let mut has_dropped = false;
     for (number, sentence) in sentences.iter().enumerate() {
-        parser.chooser.sentence = number;
-        let mut clause = senses::clause(sentence, tokens, parser.chooser);
+        parser.chooser.sentence = parsed.shapes.len();
+        let is_last = number + 1 == sentences.len();
+        if sentences.len() > 1 && parser.is_aside(sentence, is_last) {
+            parsed
+                .skipped
+                .extend(sentence.iter().map(|mention| mention.senses[0].0.clone()).filter(|item| !item.is("_|?")));
+            continue;
+        }
+        let (mut clause, skipped) = senses::clause(sentence, tokens, parser.chooser);
+        parsed.skipped.extend(skipped);
         clause.items.splice(0..0, std::mem::take(&mut carried));
-        parsed.unexplained.extend(clause.take("?|ignored|beyond|opinion|future|why|mutate"));
+        parsed.unexplained.extend(clause.take_where(|item| item.is("?") || item.is(BEYOND)));
         let base = parser.join_phrases(&mut clause);
         parsed.shapes.push((clause.items.iter().map(|item| item.symbol).collect(), base.shape()));
-        let is_last = number + 1 == sentences.len();
         // Once something was left out, "the rest" are those that were kept.
         if has_dropped {
             clause.merge("rest", "", |_| Some(Item::cue("they")));
@@ -120,20 +159,36 @@ fn is_answer(reading: &Reading) -> bool {
 }
 
 impl Parser<'_> {
+    /// Whether a sentence only gives a reason for asking, or the form that the answer should have.
+    fn is_aside(&mut self, sentence: &[Mention], is_last: bool) -> bool {
+        let has = |symbols: &str| sentence.iter().any(|mention| mention.is(symbols));
+        let is_named = sentence.iter().any(|mention| mention.guess.class == "name");
+        if has("C|K|L|T|H") || is_named || is_last && has(BEYOND) {
+            return false;
+        }
+        let is_empty = sentence.iter().all(|mention| mention.is("_|?|and|comma|dash|of|as|by|with")) && !is_last;
+        let taken = self.chooser.whether("aside", is_empty, if has("Q|N") { 4.0 } else { 2.5 });
+        let symbols = sentence.iter().map(|mention| Key::of(mention.symbol()));
+        self.chooser.describe(symbols.chain([Key::of("last").and(is_last)]).filter(|_| taken));
+        taken
+    }
+
     /// Joins the clause's phrases, and gives the reading that it starts from.
     fn join_phrases(&mut self, clause: &mut Clause) -> Reading {
-        clause.join_times();
+        clause.join_times(self.chooser);
         clause.join_references();
         self.join_people(clause);
         clause.join_subjects();
         let current = self.history.last().and_then(|past| past.reading.period()).unwrap_or(Period::year(0));
-        let recalled = self.group_by_threshold(clause);
+        self.join_descriptions(clause);
+        self.compose_groups(clause);
         self.recall_measures(clause);
         clause.join_terms(current, self.chooser);
         clause.join_conditions();
         clause.join_ranks();
         clause.mark_roles();
-        let base = recalled.or_else(|| self.pooled_before(clause)).unwrap_or_else(|| self.base(clause));
+        let base = self.pooled_before(clause).unwrap_or_else(|| self.base(clause));
+        let base = self.recall_turn(clause, base);
         self.spell_out(clause, &base);
         base
     }
@@ -146,6 +201,12 @@ impl Parser<'_> {
         {
             clause.items[at] = Item::cue("back");
             return reading;
+        }
+        if let Some(Sense::Recalled(step, _)) =
+            clause.all("they").map(|item| &item.sense).find(|sense| **sense != Sense::Cue)
+            && !is_operand
+        {
+            return self.history[*step].reading.clone();
         }
         let mentioned = clause.position("back").and_then(|at| self.turn_about(clause, at));
         mentioned.or_else(|| self.history.last().map(|past| past.reading.clone())).unwrap_or_default()
@@ -164,6 +225,11 @@ impl Parser<'_> {
                 self.chooser.whether("edit", usual, cost)
             });
         let mut reading = self.start(clause, base, &wants);
+        self.recall_group(clause, &mut reading, &wants, as_edit.is_some());
+        if as_edit.is_none() {
+            self.recall_figure(clause, &mut reading, &wants);
+        }
+        reading.coded = clause.took("coded") || reading.coded && wants.is_edit;
         self.version(clause, &mut reading);
         self.subjects(clause, &mut reading, &wants)?;
         let term = self.measure(clause, &mut reading, &wants)?;
@@ -171,6 +237,9 @@ impl Parser<'_> {
         self.periods(clause, &mut reading, &wants, &term)?;
         self.thresholds(clause, &mut reading)?;
         self.answer(clause, &mut reading, &wants, &term)?;
+        if as_edit.is_none() {
+            self.vary(&mut reading, &wants);
+        }
         Some(reading)
     }
 }

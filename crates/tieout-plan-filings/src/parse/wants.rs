@@ -96,7 +96,8 @@ impl Wants {
             || clause.has("what|how-much|A")
             || clause.has("take") && !clause.has("keep");
         let stated = [self.names_measure, self.names_subject, self.names_time].iter().filter(|is| **is).count();
-        if clause.has("again|back|swap|adjust|threshold|swap-in")
+        if clause.has("again|back|swap|adjust|threshold|swap-in|numerator|denominator")
+            || clause.has("coded") && !clause.has("A")
             || clause.items.iter().any(|item| item.role == Role::Replaced)
         {
             (true, if asks { 1.5 } else { 3.0 })
@@ -154,4 +155,8 @@ fn target(clause: &Clause) -> Target {
         }
     }
     Target::Unsaid
+}
+
+pub fn is_pooled(item: &Item) -> bool {
+    term_of(item).is_some_and(|term| term.aggregate.is_some())
 }

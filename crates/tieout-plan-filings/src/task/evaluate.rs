@@ -117,6 +117,10 @@ impl Store {
                 let rows = self.members(set).into_iter().map(|c| (vec![name(c)], attribute.of(company(c))));
                 rows.filter(|(_, value)| !value.is_null()).collect()
             }
+            Series::Coded(attribute, set, codes) => {
+                let code = |c: u32| Some(codes.iter().find(|(value, _)| *value == attribute.of(company(c)))?.1.clone());
+                self.members(set).into_iter().filter_map(|c| Some((vec![name(c)], code(c)?))).collect()
+            }
             Series::Groups(attribute, aggregate, set, cell) => {
                 let mut groups: BTreeMap<Value, Vec<f64>> = BTreeMap::new();
                 for (member, value) in self.valued(set, cell.as_ref()) {

@@ -6,7 +6,9 @@ use tieout_lang::{Formula, MeasureKind};
 
 use super::{Cell, Condition, Rows, Series, Shown, Task, is_additive, is_quotient, unit};
 use crate::period::{End, Period};
-use crate::reading::{Axis, Change, ChangeKind, Concept, Filter, Keep, Operation, Quantity, Reading, Show, Version};
+use crate::reading::{
+    Attribute, Axis, Change, ChangeKind, Concept, Filter, Keep, Operation, Quantity, Reading, Show, Version,
+};
 use crate::store::{Ending, Lookup, Store};
 
 pub struct Grounded {
@@ -94,7 +96,9 @@ impl<'a> Grounder<'a> {
             Show::Values | Show::Attribute(_) => {
                 let rows = self.rows(reading, period)?;
                 let is_one = match &rows.series {
-                    Series::Companies(set, _) | Series::Attributes(_, set) => self.store.members(set).len() <= 1,
+                    Series::Companies(set, _) | Series::Attributes(_, set) | Series::Coded(_, set, _) => {
+                        self.store.members(set).len() <= 1
+                    }
                     _ => {
                         rows.keep.is_some()
                             && self.store.evaluate(&Task::Table(rows.clone(), Shown::Values)).rows.len() == 1
@@ -141,6 +145,9 @@ impl<'a> Grounder<'a> {
         let (set, scope) = self.set(&reading.companies, period)?;
         let quantity = reading.measure.clone().map(|measure| reading.timed(measure));
         let series = match (&reading.axis, &reading.show) {
+            (Axis::Companies, Show::Attribute(attribute)) if reading.coded && attribute.0.ends_with("state") => {
+                Series::Coded(*attribute, set, self.codes(*attribute, &scope)?)
+            }
             (Axis::Companies, Show::Attribute(attribute)) => Series::Attributes(*attribute, set),
             (Axis::Companies, Show::People(link)) => Series::People(link.clone(), set),
             (Axis::Companies, Show::Labels | Show::Count) => Series::Companies(set, None),
@@ -174,6 +181,16 @@ impl<'a> Grounder<'a> {
             None => None,
         };
         Some(Rows { series, keep })
+    }
+
+    /// The codes of the states that these companies are in.
+    fn codes(&self, attribute: Attribute, scope: &Scope) -> Option<Vec<(Value, Value)>> {
+        let filings = &self.store.filings;
+        let states: Vec<Value> =
+            scope.companies.iter().map(|at| attribute.of(&filings.companies[*at as usize])).collect();
+        let places = filings.places.iter().filter(|place| place.kind != "country");
+        let codes = places.map(|place| (Value::from(place.name), Value::from(place.code)));
+        Some(codes.filter(|(name, _)| states.contains(name)).collect::<Vec<_>>()).filter(|codes| !codes.is_empty())
     }
 
     fn side_by_side(
@@ -392,9 +409,7 @@ fn currencies(store: &Store, reading: &Reading) -> Vec<u16> {
     let mut own: Vec<u16> = parts.map(named).collect::<Option<Vec<_>>>().unwrap_or_default().concat();
     own.sort_unstable_by_key(|unit| (Some(*unit) == store.currency, *unit));
     own.dedup();
-    let is_relative = reading.measure.as_ref().is_some_and(is_quotient)
-        || reading.change.is_some_and(|c| c.kind != ChangeKind::Amount);
-    match own.len() == 1 || own.len() > 1 && is_relative && !reading.pool_first && !reading.is_derived() {
+    match own.len() == 1 || own.len() > 1 && reading.is_relative() && !reading.pool_first && !reading.is_derived() {
         true => own,
         false => store.currency.into_iter().collect(),
     }

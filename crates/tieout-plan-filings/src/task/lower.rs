@@ -138,6 +138,14 @@ impl<'a> Lowering<'a> {
                 let query = self.frame(set).unranked().query.filter(company(attribute.0).is_present());
                 by_label(query, company("name"), "company", Some(company(attribute.0)))
             }
+            Series::Coded(attribute, set, codes) => {
+                let case = |(value, code): &(Value, Value)| {
+                    (company(attribute.0).is(value.clone()), Expr::Literal(code.clone()))
+                };
+                let code = Expr::Case(codes.iter().map(case).collect(), None);
+                let query = self.frame(set).unranked().query.filter(code.clone().is_present());
+                by_label(query, company("name"), "company", Some(code))
+            }
             Series::Groups(attribute, aggregate, set, cell) => {
                 let mut frame = self.frame(set).unranked();
                 let value = cell.as_ref().map_or(company("name"), |cell| frame.present(cell)).aggregate(*aggregate);

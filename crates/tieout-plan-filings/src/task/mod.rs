@@ -58,6 +58,8 @@ pub struct Rows {
 pub enum Series {
     Companies(Vec<Condition>, Option<Cell>),
     Attributes(Attribute, Vec<Condition>),
+    /// An attribute in other words: each of its values beside what stands for it.
+    Coded(Attribute, Vec<Condition>, Vec<(Value, Value)>),
     Groups(Attribute, Aggregate, Vec<Condition>, Option<Cell>),
     /// Several values of each company, which is named only if `labelled`.
     Grid {
