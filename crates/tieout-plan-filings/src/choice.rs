@@ -8,9 +8,11 @@ use std::collections::BinaryHeap;
 use tieout_lang::rank::Key;
 
 /// The most readings that are tried for one question.
-const MOST_READINGS: usize = 120;
+const MOST_READINGS: usize = 100;
 /// Readings that cost more than this beyond the usual one are not tried.
-const MOST_COST: f32 = 7.5;
+const MOST_COST: f32 = 8.5;
+/// Nor are those whose choices alone cost this much more than the best reading so far.
+const MOST_BEHIND: f32 = 4.8;
 
 #[derive(Debug, Clone)]
 pub struct Choice {
@@ -64,14 +66,18 @@ impl Chooser {
     }
 }
 
-/// Runs `parse` with the cheapest sets of decisions, cheapest first.
-pub fn explore<T>(mut parse: impl FnMut(&mut Chooser) -> T) -> Vec<(T, Vec<Choice>)> {
+/// Runs `parse` with the cheapest sets of decisions, cheapest first. It gives a result, and what that costs in all.
+pub fn explore<T>(mut parse: impl FnMut(&mut Chooser) -> (T, f32)) -> Vec<T> {
     let mut waiting = BinaryHeap::from([Reverse((0_u32, Vec::new()))]);
-    let mut results = Vec::new();
-    while let Some(Reverse((spent, script))) = waiting.pop().filter(|_| results.len() < MOST_READINGS) {
+    let (mut results, mut least) = (Vec::new(), MOST_COST);
+    while let Some(Reverse((spent, script))) = waiting.pop()
+        && results.len() < MOST_READINGS
+        && spent as f32 / 100.0 <= least + MOST_BEHIND
+    {
         let fixed = script.len();
         let mut chooser = Chooser { script, ..Chooser::default() };
-        let result = parse(&mut chooser);
+        let (result, cost) = parse(&mut chooser);
+        least = least.min(cost);
         for (position, choice) in chooser.made.iter().enumerate().skip(fixed) {
             for (option, cost) in choice.costs.iter().enumerate().filter(|(option, _)| *option != choice.taken) {
                 let total = spent + (cost * 100.0) as u32;
@@ -81,7 +87,7 @@ pub fn explore<T>(mut parse: impl FnMut(&mut Chooser) -> T) -> Vec<(T, Vec<Choic
                 }
             }
         }
-        results.push((result, chooser.made));
+        results.push(result);
     }
     results
 }

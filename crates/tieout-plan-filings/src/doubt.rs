@@ -31,7 +31,7 @@ impl FilingsPlanner {
         usual: &Candidate,
         history: &[Turn],
     ) -> (Vec<Features>, [f32; 3]) {
-        let (candidate, tokens, mentions) = (best.candidate, tieout_lang::tokens(question), self.mentions(question));
+        let (candidate, tokens, mentions) = (best.candidate, crate::link::tokens(question), self.mentions(question));
         let probability = best.probability as f32;
         let priors = match (&candidate.refusal, &candidate.stumble) {
             (Some(_), _) => [0.0, 1.0 - probability, probability],

@@ -82,7 +82,7 @@ impl FilingsPlanner {
 
     /// Every reading that was tried, with its probability, likeliest first.
     pub fn candidates(&self, question: &str, history: &[Turn]) -> Vec<(Candidate, f64)> {
-        let tokens = tieout_lang::tokens(question);
+        let tokens = link::tokens(question);
         if tokens.len() > MOST_TOKENS {
             return Vec::new();
         }
@@ -100,10 +100,12 @@ impl FilingsPlanner {
         let (turn, members) = (history.len(), Default::default());
         let question = Question { text: question, tokens: &tokens, sentences, history: &past, turn, echoed, members };
         let mut trials = Trials::default();
-        let candidates: Vec<Candidate> = choice::explore(|chooser| parse::parse(&self.store, &question, chooser))
-            .into_iter()
-            .map(|(parsed, choices)| Candidate::new(&self.store, &question, parsed, &choices, &mut trials))
-            .collect();
+        let candidates = choice::explore(|chooser| {
+            let parsed = parse::parse(&self.store, &question, chooser);
+            let candidate = Candidate::new(&self.store, &question, parsed, &chooser.made, &mut trials);
+            let cost = -candidate.prior;
+            (candidate, cost)
+        });
         let scores: Vec<f32> =
             candidates.iter().map(|c| self.ranker.score(&c.features) + PRIOR_WEIGHT * c.prior).collect();
         let mut ranked: Vec<_> = candidates.into_iter().zip(softmax(&scores).into_iter().map(f64::from)).collect();
@@ -112,7 +114,7 @@ impl FilingsPlanner {
     }
 
     fn mentions(&self, question: &str) -> Vec<Mention> {
-        let tokens = tieout_lang::tokens(question);
+        let tokens = link::tokens(question);
         self.linker.link(&self.store, question, &tokens[..tokens.len().min(MOST_TOKENS)], &[])
     }
 

@@ -119,6 +119,8 @@ pub struct Point {
     pub shift: i32,
     /// The latest period that has data.
     pub latest: bool,
+    /// From the start of the year.
+    pub to_date: bool,
 }
 
 impl Point {
@@ -140,6 +142,8 @@ impl Point {
             }
             (None, Some(quarters)) => Period { year, end: End::Quarter(quarters), quarters },
         };
+        let quarters = if self.to_date { period.end.month().div_ceil(3) as u8 } else { period.quarters };
+        let period = Period { quarters, ..period };
         if self.shift == 0 { period } else { period.shifted(self.shift) }
     }
 
@@ -151,6 +155,7 @@ impl Point {
             quarters: self.quarters.or(other.quarters),
             shift: self.shift + other.shift,
             latest: self.latest || other.latest,
+            to_date: self.to_date || other.to_date,
         }
     }
 }

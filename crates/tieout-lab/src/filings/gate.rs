@@ -8,9 +8,10 @@ use super::{Planners, is_right};
 use crate::questions::Dialogue;
 
 /// The grammar was written with sight of most of these questions, so it errs on them less often than on new ones.
-const COST_OF_WRONG: f32 = 3.0;
-/// A follow-up's doubts depend on how the gate judged the turn before, so the conversations are played again.
-const ROUNDS: usize = 2;
+const COST_OF_WRONG: f32 = 2.0;
+/// A follow-up's doubts depend on how the gate judged the turn before, so a first gate learns from one conversation in
+/// so many, and then all are played with it.
+const STRIDES: [usize; 2] = [4, 1];
 
 fn play(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
     let (mut history, mut examples) = (Vec::new(), Vec::new());
@@ -36,12 +37,12 @@ fn play(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
 pub(super) fn fit(planners: &mut Planners, dialogues: &[Dialogue], halves: &[Ranker; 2]) -> Ranker {
     let settings = Settings { epochs: 6, dropout: 0.0, decay: 0.06, least_examples: 8, ..Settings::default() };
     let mut played: [Vec<Example>; 2] = Default::default();
-    for _ in 0..ROUNDS {
+    for stride in STRIDES {
         let gates = [1, 0].map(|other| Ranker::train(&played[other], &settings));
         for half in 0..2 {
             planners.set_ranker(&halves[half]);
             planners.set_gate(&gates[half]);
-            let own = dialogues.iter().skip(half).step_by(2);
+            let own = dialogues.iter().skip(half).step_by(2 * stride);
             played[half] = own.flat_map(|dialogue| play(&planners.0[&dialogue.sources], dialogue)).collect();
         }
     }

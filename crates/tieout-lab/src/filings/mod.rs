@@ -26,7 +26,7 @@ pub struct Training {
     #[arg(long)]
     data: PathBuf,
     /// How many conversations to generate
-    #[arg(long, default_value_t = 140)]
+    #[arg(long, default_value_t = 42)]
     generated: usize,
     /// Only score these question sets with the present weights, and print each miss
     #[arg(long, value_name = "SET", num_args = 1..)]

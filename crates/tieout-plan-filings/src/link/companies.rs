@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use tieout_core::filings::Filings;
 use tieout_lang::{Token, is_known_word, words};
 
+use super::lexicon::look_up;
 use super::words::entries;
 
 const LEGAL_FORMS: [&str; 24] = [
@@ -159,18 +160,32 @@ impl Names {
         let is_rare = written.iter().any(|token| {
             token.is_word() && !is_known_word(&token.text) && tieout_lang::Vector::of(&token.text).is_none()
         });
+        // "New metric" and "General question" start as companies do.
+        let is_opener = starts_sentence
+            && !is_possessive
+            && written.len() == 1
+            && look_up(key).is_some_and(|word| matches!(word.class, "adjective" | "verb" | "adverb"));
         let is_plain = written.iter().all(|token| token.is_stop_word() || !token.is_word());
         let suits = |fit: Fit| match fit {
             Fit::Whole | Fit::Core | Fit::Alias => !is_plain || is_upper,
             Fit::Ticker => is_upper && (key.len() > 1 || !is_plain && is_possessive) || is_rare && key.len() > 2,
             Fit::Initials => is_upper && key.len() > 1,
             Fit::Start => {
-                !is_plain && key.len() > 2 && (is_capitalised || is_rare || is_possessive || written.len() > 1)
+                !is_plain
+                    && !is_opener
+                    && key.len() > 2
+                    && (is_capitalised || is_rare || is_possessive || written.len() > 1)
             }
             Fit::Former => !is_plain && (is_marked || written.len() > 1),
             Fit::Inner => !is_plain && key.len() > 3 && (is_marked || is_rare),
         };
-        let mut fits: Vec<(Fit, u32)> = self.keys.get(key)?.iter().copied().filter(|(fit, _)| suits(*fit)).collect();
+        // A possessive may lack its apostrophe.
+        let known = self.keys.get(key).or_else(|| {
+            self.keys.get(
+                key.strip_suffix('s').filter(|name| name.len() > 4 && look_up(key).is_none() && written.len() == 1)?,
+            )
+        });
+        let mut fits: Vec<(Fit, u32)> = known?.iter().copied().filter(|(fit, _)| suits(*fit)).collect();
         if fits.iter().any(|(_, company)| discussed.contains(company)) && fits.iter().all(|(fit, _)| *fit > Fit::Ticker)
         {
             fits.retain(|(_, company)| discussed.contains(company));

@@ -155,7 +155,20 @@ impl Item {
 
     /// Whether its symbol is one of these, separated by `|`.
     pub fn is(&self, symbols: &str) -> bool {
-        symbols.split('|').any(|symbol| symbol == self.symbol)
+        // This is the parser's innermost loop, and `split` is several times slower.
+        let (list, own) = (symbols.as_bytes(), self.symbol.as_bytes());
+        let (mut at, mut matched) = (0, 0);
+        while at < list.len() {
+            if list[at] != b'|' {
+                matched = if matched < own.len() && own[matched] == list[at] { matched + 1 } else { usize::MAX };
+            } else if matched == own.len() {
+                return true;
+            } else {
+                matched = 0;
+            }
+            at += 1;
+        }
+        matched == own.len()
     }
 
     pub fn term(&self) -> Option<&Term> {

@@ -29,7 +29,11 @@ pub fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
             || is_called(2) && tokens[span.start - 1].text != "in" && tokens[span.start - 1].text != "for" && is_used();
         if is_code && (is_said || !is_year && (is_called(4) || is_used())) {
             let filter = Filter::Is(Attribute("sic"), vec![number.value.into()]);
-            found.push(Mention::new(span, 8, [Item::class(number.value.to_string(), filter)]));
+            found.push(Mention::new(
+                title_start(tokens, span.start)..span.end,
+                8,
+                [Item::class(number.value.to_string(), filter)],
+            ));
         } else if span.len() > 1 || tokens[span.start].text != "one" {
             let is_place =
                 span.start > 0 && matches!(&*tokens[span.start - 1].text, "number" | "#") && number.value < 1000.0;
@@ -41,6 +45,16 @@ pub fn literals(store: &Store, tokens: &[Token]) -> Vec<Mention> {
         }
     }
     found
+}
+
+/// Where the title starts in "Steel Works (SIC 3312)", whose words are no company or measure.
+fn title_start(tokens: &[Token], code: usize) -> usize {
+    let bracket = (code.saturating_sub(3)..code).find(|at| tokens[*at].text == "(" && tokens[at + 1].text == "sic");
+    let is_titled = |at: &usize| {
+        let opens = *at == 0 || matches!(&*tokens[at - 1].text, "." | "?");
+        tokens[*at].capitalised && !tokens[*at].upper && !opens || tokens[*at].text == "&"
+    };
+    bracket.and_then(|bracket| (0..bracket).rev().take_while(is_titled).last()).unwrap_or(code)
 }
 
 fn point(time: &TimeMention) -> Point {

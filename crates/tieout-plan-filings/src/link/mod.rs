@@ -5,6 +5,7 @@ mod item;
 mod kinds;
 mod lexicon;
 mod literals;
+mod spelling;
 mod tags;
 mod unknown;
 mod words;
@@ -16,8 +17,9 @@ use tieout_lang::{Token, measures};
 
 pub use item::{Condition, Item, Role, Sense, Term};
 pub use lexicon::look_up;
+pub use spelling::tokens;
 
-use crate::period::{Point, Time};
+use crate::period::{End, Point, Time};
 use crate::reading::{Concept, Quantity};
 use crate::store::Store;
 use companies::Names;
@@ -40,7 +42,9 @@ static TIMES: LazyLock<Phrases<Point>> = LazyLock::new(|| {
     for (head, phrases) in entries(include_str!("../../data/times.txt")) {
         let number = |at: usize| head.split(' ').nth(at).and_then(|field| field.parse::<i32>().ok());
         let (shift, quarters) = (number(0).unwrap_or(0), number(1).map(|quarters| quarters as u8));
-        let point = Point { shift, quarters, latest: head.ends_with("latest"), ..Point::default() };
+        let (latest, to_date) = (head.ends_with("latest"), head.ends_with("to-date"));
+        let end = head.ends_with("end").then_some(End::Quarter(4));
+        let point = Point { shift, quarters, end, latest, to_date, ..Point::default() };
         phrases.iter().for_each(|phrase| times.add(phrase, point));
     }
     times
@@ -134,7 +138,10 @@ impl Linker {
             let is_segment = owner.is_some_and(|owner| owner.symbol() == "C")
                 && mentions.get(at + 1).is_some_and(|next| next.symbol() == "Q");
             let is_name = mentions[at - 1].symbol() == "C" && word.capitalised && !word.upper;
-            if mentions[at].symbol() == "K" && (is_name || is_segment) {
+            // Nor is "the New York Times" a place.
+            let follows_place = mentions[at - 1].is("L") && word.capitalised && !word.upper && word.text != "state";
+            if mentions[at].is("K") && (is_name || is_segment) || follows_place && !mentions[at].is("K|Q|T|C|L|?|based")
+            {
                 mentions[at] = Mention::new(span, 0, [Item::cue("beyond")]);
             }
         }
@@ -225,7 +232,9 @@ impl Linker {
         best.sort_by(|a, b| b.0.total_cmp(&a.0));
         let span = best.first()?.1.clone();
         let tags = best.iter().filter(|(_, other, _)| *other == span).take(3);
-        Some(Mention::new(span.clone(), 9, tags.map(|(.., tag)| Item::measure(Quantity::Concept(Concept::Tag(*tag))))))
+        let tags = tags.map(|(.., tag)| Item::measure(Quantity::Concept(Concept::Tag(*tag))));
+        // One word may have a tag's name by chance.
+        Some(Mention::new(span.clone(), 9, tags.chain((span.len() == 1).then(|| Item::cue("?")))))
     }
 }
 
@@ -264,8 +273,10 @@ fn needed_coverage(run: &[Mention], tokens: &[Token]) -> Option<f32> {
 fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
     // Filler gives way to an overlapping phrase of the same length.
     let length = |mention: &Mention| {
-        let words = tokens[mention.span.clone()].iter().filter(|token| token.text != "the").count();
-        words * 2 - usize::from(words > 1 && matches!(mention.symbol(), "_" | "it" | "that" | "amounts" | "take"))
+        let words =
+            tokens[mention.span.clone()].iter().filter(|token| !matches!(&*token.text, "the" | "'" | "s")).count();
+        words.max(1) * 2
+            - usize::from(words > 1 && matches!(mention.symbol(), "_" | "it" | "that" | "amounts" | "take"))
     };
     found.sort_by_key(|mention| std::cmp::Reverse((length(mention), mention.priority, mention.span.len())));
     let (mut taken, mut kept) = (vec![false; tokens.len()], Vec::new());

@@ -62,15 +62,15 @@ pub fn guess_senses(mention: &mut Mention, tokens: &[Token]) {
     let is_pointed = tokens[at.saturating_sub(3)..at].iter().any(|t| matches!(&*t.text, "the" | "those" | "these"));
     let is_plural = token.text.ends_with('s') && !token.text.ends_with("ss");
     match class {
-        "person" if is_plural => offer(if is_pointed { "they" } else { "companies" }, -1.0),
-        "person" => offer("company", 0.0),
+        "person" if is_plural && is_pointed => offer("they", -1.0),
+        "person" => offer(if is_plural { "companies" } else { "company" }, 0.5),
         "group" if is_pointed => offer("group", -0.5),
         "verb" | "adverb" => {}
         _ if is_pointed && is_plural => offer("they", 1.5),
         _ => {}
     }
     match ending {
-        "est" | "iest" => ["high", "low"].into_iter().for_each(|end| offer(end, 0.0)),
+        "est" | "iest" => ["high", "low"].into_iter().for_each(|end| offer(end, -0.5)),
         "er" | "ier" => ["more", "less"].into_iter().for_each(|end| offer(end, 0.5)),
         _ => {}
     }
@@ -78,7 +78,7 @@ pub fn guess_senses(mention: &mut Mention, tokens: &[Token]) {
     let kin = KNOWN.iter().find(|(other, symbol, _)| {
         is_offered(symbol) && word.is_some_and(|word| word.root == *other && !word.ending.is_empty())
     });
-    kin.into_iter().for_each(|(_, symbol, _)| offer(symbol, 0.5));
+    kin.into_iter().for_each(|(_, symbol, _)| offer(symbol, -0.3));
     if let Some((likeness, symbol)) =
         vector.and_then(|vector| likeness(&vector, is_offered)).filter(|near| near.0 > 0.55)
     {

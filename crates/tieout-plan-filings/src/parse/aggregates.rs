@@ -4,12 +4,42 @@ use tieout_core::program::Aggregate;
 
 use super::Parser;
 use super::clause::Clause;
+use super::combine::is_measured;
 use super::measures::Main;
 use super::wants::{Target, Wants};
 use crate::edit::Visit;
+use crate::link::Item;
 use crate::reading::{Axis, Filter, Operation, Quantity, Reading, Show};
 
+/// The measure in "weight it by revenue" or "the revenue-weighted average".
+pub fn take_weight(clause: &mut Clause) -> Option<Item> {
+    let mut weight = None;
+    let mut take = |item: &Item| {
+        weight = Some(item.clone()).filter(is_measured);
+        weight.as_ref().map(|_| vec![Item::cue("again")])
+    };
+    clause.rewrite("Q dash weighted", "", |m| take(&m[0]));
+    clause.rewrite("weighted by Q", "it|that|they|each|Q", |m| take(&m[2]));
+    weight
+}
+
 impl Parser<'_> {
+    /// The mean of a reading's values over its companies, each counted by a weight.
+    pub fn weighted(&mut self, reading: Reading, weight: &Item) -> Option<Reading> {
+        (reading.axis == Axis::Companies && self.is_several(&reading.companies)).then_some(())?;
+        let mut by = weight.term()?.measure.clone()?;
+        if !weight.times.is_empty() {
+            by = by.at(*self.resolve(&weight.times, &reading, true)?.last()?);
+        }
+        let product = reading.timed(reading.measure.clone()?).apply(Operation::Multiply, by.clone());
+        let total = |measure: Quantity| {
+            let companies = [reading.companies.clone(), vec![Filter::Reports(product.clone())]].concat();
+            Reading { companies, measure: Some(measure), pool: Some(Aggregate::Sum), ..Reading::default() }.value()
+        };
+        let mean = total(product.clone()).apply(Operation::Divide, total(by));
+        Some(Reading::of_value(mean, Vec::from_iter(reading.period())))
+    }
+
     pub fn aggregate(&mut self, clause: &Clause, reading: &mut Reading, wants: &Wants, main: &Main) -> Option<()> {
         let term = &main.term;
         let is_several = self.is_several(&reading.companies) && !reading.is_derived();

@@ -72,7 +72,9 @@ impl Parser<'_> {
                 }
                 _ => {}
             }
-            if axis == Axis::Companies || matches!(axis, Axis::Groups(_)) && wants.counts {
+            // The change in a series of totals is that of the total.
+            let is_of_total = reading.axis == Axis::Periods && wants.changes && !wants.ranks && !clause.has("each");
+            if axis == Axis::Companies && !is_of_total || matches!(axis, Axis::Groups(_)) && wants.counts {
                 reading.pool = None;
             }
         }

@@ -54,6 +54,25 @@ impl Parser<'_> {
             clause.take("shares-with|everywhere");
             clause.items.push(Item::new(Sense::Peers { attribute, of: None, apart: others }));
         }
+        // "The peers", once they were listed, are those on that list.
+        let tokens = clause.tokens;
+        let are_peers = |filter: &Filter| matches!(filter, Filter::Among(..));
+        if before.companies.iter().any(are_peers) && !clause.has("whole|all|included|other") {
+            clause.merge("P", "", |m| {
+                let is_pointed =
+                    m[0].span.start > 0 && matches!(&*tokens[m[0].span.start - 1].text, "the" | "those" | "these");
+                (is_pointed && matches!(m[0].sense, Sense::Peers { of: None, apart: true, .. }) && m[0].span.len() == 1)
+                    .then(|| Item::cue("they"))
+            });
+        }
+        // "There" is also said of an industry.
+        let is_industry =
+            matches!(&before.companies[..], [only] if family(only) == Some("industry")) && shown.is_none();
+        if is_industry && !others {
+            clause.merge("P", "", |m| {
+                (m[0].span.len() == 1 && tokens[m[0].span.start].text == "there").then(|| Item::cue("they"))
+            });
+        }
         for item in clause.take_as("K|P", Role::Plain) {
             classes.push(match item.sense {
                 Sense::Peers { attribute, of, apart } => self.peers(attribute, of, (apart, others), clause, before)?,
@@ -105,7 +124,7 @@ impl Parser<'_> {
             attribute,
             Box::new(Reading { companies: anchor.clone(), show: Show::Attribute(attribute), ..Reading::default() }),
         );
-        let is_included = clause.has("add") && !clause.has("C") || clause.has("whether");
+        let is_included = clause.has("add") && !clause.has("C") || clause.has("whether|included");
         let usual = (apart && !clause.has("R|all|Q|take")
             || others
             || clause.all("P").count() == 0
@@ -151,7 +170,17 @@ impl Parser<'_> {
         let is_named = matches!(reading.companies.first(), Some(Filter::Named(named)) if !refers && (named.len() == 1 || !wants.labels && !wants.counts));
         let is_peers = matches!(classes[0][0], Filter::Among(..)) || reading.companies.contains(&classes[0][0]);
         let has_peers = classes.iter().any(|class| matches!(class[0], Filter::Among(..)));
-        let is_named = is_named || has_peers && !self.is_several(&reading.companies);
+        // Another company's peers are a new group, unless the same is asked of them.
+        let is_same =
+            clause.tokens.iter().any(|token| matches!(&*token.text, "repeat" | "rerun" | "redo" | "instead" | "swap"));
+        let is_hop = has_peers
+            && !refers
+            && !reading.companies.contains(&classes[0][0])
+            && (self.members(&reading.companies).len() == 1
+                || self.has_tests(reading) && !is_same
+                || classes.len() > 1)
+            && self.chooser.whether("a hop", true, 1.5);
+        let is_named = is_named || is_hop || has_peers && !self.is_several(&reading.companies);
         // "Of the Illinois ones" recalls the group so far, which may be narrower than its name.
         let says_the = |pair: &[tieout_lang::Token]| matches!(&*pair[0].text, "of" | "among") && pair[1].text == "the";
         if reading.companies.len() > 1
@@ -193,8 +222,8 @@ impl Parser<'_> {
                 && class[0]
                     .attribute()
                     .is_none_or(|new| reading.companies.iter().all(|filter| filter.attribute() != Some(new)));
-            let mut replaced =
-                !is_nested && reading.edit_filters(|filters| replace_class(filters, &class[0], family(&class[0])));
+            let mut replaced = reading.companies.contains(&class[0])
+                || !is_nested && reading.edit_filters(|filters| replace_class(filters, &class[0], family(&class[0])));
             let other = reading
                 .unpacked()
                 .companies

@@ -77,10 +77,13 @@ impl<'a> Clause<'a> {
 
     /// Replaces each run of items that fits the pattern, such as `ratio of? Q to|and Q`, by what the rule makes of it.
     pub fn rewrite(&mut self, pattern: &str, passed: &str, mut rule: impl FnMut(&Matched) -> Option<Vec<Item>>) {
-        let parts: Vec<&str> = pattern.split(' ').collect();
+        let parts = &parts(pattern);
+        if !parts.iter().all(|(symbols, is_optional)| *is_optional || self.has(symbols)) {
+            return;
+        }
         let mut start = 0;
         while start < self.items.len() {
-            let Some(positions) = self.fit(&parts, passed, start) else {
+            let Some(positions) = self.fit(parts, passed, start) else {
                 start += 1;
                 continue;
             };
@@ -108,10 +111,9 @@ impl<'a> Clause<'a> {
         self.rewrite(pattern, passed, |matched| Some(vec![rule(matched)?]));
     }
 
-    fn fit(&self, parts: &[&str], passed: &str, start: usize) -> Option<Vec<Option<usize>>> {
+    fn fit(&self, parts: &[(&str, bool)], passed: &str, start: usize) -> Option<Vec<Option<usize>>> {
         let (mut positions, mut next) = (Vec::with_capacity(parts.len()), start);
-        for part in parts {
-            let symbols = part.trim_end_matches('?');
+        for (symbols, is_optional) in parts {
             let mut at = next;
             while next > start && at < self.items.len() && !self.items[at].is(symbols) && self.items[at].is(passed) {
                 at += 1;
@@ -119,7 +121,7 @@ impl<'a> Clause<'a> {
             if self.is_at(at, symbols) {
                 positions.push(Some(at));
                 next = at + 1;
-            } else if part.ends_with('?') {
+            } else if *is_optional {
                 positions.push(None);
             } else {
                 return None;
@@ -127,6 +129,20 @@ impl<'a> Clause<'a> {
         }
         Some(positions)
     }
+}
+
+/// The symbols of each part of a pattern, and whether it is optional.
+fn parts(pattern: &str) -> Vec<(&str, bool)> {
+    let (bytes, mut parts, mut start, mut at) = (pattern.as_bytes(), Vec::with_capacity(8), 0, 0);
+    while at <= bytes.len() {
+        if at == bytes.len() || bytes[at] == b' ' {
+            let is_optional = bytes[at - 1] == b'?';
+            parts.push((&pattern[start..at - usize::from(is_optional)], is_optional));
+            start = at + 1;
+        }
+        at += 1;
+    }
+    parts
 }
 
 pub fn word_before<'a>(tokens: &'a [Token], item: &Item) -> &'a str {

@@ -31,7 +31,10 @@ pub fn has_operation(clause: &Clause) -> bool {
     let is_ratio = clause.has("ratio") && (clause.has("to") || is_bare && clause.has("both|they|between|C"));
     let is_share = clause.has("share") && clause.has("C|leader|R") && !clause.has("again|Q")
         || clause.has("net") && clause.items.len() <= 3 && !clause.has("Q");
-    let is_added = clause.has("add") && clause.has("to") && clause.has("that|it") && clause.has("N|B");
+    let is_added = clause.has("add")
+        && clause.has("to")
+        && clause.has("that|it")
+        && (clause.has("N|B") || clause.has("C") && clause.has("Q") && clause.has("that"));
     (0..clause.items.len()).any(|at| clause.is_at(at, OPERATORS) && !is_grouping(at))
         || is_ratio
         || is_share

@@ -134,7 +134,13 @@ impl Parser<'_> {
         // A company picked out of a group leaves the group as it was.
         let is_from_group = |set: &Vec<Filter>| named(&own).is_some_and(|one| self.members(set).contains(&one[0]));
         let lately = || Some(self.named_lately(base, size)).filter(is_listed).map(|named| vec![Filter::Named(named)]);
-        earlier().filter(is_from_group).or_else(lately).or_else(earlier)
+        let sized = || {
+            self.groups()
+                .into_iter()
+                .find(|group| size.is_some() && fits(group.members.len()))
+                .map(|group| group.filters)
+        };
+        earlier().filter(is_from_group).or_else(lately).or_else(earlier).or_else(sized)
     }
 
     /// "It": the latest single company.
@@ -275,6 +281,11 @@ impl Parser<'_> {
             && compares
             && !is_revised
             && !wants.counts
+            && !(base.show == Show::Count
+                && clause.has("they")
+                && size.is_none()
+                && !wants.ranks
+                && self.chooser.whether("those counted", true, 2.0))
             && let Some(several) = self.several(base, size)
         {
             return Reading { inherited: several.companies.len().min(base.inherited.max(1)), ..several };
@@ -293,13 +304,15 @@ impl Parser<'_> {
             && (wants.names_measure || wants.names_subject && wants.pools)
             && !wants.ranks
             && !wants.labels
-            || wants.is_edit && !wants.ranks && (wants.pools || wants.amounts && clause.has("all|each|they|add"));
+            || wants.is_edit
+                && !wants.ranks
+                && (wants.pools || clause.has("each") || wants.amounts && clause.has("all|they|add"));
         let was_shown = self
             .history
             .iter()
             .any(|past| past.reading.companies == contest(&reading.companies) && past.reading.show != Show::Labels);
         if is_of_group
-            && (was_shown || wants.amounts)
+            && (was_shown || wants.amounts || wants.pools || clause.has("each"))
             && contest(&reading.companies).len() < reading.companies.len()
             && self.chooser.whether("the whole contest", true, 1.0)
         {
@@ -310,6 +323,10 @@ impl Parser<'_> {
                 ..reading
             };
             reading.trim_inherited();
+        }
+        // "The same three years" asks for them all again, and not for the best.
+        if wants.is_edit && clause.has("span") && !wants.ranks && !wants.labels && reading.axis == Axis::Periods {
+            (reading.keep, reading.show) = (None, Show::Values);
         }
         if wants.names_subject && clause.has("they|group") && !clause.has("C") {
             reading.companies = contest(&reading.companies).to_vec();
@@ -380,6 +397,12 @@ impl Parser<'_> {
         let mut reading = if is_new { base.unpacked() } else { base.clone() };
         if matches!(base.show, Show::Whether(..)) && base.implied && wants.pools {
             (reading.change, reading.over) = (None, None);
+        }
+        // "How many grew?" was a glance at the group, whose median is still that of them all.
+        let was_glance =
+            base.show == Show::Count && (1..base.companies.len()).contains(&base.inherited) && base.change.is_some();
+        if was_glance && wants.pools && !clause.has("they") {
+            reading.companies.truncate(base.inherited);
         }
         // Nothing more can be asked of nobody, so the question is about the companies before that.
         while is_new && reading.companies.len() > 1 && self.members(&reading.companies).is_empty() {

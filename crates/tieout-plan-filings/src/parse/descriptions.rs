@@ -78,7 +78,7 @@ impl Parser<'_> {
             })
             .collect();
         let is_excepted =
-            clause.has("not|drop") && is_listing && is_bare && clause.all("they|B|group|that").count() > 1;
+            clause.has("not|drop") && is_listing && is_bare && clause.all("they|B|group|that|threshold").count() > 1;
         let usual = match () {
             () if clause.has("newcomers") => "newer only",
             () if clause.has("dropouts") || is_excepted => "older only",
@@ -87,19 +87,23 @@ impl Parser<'_> {
             {
                 "both"
             }
-            () if pair.is_some() && !clause.has("which|each|difference|ratio")
+            () if pair.is_some() && !clause.has("which|each|difference|between")
                 || recalled.len() == 2 && clause.has("add|sum") =>
             {
                 "either"
             }
             () => return,
         };
-        let mut groups = self.groups();
+        let (mut groups, is_class) = (self.groups(), pair.is_some_and(|at| clause.is_at(at + 1, "A")));
+        // "Those newcomers" were listed a moment ago.
+        if clause.has("newcomers|dropouts") && clause.has("they") {
+            clause.take("newcomers|dropouts");
+            return;
+        }
         groups.retain(|group| {
             group.is_whole && contest(&group.filters).len() == group.filters.len()
-                || pair.is_some() && group.filters.len() == 1
+                || is_class && group.filters.len() == 1
         });
-        let is_class = pair.is_some_and(|at| clause.is_at(at + 1, "A"));
         groups.retain(|group| !is_class || group.filters.last().is_some_and(|last| last.attribute().is_some()));
         let earlier: Vec<&Vec<Filter>> = groups.iter().map(|group| &group.filters).collect();
         let pairs = match &recalled[..] {
@@ -130,7 +134,7 @@ impl Parser<'_> {
         let has_measure = clause.all("Q").any(|item| item.term().is_some_and(|term| term.measure.is_some()));
         clause.take_where(|item| {
             item.is("newcomers|dropouts|overlap|they|both|add")
-                || is_bare && item.is("every-year|not|drop|B|that|company|take")
+                || is_bare && item.is("every-year|not|drop|B|that|company|threshold|by-quarter")
                 || is_merger(item) && !has_measure
         });
         clause.items.push(Item::new(Sense::Recalled(self.history.len() - 1, filters)));

@@ -233,6 +233,10 @@ fn settle_what_is_asked(clause: &mut Clause, base: &Reading) {
 fn ask_for_margin(clause: &mut Clause, base: &Reading) {
     let is_won = contest(&base.companies).len() < base.companies.len()
         || matches!(base.axis, Axis::Options(_)) && base.keep.is_some();
+    // "As a percentage of the year before", said of a change.
+    if base.change.is_some() && clause.has("share-of") && clause.has("T") && is_only(clause, "share-of|T|what|as") {
+        clause.items = vec![Item::cue("percent")];
+    }
     let asks_margin = clause.all("how-much|percent").any(|item| clause.tokens[item.span.start].text == "by");
     if asks_margin
         && is_only(clause, "how-much|percent")

@@ -101,7 +101,8 @@ impl Parser<'_> {
         let is_threshold = clause.has("threshold") && clause.has("drop|N|adjust|keep");
         if !is_threshold {
             for item in clause.take_as("Q", Role::Dropped) {
-                let part = item.term()?.measure.clone()?;
+                // "The mean, not the median".
+                let Some(part) = item.term()?.measure.clone() else { continue };
                 match reading.measure.as_ref().and_then(|measure| without(measure, &part)) {
                     Some(rest) => reading.measure = Some(rest),
                     None if wants.is_edit && is_balance(&part) && reading.measure.as_ref().is_some_and(is_balance) => {
@@ -128,6 +129,9 @@ impl Parser<'_> {
         });
         let (mut main, measures) = self.gathered(&items, clause)?;
         let old = replaced.first().and_then(Item::term);
+        if old.is_some_and(|old| old.change.is_some()) && !measures.is_empty() {
+            reading.change = None;
+        }
         match measures.as_slice() {
             [] => {}
             [measure] => self.put_measure(
@@ -291,6 +295,20 @@ impl Parser<'_> {
             term.aggregate = None;
             return replace_part(reading, &measure, &Quantity::Averaged(Box::new(measure.clone())));
         }
+        let averaged = Quantity::Averaged(Box::new(measure.clone()));
+        if term.aggregate.is_none() && parts.parts().contains(&&averaged) {
+            return replace_part(reading, &averaged, &measure);
+        }
+        // "Add buybacks to the dividends" changes the top of a ratio that has the dividends there.
+        if let (
+            Quantity::Apply(Operation::Share | Operation::Divide, top, _),
+            Quantity::Apply(Operation::Add | Operation::Subtract, ..),
+        ) = (&parts, &measure)
+            && measure.parts().contains(&&**top)
+            && self.chooser.whether("a new numerator", clause.has("again"), 1.5)
+        {
+            return replace_part(reading, top, &measure);
+        }
         if clause.has("add") && !clause.has("C") && self.store.is_money(&measure) {
             let top =
                 if let Quantity::Apply(Operation::Share | Operation::Divide, top, _) = &parts { top } else { &parts };
@@ -348,6 +366,10 @@ impl Parser<'_> {
         }
         if let Show::Whether(_, other) = &mut reading.show {
             other.replace_quantity(&current, &measure);
+        }
+        // The change that chose the companies is not asked of another measure.
+        if reading.implied && !is_implied && !wants.ranks && reading.change.is_some() {
+            (reading.change, reading.periods) = (None, Vec::from_iter(reading.period()));
         }
         (reading.measure, reading.implied) = (Some(measure), is_implied);
         Some(())

@@ -46,7 +46,7 @@ use wants::Wants;
 pub const HARMLESS: &str = "and|or|of|by|with|as|comma|own|dash|to|from|what|which|who|how-much|list|take|amounts|companies|company|\
     it|they|group|that|both|each|any|all|whole|again|keep|back|question|sort|years|quarters|end|other|than|amount|restated|\
     everywhere|span|add|adjust|threshold|based|between|when|net|whether|previous|original|reports|latest|ratio|share|swap|calendar|\
-    numerator|denominator";
+    numerator|denominator|included";
 
 /// Symbols for what filings cannot answer.
 pub const BEYOND: &str = "beyond|opinion|future|why|mutate";
@@ -213,7 +213,13 @@ impl Parser<'_> {
     }
 
     fn step(&mut self, clause: &mut Clause, base: &Reading) -> Option<Reading> {
-        if combine::has_operation(clause) { self.combine(clause, base) } else { self.simple(clause, base, None) }
+        let weight = aggregates::take_weight(clause);
+        let reading =
+            if combine::has_operation(clause) { self.combine(clause, base) } else { self.simple(clause, base, None) }?;
+        match weight {
+            Some(weight) => self.weighted(reading, &weight),
+            None => Some(reading),
+        }
     }
 
     /// A step with no arithmetic between readings. It edits `base`, or asks anew with what `base` was about.

@@ -21,7 +21,11 @@ impl Parser<'_> {
     ) -> Option<()> {
         let current = reading.unpacked().companies;
         let is_beside = clause.has("or") && clause.has("it|that")
-            || clause.all("amounts").any(|item| clause.tokens[item.span.start].text == "next")
+            || clause.all("amounts").any(|item| matches!(&*clause.tokens[item.span.start].text, "next" | "alongside"))
+            || matches!(&current[..], [Filter::Named(old)] if old.iter().all(|company| !named.contains(company)))
+                && !wants.whether
+                && !reading.is_derived()
+                && self.chooser.whether("beside the last", clause.has("with") && clause.has("it|that|they"), 3.0)
             || named.len() == 1
                 && wants.ranks
                 && wants.labels

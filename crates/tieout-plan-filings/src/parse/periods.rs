@@ -158,7 +158,16 @@ impl Parser<'_> {
         let is_bare = wants.is_edit || wants.counts && !wants.filters && !wants.names_measure;
         let moves_all = has_inherited
             && is_bare
-            && self.chooser.whether("move earlier conditions", is_listing && !has_own || clause.has("back"), 1.5);
+            && self.chooser.whether(
+                "move earlier conditions",
+                is_listing && !has_own && !clause.has("they") || clause.has("back"),
+                1.5,
+            );
+        // "The same names" are those chosen at the earlier date.
+        let is_fixed = wants.is_edit && clause.has("they") && !wants.filters && !wants.ranks && !wants.counts;
+        if is_fixed && has_own && self.chooser.whether("the same companies", true, 1.5) {
+            reading.inherited = reading.companies.len();
+        }
         let from = if moves_all { 0 } else { reading.inherited };
         let is_since = matches!(times, [Time::Since(_)]);
         let start = reading.periods.first().copied().filter(|_| reading.periods.len() > 1).unwrap_or(old.shifted(-12));
@@ -223,7 +232,8 @@ impl Parser<'_> {
                     .resolve(self.latest(about, point.quarters), true);
             }
             // "June 30 and December 31, 2009" share a year; "the end of 2008 and 2009" share an end.
-            let year = point.year.or(stated.and_then(|stated| stated.year).filter(|_| point.shift == 0));
+            let lender = stated.filter(|stated| point.shift == 0 && !times.contains(&Time::Since(*stated)));
+            let year = point.year.or(lender.and_then(|stated| stated.year));
             let like = points.first().filter(|first| {
                 first.end.is_some()
                     && point.end.is_none()

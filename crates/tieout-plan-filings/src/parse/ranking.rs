@@ -165,7 +165,7 @@ impl Parser<'_> {
             reading.companies.push(Filter::Test(Comparison::Greater, own.quantity()?, Quantity::Number(0.0)));
         }
         reading.companies.push(top);
-        if rank.last == rank.first && !rank.percent {
+        if rank.last == rank.first && !rank.percent || !wants.pools && !clause.has("again|adjust|keep") {
             reading.pool = None;
         }
         Some(())

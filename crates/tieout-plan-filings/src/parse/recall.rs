@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 
+use tieout_core::program::Comparison;
 use tieout_lang::rank::Key;
 
 use super::clause::Clause;
 use super::context::contest;
 use super::wants::{Wants, term_of};
 use super::{Parser, Past};
+use crate::edit::Visit;
 use crate::link::{Item, Role, Sense};
 use crate::reading::{Axis, Filter, Quantity, Reading, Show};
 use crate::task::Grounder;
@@ -38,6 +40,7 @@ fn kind(filters: &[Filter]) -> &'static str {
         Some(Filter::Named(_)) => "named",
         Some(Filter::Top(..)) => "ranked",
         Some(Filter::Not(_)) => "less some",
+        Some(Filter::Test(Comparison::Less | Comparison::AtMost, _, Quantity::Number(_))) => "capped",
         Some(filter) if filter.quantity().is_some() => "tested",
         Some(_) => "class",
     }
@@ -254,7 +257,6 @@ impl Parser<'_> {
 
 /// Puts a group in the place of the reading's companies. An edit keeps the rank that picked among those.
 fn regroup(filters: Vec<Filter>, clause: &mut Clause, reading: &mut Reading, wants: &Wants) {
-    use crate::edit::Visit;
     clause.take_where(|item| {
         item.is("whole|original|everywhere|rest|leader") || matches!(item.sense, Sense::Recalled(..))
     });

@@ -35,6 +35,10 @@ pub fn clause<'a>(mentions: &[Mention], tokens: &'a [Token], chooser: &mut Choos
         if !mention.is(NEVER_SKIPPED) && options.iter().all(|(symbol, _)| *symbol != "_") {
             options.push(("skipped", if mention.is(HARMLESS) { 3.2 } else { 4.2 }));
         }
+        // A hyphen within a word is no minus.
+        if mention.is("dash") && tokens[mention.span.start].attached {
+            options.truncate(1);
+        }
         let name = if mention.is("?") { "unknown word" } else { "sense" };
         let taken = chooser.choose(name, Some(mention.span.start), &options);
         if options.len() > 1 {

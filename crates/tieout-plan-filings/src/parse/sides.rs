@@ -123,7 +123,9 @@ fn halves(clause: Clause) -> (Clause, Clause) {
     let second =
         |symbols: &str| clause.items.iter().enumerate().filter(|(_, item)| item.is(symbols)).nth(1).map(|(at, _)| at);
     let at = second("C|K|P|R|that|it|leader").or(second("Q")).unwrap_or(clause.items.len());
-    (clause.part(clause.items[..at].to_vec()), clause.part(clause.items[at..].to_vec()))
+    let (first, second) = (clause.part(clause.items[..at].to_vec()), clause.part(clause.items[at..].to_vec()));
+    // "How many times the coal group is that?"
+    if second.items.len() == 1 && second.has("that|it") { (second, first) } else { (first, second) }
 }
 
 /// "What share of WHOLE is PART", "what share is PART of WHOLE", or just "what share came from PART".

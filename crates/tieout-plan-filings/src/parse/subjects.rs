@@ -7,7 +7,7 @@ use super::phrases::either;
 use super::wants::{Target, Wants};
 use crate::edit::Visit;
 use crate::link::{Item, Role, Sense};
-use crate::reading::{Axis, Filter, Reading};
+use crate::reading::{Attribute, Axis, Filter, Quantity, Reading};
 
 impl Reading {
     /// Adds a filter, before any final rank that this same question set.
@@ -63,6 +63,9 @@ impl Parser<'_> {
             clause.take_as("C", Role::Plain).iter().flat_map(|item| item.companies().to_vec()).collect();
         let is_fresh =
             !wants.is_edit && !clause.has("they|group|each|both|rest|any|all") && before.companies == reading.companies;
+        if classes.is_empty() && named.is_empty() && self.screens_again(clause, reading, wants) {
+            return Some(());
+        }
         if !classes.is_empty() {
             self.put_classes(classes, reading, clause, (is_fresh, adds), wants)?;
         } else if is_fresh && named.is_empty() && self.starts_over(clause, reading, wants) {
@@ -92,6 +95,50 @@ impl Parser<'_> {
         Some(())
     }
 
+    /// A new threshold, with no word for the companies so far, is put to all of their class: not to those that earlier
+    /// thresholds and ranks left.
+    fn screens_again(&mut self, clause: &Clause, reading: &mut Reading, wants: &Wants) -> bool {
+        let Some(class) = reading.companies.iter().position(|filter| filter.quantity().is_some()) else { return false };
+        let bounded = |item: &Item| match &item.sense {
+            Sense::Condition(condition) if item.role == Role::Plain => {
+                let number = condition.right.first()?.number().filter(|number| !number.span.is_empty())?;
+                Some((condition.left.measure.clone().or(reading.measure.clone())?, number.scale > 1.0))
+            }
+            _ => None,
+        };
+        let Some((measure, is_amount)) = clause.items.iter().find_map(bounded) else { return false };
+        let is_left_out = clause.items.iter().any(|item| item.role != Role::Plain);
+        if is_left_out
+            || reading.is_derived()
+            || clause.has("they|group|each|rest|add|keep|any|both|all|everywhere")
+            || wants.whether
+        {
+            return false;
+        }
+        let is_same =
+            |filter: &Filter| matches!(filter.quantity(), Some(Quantity::At(_, tested)) if **tested == measure);
+        let same = reading.companies.iter().position(is_same);
+        let is_opening = self.history.last().is_none_or(|last| last.turn != self.turn);
+        let is_national =
+            reading.companies[..class].iter().all(|filter| filter.attribute() == Some(Attribute("country")));
+        let is_usual = is_opening && (same.is_some() || is_amount && is_national && (wants.labels || wants.counts));
+        // A bare threshold in an edit only moves the last one.
+        if wants.is_edit && same == Some(reading.companies.len() - 1)
+            || !self.chooser.whether("a new screen", is_usual, 1.5)
+        {
+            return false;
+        }
+        let start = same.unwrap_or(class);
+        let later: Vec<Filter> = reading.companies.drain(start..).collect();
+        let is_class = |filter: &&Filter| filter.attribute() == Some(Attribute("country"));
+        reading.companies.extend(later.iter().filter(is_class).cloned());
+        reading.inherited = reading.companies.len();
+        if reading.implied {
+            (reading.change, reading.periods) = (None, Vec::from_iter(reading.period()));
+        }
+        true
+    }
+
     /// Whether a question that names no companies is about all of them, rather than about the last group.
     fn starts_over(&mut self, clause: &Clause, reading: &Reading, wants: &Wants) -> bool {
         if reading.companies.is_empty() || !wants.needs_several() || self.store.company_count() == 1 {
@@ -104,7 +151,7 @@ impl Parser<'_> {
         let is_grouped = matches!(wants.target, Target::Groups(_));
         let is_about_one = is_one && wants.target != Target::Companies && !is_grouped && !wants.counts;
         let is_listing = has_noun
-            && (wants.filters || wants.counts || wants.pools)
+            && (wants.filters || wants.pools || wants.counts && self.chooser.sentence == 0)
             && !clause.has("adjust|threshold|N|that")
             && !(clause.has("keep") && wants.filters)
             && !clause.all("F").any(leans_back);

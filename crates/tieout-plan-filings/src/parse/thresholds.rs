@@ -102,6 +102,20 @@ impl Parser<'_> {
             return self.resize(&numbers, reading);
         };
         let value = rescaled(test);
+        // A screen that is run again does not keep what later turns picked from it.
+        let is_moved = |filter: &Filter| matches!(filter, Filter::Test(_, left, Quantity::Number(old)) if (left, *old) == (&test.0, test.1));
+        if let Some(end) =
+            reading.companies.iter().position(is_moved).map(|at| at + 1).filter(|end| *end < reading.companies.len())
+        {
+            let was_asked = self.history.iter().enumerate().any(|(step, past)| {
+                past.reading.companies == reading.companies[..end]
+                    && self.history.get(step + 1).is_none_or(|next| next.turn != past.turn)
+            });
+            if self.chooser.whether("the screen alone", was_asked, 1.5) {
+                reading.companies.truncate(end);
+                reading.trim_inherited();
+            }
+        }
         reading.edit_filters(|filters| {
             for filter in filters {
                 if let Filter::Test(_, left, Quantity::Number(number)) = filter

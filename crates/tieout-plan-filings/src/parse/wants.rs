@@ -96,7 +96,7 @@ impl Wants {
             || clause.has("what|how-much|A")
             || clause.has("take") && !clause.has("keep");
         let stated = [self.names_measure, self.names_subject, self.names_time].iter().filter(|is| **is).count();
-        if clause.has("again|back|swap|adjust|threshold|swap-in|numerator|denominator")
+        if clause.has("again|back|swap|adjust|threshold|numerator|denominator")
             || clause.has("coded") && !clause.has("A")
             || clause.items.iter().any(|item| item.role == Role::Replaced)
         {

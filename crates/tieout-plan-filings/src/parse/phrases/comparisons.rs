@@ -67,12 +67,14 @@ impl Clause<'_> {
                 [("above", "at-most"), ("below", "at-least")].into_iter().find(|(symbol, _)| m[1].is(symbol))?;
             Some(vec![Item::cue(opposite.1)])
         });
-        self.rewrite("Q? between|from? N and|to|dash N", SUBJECTS, |m| {
+        let is_moved = self.has("adjust|threshold|swap");
+        self.rewrite("Q? between|from? N and|to|dash|at-most N", SUBJECTS, |m| {
             let (mut low, high) = (m[2].number()?.clone(), m[4].number()?);
             if low.scale == 1.0 && low.value * high.scale <= high.value {
                 (low.value, low.scale, low.percent) = (low.value * high.scale, high.scale, high.percent);
             }
-            let is_band = m.get(1).is_some_and(|word| word.is("between")) || m[3].is("dash");
+            let is_band = m.get(1).is_some_and(|word| word.is("between") || !is_moved && low.value < high.value)
+                || m[3].is("dash");
             let bound = |comparison, number| condition(m.get(0), comparison, vec![number], 1.0);
             is_band.then(|| {
                 vec![bound(Comparison::AtLeast, m[2].with(Sense::Number(low))), bound(Comparison::AtMost, m[4].clone())]
@@ -161,6 +163,14 @@ impl Clause<'_> {
                 ])
             });
         }
+        // "How many of its peers are larger?" compares with the company.
+        if self.has("count") && self.has("P|they|companies") && !self.has("than|than-before|F|N|T|C") {
+            self.rewrite("Q? more|less", "", |m| {
+                let word = Item { symbol: if m[1].is("more") { "above" } else { "below" }, ..m[1].clone() };
+                let is_last = tokens.get(m[1].span.end).is_none_or(|next| next.is_sign());
+                is_last.then(|| m.get(0).cloned().into_iter().chain([word, Item::cue("it")]).collect())
+            });
+        }
         self.join_comparisons();
         self.merge("Q? more|less than-before", SUBJECTS, |m| {
             let before = Item::new(Sense::Time(Time::At(crate::period::Point { shift: -12, ..Default::default() })));
@@ -188,6 +198,16 @@ impl Clause<'_> {
                 && !(self.is_at(end, "Q") && self.items[at + 1..end].iter().any(|item| measure(item).is_some()))
             {
                 end += 1;
+            }
+            // In "beat it on revenue" the measure is that of both sides.
+            if end > at + 2
+                && self.is_at(end - 1, "Q")
+                && self.is_at(end - 2, "it|C")
+                && self.tokens.get(self.items[end - 2].span.end).is_some_and(|next| matches!(&*next.text, "on" | "in"))
+                && !self.items[..at].iter().any(|item| item.is("Q"))
+            {
+                self.items[at..end].rotate_right(1);
+                continue;
             }
             let left = self.items[..at]
                 .iter()
@@ -222,7 +242,7 @@ impl Clause<'_> {
             || self.has("list") && self.has("they");
         let is_ranked = self.has("high|low|top|bottom|best|worst|more|less|sort|O");
         let measures = self.all("Q").filter(|item| measure(item).is_some()).count();
-        let (tokens, is_dropped) = (self.tokens, self.has("drop|not|keep|count|with|take"));
+        let (tokens, is_dropped) = (self.tokens, self.has("drop|not|keep|count|with|take|which|who"));
         let mut ranked_terms = Vec::new();
         for position in
             (0..self.items.len()).filter(|at| self.is_at(*at, "high|low|top|bottom|best|worst|more|less|sort"))

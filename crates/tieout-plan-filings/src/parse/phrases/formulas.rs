@@ -29,6 +29,10 @@ pub fn formula(left: &Item, operation: Operation, right: &Item, current: Period)
     {
         return None;
     }
+    // The divisor may be said twice: "how much of its assets was goodwill, as a share of assets".
+    if matches!(&a, Quantity::Apply(Operation::Share, _, bottom) if operation == Operation::Share && **bottom == b) {
+        return Some(left.clone());
+    }
     let is_averaged = second.aggregate == Some(Aggregate::Mean);
     if is_averaged {
         b = Quantity::Averaged(Box::new(b));
@@ -96,6 +100,10 @@ impl Clause<'_> {
                 &m[2],
                 current,
             )
+        });
+        // "More of its revenue into cash" is about a share of the revenue.
+        self.rewrite("more|less|high|low of it|they Q to? Q", "", |m| {
+            Some(vec![m[0].clone(), formula(&m[5], Operation::Share, &m[3], current)?])
         });
         let mut rule = |pattern: &str, left: usize, operation: Operation, right: usize| {
             self.merge(pattern, passed, |m| formula(&m[left], operation, &m[right], current));
@@ -221,9 +229,16 @@ impl Clause<'_> {
         let is_alone = self.all("Q").count() == 1;
         let is_amount = self.all("how-much").any(|item| self.tokens[item.span.end - 1].text == "much");
         for item in &mut self.items {
-            let Sense::Term(Term { change: Some(change), measure, is_exact: false, .. }) = &mut item.sense else {
+            let Sense::Term(Term { change: Some(change), measure, is_exact: false, loss, is_verb, .. }) =
+                &mut item.sense
+            else {
                 continue;
             };
+            // A loss that narrowed is a figure that rose.
+            let is_sized = self.tokens[item.span.clone()]
+                .iter()
+                .any(|token| matches!(&*token.stem, "narrow" | "widen" | "deepen"));
+            change.falling ^= *loss && *is_verb && is_sized;
             if change.kind == ChangeKind::Compound {
                 continue;
             }

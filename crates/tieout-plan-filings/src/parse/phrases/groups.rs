@@ -3,7 +3,7 @@
 use tieout_core::Value;
 
 use crate::link::{Item, Sense};
-use crate::parse::clause::{Clause, word_before};
+use crate::parse::clause::{Clause, word_after, word_before};
 use crate::reading::{Attribute, Filter};
 
 impl Clause<'_> {
@@ -74,7 +74,7 @@ impl Clause<'_> {
             (is_of_kind(&m[0], &m[1]) && !matches!(word_before(tokens, &m[0]), "which" | "what" | "by" | "each"))
                 .then(|| m[1].clone())
         });
-        self.merge("K A", "", |m| is_of_kind(&m[1], &m[0]).then(|| m[0].clone()));
+        self.merge("K A", "comma", |m| is_of_kind(&m[1], &m[0]).then(|| m[0].clone()));
         // "Railroads (SIC 4011)" names one class twice, and the code is the exact one.
         self.rewrite("K companies? K", "comma|with", |m| {
             let is_code = |item: &Item| item.classes()[0].0.parse::<u16>().is_ok();
@@ -136,7 +136,8 @@ impl Clause<'_> {
                 "is" | "was" | "s" | "what" | "" | "me" | "are" | "and" | "up" | "find" | "get"
             )
         };
-        let selects = self.has("which|who|count|list|companies|other|high|low|top|take|add|rest|any|K")
+        let selects = self
+            .has("which|who|count|list|companies|other|high|low|top|take|add|rest|any|K|group|again|back|swap|adjust")
             || self.all("Q").count() > 0;
         self.merge("shares-with? again A as|with C|it|they|that", "companies", |m| peers(m.get(2), m.get(4), true));
         self.merge("shares-with A as|with C|it|they|that", "", |m| peers(m.get(1), m.get(3), true));
@@ -172,10 +173,18 @@ impl Clause<'_> {
         });
         self.rewrite("both P", "", |m| Some(vec![m[1].clone()]));
         let is_anchor = |class: &Item, other: &Item| matches!(&class.sense, Sense::Peers { of, .. } if !other.is("C") || of.as_deref() == Some(other.companies()));
-        let with =
-            |class: &Item, word: &Item| vec![class.clone(), Item::cue(if word.is("add") { "add" } else { "other" })];
-        self.rewrite("P add|drop C|it|own", "comma", |m| is_anchor(&m[0], &m[2]).then(|| with(&m[0], &m[1])));
-        self.rewrite("P C|it|own add|drop", "comma", |m| is_anchor(&m[0], &m[1]).then(|| with(&m[0], &m[2])));
+        let with = |class: &Item, word: &Item| {
+            vec![class.clone(), Item::cue(if word.is("add") { "included" } else { "other" })]
+        };
+        self.merge("P by A", "", |m| {
+            Some(m[0].clone()).filter(|_| m[2].attribute().is_some_and(|by| by.family() == "industry"))
+        });
+        self.rewrite("P add|drop C|it|own own?", "comma|list|all|companies|there", |m| {
+            is_anchor(&m[0], &m[2]).then(|| with(&m[0], &m[1]))
+        });
+        self.rewrite("P C|it|own add|drop", "comma|list|all|companies|there", |m| {
+            is_anchor(&m[0], &m[1]).then(|| with(&m[0], &m[2]))
+        });
         self.merge("A", "", |m| {
             let is_owner = tokens.get(m[0].span.end).is_some_and(|next| next.text == "'")
                 && m[0].span.start > 0
@@ -190,6 +199,21 @@ impl Clause<'_> {
                 .filter(|_| is_class && matches!(before(2), "in" | "under" | "within" | "across"))
         });
         self.rewrite("P group", "", |m| Some(vec![m[0].clone()]));
+        // "The SIC group that Unum belongs to".
+        self.merge("P|A group? C", "that|with", |m| {
+            let is_member =
+                matches!(word_after(tokens, &m[2]), "belongs" | "is" | "files" | "falls" | "sits" | "reports");
+            let attribute = match &m[0].sense {
+                Sense::Peers { attribute, of: None, .. } => Item::new(Sense::Attribute(*attribute)),
+                _ => m[0].attribute().map(|_| m[0].clone())?,
+            };
+            peers(Some(&attribute), m.get(2), false)
+                .filter(|_| is_member && !is_asked(&m[0]) && word_before(tokens, &m[0]) != "which")
+        });
+        // "There" repeats a place that the sentence has named.
+        if self.all("P").any(|item| matches!(item.sense, Sense::Peers { of: Some(_), .. })) {
+            self.take("there");
+        }
         self.merge("A where|with C", "", |m| peers(m.get(0), m.get(2), false));
         self.merge("there", "", |m| {
             let level = ["city", "country"].into_iter().find(|level| tokens[m[0].span.end - 1].text == *level);

@@ -15,13 +15,14 @@ impl Clause<'_> {
                 None if m[1].is("original") => 0,
                 None => -1,
             };
-            (m[2].is("question|group") || m.get(0).is_some() || m[1].is("original") && m[2].is("they"))
+            (m[2].is("question|group") || m.get(0).is_some() || m[1].is("original") && m[2].is("they|threshold"))
                 .then(|| Item::new(Sense::Turn(turn)))
         });
         self.rewrite("O|original count", "", |m| {
             let turn = m[0].number().map_or(0, |number| number.value as isize - 1);
             Some(vec![m[0].with(Sense::Turn(turn)), m[1].clone()])
         });
+        self.rewrite("drop|not ratio keep|threshold", "", |_| Some(vec![Item::cue("drop"), Item::cue("threshold")]));
         self.rewrite("not keep|threshold", "", |m| {
             (tokens[m[0].span.start].text == "no").then(|| vec![Item::cue("drop"), Item::cue("threshold")])
         });

@@ -39,6 +39,13 @@ impl Clause<'_> {
                     self.items[position] =
                         Item { span: cue.span, ..Item::cue(if role == Role::Replaced { "again" } else { "keep" }) };
                 }
+                // What "instead of the quarter" replaces is plain from what takes its place.
+                None if cue.is("instead-of") => {
+                    self.items[position].symbol = "again";
+                    target
+                        .filter(|at| self.is_at(*at, "years|quarters|percent|amount"))
+                        .map(|at| self.items.remove(at));
+                }
                 None => position += 1,
             }
         }

@@ -1,11 +1,13 @@
 //! The rules that join items into periods.
 
 use crate::choice::Chooser;
-use crate::link::{Item, Role, Sense};
+use crate::link::{Item, Role, Sense, Term};
 use crate::parse::clause::{Clause, JOINERS, word_before};
 use crate::period::{End, Point, Time};
+use crate::reading::{Change, ChangeKind};
 
-const YEAR_END: Point = Point { year: None, end: Some(End::Quarter(4)), quarters: Some(4), shift: 0, latest: false };
+const YEAR_END: Point =
+    Point { year: None, end: Some(End::Quarter(4)), quarters: Some(4), shift: 0, latest: false, to_date: false };
 
 fn point(item: &Item) -> Option<Point> {
     if let Time::At(point) = item.time()? { Some(point) } else { None }
@@ -78,6 +80,10 @@ impl Clause<'_> {
         self.merge("span previous that?", "", |m| {
             (tokens.get(m[0].span.start + 1)?.text == "two")
                 .then(|| Item::new(Sense::Time(Time::Range(back(2), back(1)))))
+        });
+        self.merge("previous N years", "", |m| {
+            let count = m[1].count().filter(|count| *count < 30)? as i32;
+            Some(Item::new(Sense::Time(Time::Range(back(count), back(1)))))
         });
         if !self.has("T") {
             self.merge("N dash? years", "", |m| {
@@ -166,8 +172,25 @@ impl Clause<'_> {
     fn join_ranges(&mut self) {
         let tokens = self.tokens;
         let range = |first: &Item, last: &Item| Some(Item::new(Sense::Time(Time::Range(point(first)?, point(last)?))));
+        // "Subtract 2008 from 2009" is a change.
+        let subtracted = |later: &Item, earlier: &Item| {
+            let (to, from) = (point(later)?, point(earlier)?);
+            let order = |point: Point| (point.year, point.shift, point.end.map(End::month));
+            let change = Some(Change { kind: ChangeKind::Amount, falling: order(to) < order(from) });
+            let term = Item::new(Sense::Term(Term { change, is_exact: true, ..Term::default() }));
+            let is_alike = to.quarters == from.quarters && to.year.is_some() == from.year.is_some() && to != from;
+            is_alike.then(|| Item { times: vec![Time::At(from), Time::At(to)], ..term })
+        };
+        if self.all("Q").all(|item| item.term().is_none_or(|term| term.measure.is_none())) && !self.has("C|K") {
+            self.merge("subtract T from T", "", |m| subtracted(&m[3], &m[1]));
+            self.merge("T minus T", "", |m| subtracted(&m[0], &m[2]));
+        }
         self.rewrite("add it? back T", "", |m| Some(vec![m[3].with(Sense::Time(Time::Since(point(&m[3])?)))]));
-        if self.items.windows(2).any(|pair| pair[0].is("both") && pair[1].is("T")) {
+        if self
+            .items
+            .windows(2)
+            .any(|pair| pair[0].is("both") && pair[1].is("T") && pair[0].span.end == pair[1].span.start)
+        {
             self.take("both");
             self.items.push(Item::cue("every-year"));
         }
@@ -192,7 +215,9 @@ impl Clause<'_> {
                 .then(|| Item::new(Sense::Time(Time::Since(start))))
         });
         for item in self.items.iter_mut().filter(|item| item.is("T") && is_change) {
-            if let Some(point) = point(item).filter(|point| point.shift < 0 || word_before(tokens, item) == "on") {
+            if let Some(point) = point(item).filter(|point| {
+                point.shift < 0 || word_before(tokens, item) == "on" && (point.year.is_some() || point.end.is_some())
+            }) {
                 item.sense = Sense::Time(Time::Since(point));
             }
         }
