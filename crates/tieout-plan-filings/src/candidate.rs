@@ -6,13 +6,14 @@ use tieout_core::{Outcome, Refusal, RefusalKind};
 use tieout_lang::rank::Features;
 
 use crate::choice::Choice;
-use crate::features::{choice_features, result_features};
+use crate::features::{choice_features, move_features, moves, result_features};
 use crate::link::Item;
 use crate::parse::{BEYOND, HARMLESS, Parsed, Past, Question};
 use crate::reading::{Reading, Show};
 use crate::soundness::is_odd;
 use crate::store::Store;
 use crate::task::{Grounded, Grounder};
+use crate::unused::unused;
 
 pub struct Candidate {
     /// What it answers. `None` where it declines or makes no sense.
@@ -27,6 +28,8 @@ pub struct Candidate {
     pub(crate) is_usual: bool,
     /// Its unusual choices and its flaws, each as a name and an option.
     pub(crate) unusual: Vec<(&'static str, &'static str)>,
+    /// How its reading differs from the last one.
+    pub(crate) moves: Vec<&'static str>,
     pub(crate) parsed: Parsed,
     pub(crate) trial: Arc<Trial>,
 }
@@ -87,14 +90,19 @@ impl Candidate {
         let left_over = parsed.unexplained.iter().filter(|item| !item.is("?") && !item.is(BEYOND)).count();
         let repeats = |past: &Past| Some(bare(&past.reading)) == reading;
         let is_repeat = question.history.last().is_some_and(repeats);
-        let flaws = [
+        let mut answers = question.history.chunk_by(|a, b| a.turn == b.turn).filter_map(<[Past]>::last);
+        let said = question.sentences.iter().flatten().map(|mention| &mention.senses[0].0);
+        let unused = reading.as_ref().map(|_| unused(said, &parsed.steps)).unwrap_or_default();
+        let mut flaws = vec![
             ("odd", trial.is_odd, 3.0),
             ("no reading", trial.grounded.is_none(), 7.0),
             ("left over", left_over > 0, 3.0 * left_over as f32),
             ("blank", trial.gap.is_some(), 0.5),
             ("repeat", is_repeat, 3.0),
-            ("earlier repeat", !is_repeat && question.history.iter().any(repeats), 2.0),
+            ("earlier repeat", !is_repeat && answers.any(repeats), 2.0),
         ];
+        flaws.extend(unused.iter().map(|kind| (*kind, true, 0.8)));
+        flaws.push(("unused", !unused.is_empty(), 0.0));
         let flaws = || flaws.iter().filter(|flaw| flaw.1 && refused.is_none());
         let cost = choices.iter().map(|choice| choice.cost).sum::<f32>() + flaws().map(|flaw| flaw.2).sum::<f32>();
         let mut features = choice_features(question, &parsed, choices);
@@ -105,11 +113,13 @@ impl Candidate {
         let refusal = refused.or(trial.gap.clone());
         let outcome = trial.outcome.clone().filter(|_| refusal.is_none());
         result_features(&mut features, &parsed, outcome.as_ref());
+        let moves = reading.as_ref().map(|reading| moves(store, question, reading)).unwrap_or_default();
+        move_features(&mut features, question, &moves);
         let unused = parsed.unexplained.iter().chain(parsed.skipped.iter().filter(|item| !item.is(HARMLESS)));
         let words = unused.map(|item| question.written(item)).filter(|word| !word.is_empty());
         parsed.notes.extend(words.map(|word| format!("\"{word}\" was not used")).collect::<Vec<_>>());
         let is_usual = choices.iter().all(|choice| choice.cost == 0.0);
-        Candidate { outcome, refusal, stumble, features, prior: -cost, is_usual, unusual, parsed, trial }
+        Candidate { outcome, refusal, stumble, features, prior: -cost, is_usual, unusual, moves, parsed, trial }
     }
 
     /// Whether it leaves any of these symbols unexplained.

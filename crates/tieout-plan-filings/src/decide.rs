@@ -4,11 +4,13 @@ use tieout_core::{Plan, Proposal, Refusal, Turn};
 use tieout_lang::rank::Features;
 
 use crate::doubt::Standing;
-use crate::{Candidate, FilingsPlanner};
+use crate::link::Mention;
+use crate::parse::BEYOND;
+use crate::{Candidate, FilingsPlanner, Steps};
 
 const MOST_PLANS: usize = 3;
 /// The chance of there being no answer from which the planner says so, and not that it is unsure.
-const LEAST_TO_REFUSE: f64 = 0.35;
+const LEAST_TO_REFUSE: f64 = 0.45;
 /// The gate judges only the best reading, so no other is ever answered.
 const MOST_FOR_A_RIVAL: f64 = 0.45;
 
@@ -58,12 +60,17 @@ impl FilingsPlanner {
         let reason = reasons.flat_map(|candidate| candidate.stumble.iter().chain(&candidate.refusal)).next();
         let refusal = reason.filter(|_| lacking >= LEAST_TO_REFUSE && lacking > right);
         let refusal = refusal.map(|refusal| Refusal { confidence: lacking, ..refusal.clone() });
+        // A name that the filings lack is never passed over: the figure would be another company's.
+        let mentions = self.mentions(question);
+        let has_unknown_name = mentions.iter().any(|mention| mention.guess.class == "name");
         // A reading that finds nothing is right if the question has no answer.
         let understood = match best.candidate {
             candidate if candidate.refusal.is_some() => lacking,
-            candidate if self.has_unknown_name(question) && candidate.stumble.is_some() => right.min(MOST_FOR_A_RIVAL),
+            candidate if has_unknown_name && candidate.stumble.is_some() => right.min(MOST_FOR_A_RIVAL),
+            _ if self.varies_unread_turn(&mentions, history) => right.min(MOST_FOR_A_RIVAL),
             _ => right,
         };
+        // A question about something else should not change what "it" and "they" mean.
         let is_lost = refusal.is_some() && best.candidate.stumble.is_some();
         let lead =
             self.plan(best.candidate, understood).map(|plan| Plan { memory: plan.memory.filter(|_| !is_lost), ..plan });
@@ -75,8 +82,14 @@ impl FilingsPlanner {
         Judged { proposal: Proposal { plans, refusal }, candidate: Some(best.candidate), doubts }
     }
 
-    /// A name that the filings lack is never passed over: the figure would be another company's.
-    fn has_unknown_name(&self, question: &str) -> bool {
-        self.mentions(question).iter().any(|mention| mention.guess.class == "name")
+    /// "And in 2008?" repeats the last question. If that was not read, an earlier figure must not stand in.
+    fn varies_unread_turn(&self, mentions: &[Mention], history: &[Turn]) -> bool {
+        let is_unread = |last: &Turn| {
+            let is_foreign = |mention: &Mention| mention.is(BEYOND) || mention.is("?") && mention.guess.class != "name";
+            last.plan.as_ref().and_then(Plan::remembered::<Steps>).is_none()
+                && self.mentions(&last.question).iter().any(is_foreign)
+        };
+        mentions.iter().all(|mention| mention.is("C|K|L|T|_|.|and|comma|again|end"))
+            && history.last().is_some_and(is_unread)
     }
 }

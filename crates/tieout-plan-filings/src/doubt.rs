@@ -75,15 +75,18 @@ fn has_bare_count(quantity: &Quantity) -> bool {
 }
 
 fn says(mentions: &[Mention], symbols: &str) -> bool {
-    mentions.iter().any(|mention| mention.senses[0].0.is(symbols))
+    mentions.iter().any(|mention| mention.is(symbols))
 }
 
 /// What the reading passed over, and how much there was to read.
 fn wording(tokens: &[Token], mentions: &[Mention], candidate: &Candidate, traits: &mut Traits) {
     let parsed = &candidate.parsed;
     let is_content = |mention: &&Mention| tokens[mention.span.clone()].iter().any(|t| t.is_word() && !t.is_stop_word());
-    let fillers = mentions.iter().filter(|mention| mention.senses[0].0.is("_")).filter(is_content).count();
+    let fillers = mentions.iter().filter(|mention| mention.is("_")).filter(is_content).count();
     traits.push((Key::of("fillers"), 0.4 * fillers.min(4) as f32));
+    let supposes =
+        tokens.iter().any(|token| matches!(&*token.text, "if" | "assume" | "assuming" | "suppose" | "would"));
+    traits.push((Key::of("supposes"), f32::from(supposes)));
     traits.push((Key::of("sentences"), 0.6 * parsed.shapes.len().clamp(1, 4) as f32 - 0.6));
     for symbol in &parsed.idle {
         let is_joiner = matches!(*symbol, "of" | "comma" | "and" | "what" | "which" | "who" | "how-much" | "companies");
@@ -117,7 +120,13 @@ fn unknown_words(tokens: &[Token], mentions: &[Mention], candidate: &Candidate, 
         let neighbour = |at: Option<usize>| at.and_then(|at| mentions.get(at)).map_or(".", Mention::symbol);
         let before = mention.span.start.checked_sub(1).map_or(".", |before| tokens[before].text.as_str());
         let is_noun = !matches!(mention.guess.class, "verb" | "adverb" | "adjective");
+        // A word in a phrase or sentence of its own is more often a remark than a part of the question.
+        let is_joined = |other: &&Mention| !other.is("comma|.");
+        let mut phrase =
+            mentions[..at].iter().rev().take_while(is_joined).chain(mentions[at..].iter().take_while(is_joined));
+        let is_remark = !phrase.any(|other| other.is("Q|which|who|what|how-much|count")) && names_measure;
         traits.extend([
+            (key.and("remark").and(is_remark), 0.8),
             (key.and(names_measure).and(is_noun), 0.6),
             (key.and(mention.guess.class), 0.8),
             (key.and("ending").and(mention.guess.ending), 0.3),
@@ -141,6 +150,18 @@ fn conversation(mentions: &[Mention], candidate: &Candidate, history: &[Turn], t
         Some(doubt) => traits.push((Key::of("doubt before").and(stands_alone), 2.0 * doubt)),
         None => traits.push((Key::of("no reading before").and(stands_alone).and(names_measure), 1.0)),
     }
+    let says_when = says(mentions, "T");
+    for name in &candidate.moves {
+        let is_said = match name.rsplit(' ').next() {
+            Some("companies" | "company") => says(mentions, "C|K|L|they|it|group"),
+            Some("period") => says_when,
+            _ => names_measure,
+        };
+        traits.push((Key::of("move").and(*name).and(is_said), 0.4));
+    }
+    // What is kept of a doubtful turn is as doubtful.
+    let surprise = -(1.0 - doubt(last).unwrap_or(0.7)).max(0.05).ln();
+    traits.push((Key::of("surprise").and(names_companies).and(names_measure), 0.7 * surprise));
     let earlier = history.iter().rev().skip(1).take(3).map(|turn| doubt(turn).unwrap_or(0.6)).fold(0.0, f32::max);
     traits.push((Key::of("doubt earlier").and(names_companies).and(inherits), earlier));
 }

@@ -4,7 +4,10 @@ use tieout_core::{Outcome, Value};
 use tieout_lang::rank::{Features, Key};
 
 use crate::choice::Choice;
+use crate::link::Mention;
 use crate::parse::{Parsed, Question};
+use crate::reading::{Filter, Reading};
+use crate::store::Store;
 
 /// The symbols that point at something earlier.
 const POINTERS: &str = "it|they|group|that|both|each|all|whole|rest|leader|original|previous|back|again|company|companies|\
@@ -79,5 +82,45 @@ pub fn result_features(features: &mut Features, parsed: &Parsed, outcome: Option
             features.wide_value(key.and(*symbol), 0.3);
             features.wide_value(size.and(*symbol), 0.3);
         }
+    }
+}
+
+/// What a reading keeps of the last one, and what it changes.
+pub fn moves(store: &Store, question: &Question, reading: &Reading) -> Vec<&'static str> {
+    let Some(last) = question.history.last().map(|past| past.reading.unpacked()) else { return Vec::new() };
+    let own = reading.unpacked();
+    let [old, new] = [&last, &own].map(|reading| question.members.of(store, &reading.companies));
+    let holds = |all: &[u32], some: &[u32]| some.iter().all(|company| all.binary_search(company).is_ok());
+    let step = |old: bool, new: bool, names: [&'static str; 4]| names[usize::from(old) * 2 + usize::from(new)];
+    let is_ranked = |reading: &Reading| matches!(reading.companies.last(), Some(Filter::Top(..)));
+    let is_tested = |reading: &Reading| matches!(reading.companies.last(), Some(Filter::Test(..)));
+    let companies = match (holds(&old, &new), holds(&new, &old)) {
+        _ if new.is_empty() => "nobody",
+        (true, true) => "same companies",
+        (true, false) => "fewer companies",
+        (false, true) if own.companies.is_empty() => "all companies",
+        (false, true) => "more companies",
+        (false, false) => "other companies",
+    };
+    let moves = [
+        companies,
+        if new.len() == 1 { "one company" } else { "" },
+        if own.measure == last.measure { "same measure" } else { "other measure" },
+        if own.period() == last.period() { "same period" } else { "other period" },
+        step(last.change.is_some(), own.change.is_some(), ["", "starts a change", "ends a change", "keeps a change"]),
+        step(is_ranked(&last), is_ranked(&own), ["", "starts a rank", "ends a rank", "keeps a rank"]),
+        step(is_tested(&last), is_tested(&own), ["", "starts a test", "ends a test", "keeps a test"]),
+    ];
+    moves.into_iter().filter(|name| !name.is_empty()).collect()
+}
+
+/// Each move beside each word's symbol: a new period needs a word for it, and so on.
+pub fn move_features(features: &mut Features, question: &Question, moves: &[&'static str]) {
+    let mut symbols: Vec<&str> = question.sentences.iter().flatten().map(Mention::symbol).collect();
+    symbols.sort_unstable();
+    symbols.dedup();
+    for key in moves.iter().map(|name| Key::of("move").and(*name)) {
+        features.wide_value(key, 0.5);
+        symbols.iter().filter(|symbol| **symbol != "_").for_each(|symbol| features.wide_value(key.and(*symbol), 0.25));
     }
 }

@@ -20,6 +20,7 @@ mod reading;
 mod soundness;
 mod store;
 mod task;
+mod unused;
 
 use std::sync::Arc;
 
@@ -42,7 +43,7 @@ use store::Store;
 /// No question about filings needs more tokens than this.
 const MOST_TOKENS: usize = 400;
 /// The weight of the grammar's own costs beside the learned score.
-const PRIOR_WEIGHT: f32 = 1.0;
+const PRIOR_WEIGHT: f32 = 0.35;
 /// The symbols by which a question says what it asks of a company.
 const ASKED: &str = "Q|loss|net-loss|where|a-state|a-sic|a-industry|a-city|a-country|peers";
 

@@ -266,6 +266,16 @@ impl Filter {
         }
     }
 
+    /// Whether it is a class, and the same as another or a part of it: national banks are among the banks.
+    pub fn is_within(&self, other: &Filter) -> bool {
+        matches!((self, other), (Filter::Is(a, some), Filter::Is(b, all)) if a == b && some.iter().all(|value| all.contains(value)))
+    }
+
+    /// The number that it holds a figure to, if it does.
+    pub fn threshold(&self) -> Option<f64> {
+        if let Filter::Test(_, _, Quantity::Number(number)) = self { Some(*number) } else { None }
+    }
+
     /// The quantity that it selects by, if it does.
     pub fn quantity(&self) -> Option<&Quantity> {
         match self {

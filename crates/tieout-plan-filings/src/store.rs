@@ -1,10 +1,11 @@
 //! Finds facts as the programs' SQL does, in memory.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use chrono::NaiveDate;
 use rustc_hash::FxHashMap;
 use tieout_core::filings::{FiledFact, Filings};
+use tieout_lang::data_lines;
 
 use crate::people::People;
 use crate::reading::{Concept, Version};
@@ -89,6 +90,13 @@ impl Store {
                 tags.filter(|tag| &*self.filings.concepts[*tag as usize].taxonomy != "custom").collect()
             }
         }
+    }
+
+    /// Those of a measure's tags that do not merely stand in for it.
+    pub fn exact(&self, tags: &[u32]) -> Vec<u32> {
+        static NEAR: LazyLock<Vec<&str>> =
+            LazyLock::new(|| data_lines(include_str!("../data/near-tags.txt")).collect());
+        tags.iter().copied().filter(|tag| !NEAR.contains(&&*self.filings.concepts[*tag as usize].tag)).collect()
     }
 
     /// Whether a tag's facts are mostly balances, and their unit unless they are mostly money.

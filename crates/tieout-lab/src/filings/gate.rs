@@ -8,7 +8,9 @@ use super::{Planners, is_right};
 use crate::questions::Dialogue;
 
 /// The grammar was written with sight of most of these questions, so it errs on them less often than on new ones.
-const COST_OF_WRONG: f32 = 2.0;
+const COST_OF_WRONG: f32 = 6.0;
+/// Likewise, new questions have more words that it does not know.
+const COST_OF_UNANSWERABLE: f32 = 5.0;
 /// A follow-up's doubts depend on how the gate judged the turn before, so a first gate learns from one conversation in
 /// so many, and then all are played with it.
 const STRIDES: [usize; 2] = [4, 1];
@@ -20,7 +22,7 @@ fn play(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
         let judged = planner.judge(&question.q, &ranked, &history);
         if let Some(candidate) = judged.candidate {
             let (standing, weight) = match () {
-                () if question.expect.is_null() => (Standing::Unanswerable, COST_OF_WRONG),
+                () if question.expect.is_null() => (Standing::Unanswerable, COST_OF_UNANSWERABLE),
                 () if is_right(candidate, question) => (Standing::Right, 1.0),
                 () => (Standing::Wrong, COST_OF_WRONG),
             };
@@ -35,7 +37,7 @@ fn play(planner: &FilingsPlanner, dialogue: &Dialogue) -> Vec<Example> {
 
 /// `halves` are rankers that have not met the even conversations, and the odd.
 pub(super) fn fit(planners: &mut Planners, dialogues: &[Dialogue], halves: &[Ranker; 2]) -> Ranker {
-    let settings = Settings { epochs: 6, dropout: 0.0, decay: 0.06, least_examples: 8, ..Settings::default() };
+    let settings = Settings { epochs: 10, dropout: 0.05, decay: 0.035, least_examples: 20, ..Settings::default() };
     let mut played: [Vec<Example>; 2] = Default::default();
     for stride in STRIDES {
         let gates = [1, 0].map(|other| Ranker::train(&played[other], &settings));

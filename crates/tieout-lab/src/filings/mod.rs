@@ -28,7 +28,7 @@ pub struct Training {
     /// How many conversations to generate
     #[arg(long, default_value_t = 42)]
     generated: usize,
-    /// Only score these question sets with the present weights, and print each miss
+    /// Only score these question sets with the present weights, and print each miss with its cause
     #[arg(long, value_name = "SET", num_args = 1..)]
     inspect: Vec<PathBuf>,
 }

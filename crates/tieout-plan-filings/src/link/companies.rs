@@ -174,9 +174,16 @@ impl Names {
                 !is_plain
                     && !is_opener
                     && key.len() > 2
-                    && (is_capitalised || is_rare || is_possessive || written.len() > 1)
+                    && (is_capitalised
+                        || key.len() > 4 && look_up(key).is_none()
+                        || is_rare
+                        || is_possessive
+                        || written.len() > 1)
             }
-            Fit::Former => !is_plain && (is_marked || written.len() > 1),
+            // "AT&T and Comcast" are two, whatever Comcast was once called.
+            Fit::Former => {
+                !is_plain && written.iter().all(|token| token.text != "and") && (is_marked || written.len() > 1)
+            }
             Fit::Inner => !is_plain && key.len() > 3 && (is_marked || is_rare),
         };
         // A possessive may lack its apostrophe.

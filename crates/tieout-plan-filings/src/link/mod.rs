@@ -243,7 +243,7 @@ fn needed_coverage(run: &[Mention], tokens: &[Token]) -> Option<f32> {
     let (first, last) = (run.first()?, run.last()?);
     let is_content =
         |mention: &Mention| tokens[mention.span.clone()].iter().any(|token| token.is_word() && !token.is_stop_word());
-    let count = |symbols: &str| run.iter().filter(|mention| mention.senses[0].0.is(symbols)).count();
+    let count = |symbols: &str| run.iter().filter(|mention| mention.is(symbols)).count();
     if !is_content(first)
         || !is_content(last)
         || count("C|T|N|O|L|H|which|what|who|how-much|count|minus|plus|over|share-of|ratio|versus") > 0
@@ -275,7 +275,7 @@ fn cover(mut found: Vec<Mention>, tokens: &[Token]) -> Vec<Mention> {
     let length = |mention: &Mention| {
         let words =
             tokens[mention.span.clone()].iter().filter(|token| !matches!(&*token.text, "the" | "'" | "s")).count();
-        words.max(1) * 2
+        (words * 2).max(1)
             - usize::from(words > 1 && matches!(mention.symbol(), "_" | "it" | "that" | "amounts" | "take"))
     };
     found.sort_by_key(|mention| std::cmp::Reverse((length(mention), mention.priority, mention.span.len())));

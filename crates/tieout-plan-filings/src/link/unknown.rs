@@ -78,7 +78,9 @@ pub fn guess_senses(mention: &mut Mention, tokens: &[Token]) {
     let kin = KNOWN.iter().find(|(other, symbol, _)| {
         is_offered(symbol) && word.is_some_and(|word| word.root == *other && !word.ending.is_empty())
     });
-    kin.into_iter().for_each(|(_, symbol, _)| offer(symbol, -0.3));
+    if let Some((_, symbol, _)) = kin {
+        offer(symbol, -0.3);
+    }
     if let Some((likeness, symbol)) =
         vector.and_then(|vector| likeness(&vector, is_offered)).filter(|near| near.0 > 0.55)
     {

@@ -63,7 +63,7 @@ impl Parser<'_> {
                         || has_span && wants.series.is_some()
                         || wants.amounts && !clause.has("how-much");
                     let is_chained = clause.has("take|sort")
-                        || self.history.last().is_some_and(|past| past.turn == self.turn)
+                        || self.is_later_step()
                             && !clause.has("what|they|group")
                             && (!has_span
                                 || term
@@ -121,7 +121,7 @@ impl Parser<'_> {
             {
                 let is_each = clause.has("each|they") && clause.has("each")
                     || wants.ranks
-                    || self.history.last().is_some_and(|past| past.turn == self.turn) && reading.pool.is_none();
+                    || self.is_later_step() && reading.pool.is_none();
                 let pools = is_several
                     && reading.pool.is_none()
                     && self.chooser.whether("also across companies", !is_each, 1.2);

@@ -75,6 +75,7 @@ impl Parser<'_> {
             reading.periods.retain(|period| period.months() <= first.months());
         }
         clause.take("F|R|count|by-year|by-quarter");
+        clause.take_where(|item| wants.filters && item.is("size"));
         clause.take_where(|item| {
             (wants.filters || reading.over.is_some() || reading.periods.len() > 1) && item.is("every-year|any-year")
         });

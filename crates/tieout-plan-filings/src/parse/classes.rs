@@ -23,11 +23,12 @@ fn replace_class(filters: &mut Vec<Filter>, class: &Filter, kind: Option<&str>) 
     })) else {
         return;
     };
-    let was_peers = matches!(filters[at], Filter::Among(..));
-    filters[at] = class.clone();
-    if was_peers
-        && matches!(filters.get(at + 1), Some(Filter::Not(inner)) if inner.iter().all(|f| f.attribute().is_none()))
-    {
+    let old = std::mem::replace(&mut filters[at], class.clone());
+    let is_apart = |inner: &Vec<Filter>| match &old {
+        Filter::Among(_, anchor) => anchor.companies == *inner || inner.iter().all(|own| own.attribute().is_none()),
+        _ => false,
+    };
+    if matches!(filters.get(at + 1), Some(Filter::Not(inner)) if is_apart(inner)) {
         filters.remove(at + 1);
     }
 }
@@ -155,7 +156,7 @@ impl Parser<'_> {
             return Some(());
         }
         // "Keep the banks that…", once the companies are some kind of bank, names no new class.
-        let is_wider = |old: &Filter| matches!((old, &classes[0][..]), (Filter::Is(a, some), [Filter::Is(b, all)]) if a == b && some.len() < all.len() && some.iter().all(|value| all.contains(value)));
+        let is_wider = |old: &Filter| matches!(&classes[0][..], [new] if old != new && old.is_within(new) && family(new) == Some("industry"));
         if classes.len() == 1
             && reading.companies.iter().any(is_wider)
             && self.chooser.whether("the class so far", !clause.has("again|all|whole|take"), 1.5)

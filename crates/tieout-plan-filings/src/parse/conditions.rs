@@ -117,6 +117,17 @@ impl Parser<'_> {
         if left.change.is_some() && clause.has("every-year") && item.times.len() > 1 {
             left.periods.insert(0, left.periods.first()?.shifted(-12));
         }
+        // "Moved by more than 5% in either direction".
+        if clause.has("size") {
+            let measure = Quantity::Size(Box::new(left.timed(left.measure.clone()?)));
+            left = Reading {
+                measure: Some(measure),
+                change: None,
+                over: None,
+                periods: Vec::from_iter(left.period()),
+                ..left
+            };
+        }
         let right = match condition.right.as_slice() {
             [] => None,
             [only] if only.is("N") => {
@@ -260,7 +271,8 @@ impl Parser<'_> {
                 let tests = || {
                     reading.companies.iter().enumerate().rev().filter_map(|(at, old)| match old {
                         Filter::Test(old_comparison, old_left, old_right)
-                            if old_right.is_scalar() == right.is_scalar() =>
+                            if old_right.is_scalar() == right.is_scalar()
+                                && old.threshold().is_some() == filter.threshold().is_some() =>
                         {
                             Some((at, *old_comparison, old_left))
                         }

@@ -62,6 +62,11 @@ impl Parser<'_> {
         !is_one_by_form && self.store.company_count() > 1
     }
 
+    /// Whether the question has had a step before this one.
+    pub fn is_later_step(&self) -> bool {
+        self.history.last().is_some_and(|past| past.turn == self.turn)
+    }
+
     pub fn reading_of_turn(&self, turn: isize) -> Option<Reading> {
         let turn = if turn < 0 { self.turn.checked_sub(1)? } else { turn as usize };
         self.history.iter().rfind(|past| past.turn == turn).map(|past| past.reading.clone())
@@ -269,7 +274,7 @@ impl Parser<'_> {
             return Reading { axis: Axis::Companies, ..periods };
         }
         let is_revised = wants.is_edit
-            && (base.pool.is_some() && wants.pools && size.is_none() && !clause.has("they")
+            && (base.pool.is_some() && wants.pools && size.is_none() && (!clause.has("they") || self.is_later_step())
                 || clause.has("again") && size.is_none()
                 || base.over.is_some()
                     && wants.pools
@@ -292,6 +297,13 @@ impl Parser<'_> {
         }
         let mut reading = match wants.is_edit {
             true if size.is_some() => base.unpacked(),
+            // After "higher or lower?", it is the figure that another company is asked for.
+            true if base.measure.is_none()
+                && matches!(base.axis, Axis::Options(_))
+                && (wants.names_subject || wants.names_measure) =>
+            {
+                base.unpacked()
+            }
             true => base.clone(),
             false => self.focus(base, wants, clause),
         };
@@ -306,13 +318,13 @@ impl Parser<'_> {
             && !wants.labels
             || wants.is_edit
                 && !wants.ranks
-                && (wants.pools || clause.has("each") || wants.amounts && clause.has("all|they|add"));
+                && (wants.pools || clause.has("each|rest") || wants.amounts && clause.has("all|they|add"));
         let was_shown = self
             .history
             .iter()
             .any(|past| past.reading.companies == contest(&reading.companies) && past.reading.show != Show::Labels);
         if is_of_group
-            && (was_shown || wants.amounts || wants.pools || clause.has("each"))
+            && (was_shown || wants.amounts || wants.pools || clause.has("each|rest"))
             && contest(&reading.companies).len() < reading.companies.len()
             && self.chooser.whether("the whole contest", true, 1.0)
         {
@@ -398,11 +410,23 @@ impl Parser<'_> {
         if matches!(base.show, Show::Whether(..)) && base.implied && wants.pools {
             (reading.change, reading.over) = (None, None);
         }
-        // "How many grew?" was a glance at the group, whose median is still that of them all.
-        let was_glance =
-            base.show == Show::Count && (1..base.companies.len()).contains(&base.inherited) && base.change.is_some();
-        if was_glance && wants.pools && !clause.has("they") {
-            reading.companies.truncate(base.inherited);
+        // "How many grew?" and "which of the three did?" were glances at a group, which a new figure is still asked of.
+        let is_glance = |last: &mut Filter| match last {
+            Filter::Test(_, _, bound) if matches!(base.companies[..], [Filter::Named(_), _]) => {
+                bound.readings().is_empty() && wants.names_measure
+            }
+            Filter::Test(_, _, Quantity::Number(bound)) => {
+                *bound == 0.0 && base.show == Show::Count && base.change.is_some() && wants.pools
+            }
+            _ => false,
+        };
+        let is_pointed = clause.has("they|it|that|company|companies|keep|rest");
+        if matches!(base.show, Show::Labels | Show::Count)
+            && !is_pointed
+            && reading.companies.len() > 1
+            && !self.is_later_step()
+        {
+            reading.companies.pop_if(is_glance);
         }
         // Nothing more can be asked of nobody, so the question is about the companies before that.
         while is_new && reading.companies.len() > 1 && self.members(&reading.companies).is_empty() {

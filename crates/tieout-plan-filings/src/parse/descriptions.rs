@@ -12,7 +12,7 @@ use crate::period::Time;
 use crate::reading::{Filter, Quantity};
 
 const HEADS: &str = "group|list|companies|question|they|K";
-const MODIFIERS: &str = "N|K|C|Q|T|above|below|at-least|or-more|plus|dash|whole|original";
+const MODIFIERS: &str = "N|K|C|Q|T|above|below|at-least|or-more|dash|whole|original";
 
 impl Parser<'_> {
     /// Replaces each such phrase by the group.
@@ -65,9 +65,8 @@ impl Parser<'_> {
         let is_listing = clause.has("which|who|count|list");
         let pair = (0..clause.items.len()).find(|at| {
             clause.is_at(*at, "both|overlap")
-                && clause.is_at(at + 1, "group|A|list|question|companies")
+                && clause.is_at(at + 1, "group|A|list|question")
                 && clause.tokens[clause.items[at + 1].span.end - 1].text.ends_with('s')
-                && !clause.is_at(at + 1, "companies")
         });
         let recalled: Vec<Vec<Filter>> = clause
             .items
@@ -92,11 +91,15 @@ impl Parser<'_> {
             {
                 "either"
             }
+            // Two groups are not ranked against each other, and their companies must not be ranked instead.
+            () if pair.is_some_and(|at| clause.is_at(at + 1, "group")) && clause.has("which") => {
+                return clause.items.push(Item::cue("overlap"));
+            }
             () => return,
         };
         let (mut groups, is_class) = (self.groups(), pair.is_some_and(|at| clause.is_at(at + 1, "A")));
         // "Those newcomers" were listed a moment ago.
-        if clause.has("newcomers|dropouts") && clause.has("they") {
+        if clause.items.windows(2).any(|pair| pair[0].is("they") && pair[1].is("newcomers|dropouts")) {
             clause.take("newcomers|dropouts");
             return;
         }
@@ -117,6 +120,12 @@ impl Parser<'_> {
         let Some(&(older, newer)) = pairs.get(self.chooser.choose("two groups", None, &options[..pairs.len()])) else {
             return;
         };
+        let when = |group: &[Filter]| match group.last().and_then(Filter::quantity) {
+            Some(Quantity::At(period, _)) => Some(period.months()),
+            _ => None,
+        };
+        let is_reversed = clause.has("newcomers|dropouts") && when(older).zip(when(newer)).is_some_and(|(a, b)| a > b);
+        let (older, newer) = if is_reversed { (newer, older) } else { (older, newer) };
         let ways = ["both", "either", "newer only", "older only", "neither"]
             .map(|way| (way, if way == usual { 0.0 } else { 2.5 }));
         let among = |group: &Vec<Filter>| Filter::Either(vec![group.clone()]);
@@ -127,7 +136,12 @@ impl Parser<'_> {
             "older only" => [older.clone(), vec![Filter::Not(vec![among(newer)])]].concat(),
             _ => return,
         };
-        pair.into_iter().for_each(|at| _ = clause.items.drain(at..at + 2));
+        if let Some(at) = pair {
+            clause.items.drain(at..at + 2);
+        }
+        if clause.has("newcomers|dropouts") && !clause.has("Q") {
+            clause.take("T");
+        }
         let is_merger = |item: &Item| {
             item.term().is_some_and(|term| term.measure.is_none() && term.aggregate == Some(Aggregate::Sum))
         };
@@ -150,7 +164,9 @@ fn fits(word: &Item, group: &Group) -> bool {
             let is_meant = |bound: f64| [1.0, 1e6, 1e9].contains(&(bound / value).abs());
             matches!(last, Some(Filter::Test(_, _, Quantity::Number(bound))) if is_meant(*bound))
         }
-        Sense::Classes(classes) => classes.iter().all(|(_, class)| group.filters.contains(class)),
+        Sense::Classes(classes) => {
+            classes.iter().all(|(_, class)| group.filters.iter().any(|own| own.is_within(class)))
+        }
         Sense::Companies(named) => anchors(&group.filters).as_ref() == Some(named),
         Sense::Term(term) => tests().any(|tested| Some(tested.timeless()) == term.measure.as_ref()),
         Sense::Time(Time::At(point)) => {
@@ -158,7 +174,9 @@ fn fits(word: &Item, group: &Group) -> bool {
         }
         Sense::Time(_) => false,
         _ if word.is("below") => matches!(last, Some(Filter::Test(Comparison::Less | Comparison::AtMost, ..))),
-        _ if word.is("above|plus") => matches!(last, Some(Filter::Test(Comparison::Greater | Comparison::AtLeast, ..))),
+        _ if word.is("above|or-more") => {
+            matches!(last, Some(Filter::Test(Comparison::Greater | Comparison::AtLeast, ..)))
+        }
         _ => true,
     }
 }

@@ -1,12 +1,12 @@
 //! Short ways to speak of earlier turns, spelled out as the items that the rules know.
 
-use tieout_core::program::Aggregate;
+use tieout_core::program::{Aggregate, Comparison, Order};
 
 use super::Parser;
 use super::clause::{Clause, word_before};
 use super::context::contest;
 use crate::link::{Condition, Item, Role, Sense, Term};
-use crate::reading::{Attribute, Axis, Filter, Operation, Quantity, Reading, Show};
+use crate::reading::{Attribute, Axis, Filter, Operation, Quantity, Rank, Reading, Show};
 use crate::task::is_quotient;
 
 impl Parser<'_> {
@@ -58,6 +58,11 @@ impl Parser<'_> {
         self.recall_gap(clause, base);
         ask_for_margin(clause, base);
         self.ask_whether(clause, base);
+        if clause.has("midway") {
+            let count = self.plural(base, None).map_or(0, |group| self.members(&group).len()) as u64;
+            let place = Rank { first: count.div_ceil(2), last: count.div_ceil(2), ..Rank::best(Order::Descending) };
+            clause.merge("midway", "", |m| (count % 2 == 1).then(|| m[0].with(Sense::Rank(place, None))));
+        }
         // "Compare with Dell and HP" puts them beside the company so far.
         let lines_up = is_only(clause, "versus|C|with|all|N")
             && clause.all("C").count() == 1
@@ -160,6 +165,40 @@ fn recall_criteria(clause: &mut Clause, base: &Reading) {
             m[1].term()?.measure.as_ref().map(|_| vec![Item::cue("denominator"), m[1].clone()])
         });
     }
+    // "How many fell short of that?" is about the threshold, where the last answer was no figure.
+    if let Some(bound) =
+        base.companies.last().and_then(Filter::threshold).filter(|_| matches!(base.show, Show::Labels | Show::Count))
+    {
+        for item in &mut clause.items {
+            if let Sense::Condition(condition) = &mut item.sense
+                && !condition.right.is_empty()
+                && condition.right.iter().all(|right| right.is("that|of"))
+            {
+                condition.right = vec![Item::constant(bound)];
+            }
+        }
+    }
+    // "Put the loss-makers back".
+    if clause.has("add")
+        && clause.has("F")
+        && is_only(clause, "add|F|companies")
+        && clause.tokens.iter().any(|token| token.text == "back")
+    {
+        clause.items = vec![Item::cue("add"), Item::cue("they")];
+    }
+    // "List those above", of the mean just given.
+    if base.pool.is_some() {
+        let tokens = clause.tokens;
+        clause.merge("R", "", |m| {
+            let comparison = [("above", Comparison::Greater), ("below", Comparison::Less)]
+                .into_iter()
+                .find(|(word, _)| tokens[m[0].span.start].text == *word)?
+                .1;
+            let condition =
+                Condition { left: Term::default(), comparison, right: vec![Item::cue("that")], factor: 1.0 };
+            Some(m[0].with(Sense::Condition(Box::new(condition))))
+        });
+    }
     // "Which did it in both years?"
     let is_vague = |item: &Item| matches!(&item.sense, Sense::Condition(condition) if condition.left == Term::default() && condition.right.iter().all(|right| right.is("it|that")));
     let last = base.companies.iter().rev().find_map(|filter| match filter {
@@ -201,6 +240,20 @@ fn settle_what_is_asked(clause: &mut Clause, base: &Reading) {
     {
         clause.items[0] = Item { symbol: "amounts", ..clause.items[0].clone() };
     }
+    // "Compute the ratio", of the two measures just fetched.
+    if matches!(&base.axis, Axis::Options(options) if options.len() == 2)
+        && is_only(clause, "ratio|each|they|what|take")
+    {
+        clause.merge("ratio", "", |m| Some(Item { symbol: "divide", ..m[0].clone() }));
+    }
+    // "Who has the smallest share?", once shares were shown.
+    if clause.has("R")
+        && !clause.has("Q|C")
+        && !base.is_derived()
+        && matches!(base.measure, Some(Quantity::Apply(Operation::Share, ..)))
+    {
+        clause.take("share");
+    }
     // After a list of states, "which has the most?" asks for a state.
     if let (Axis::Groups(attribute), Some(at)) = (&base.axis, clause.position("which"))
         && clause.is_at(at + 1, "R")
@@ -224,7 +277,10 @@ fn settle_what_is_asked(clause: &mut Clause, base: &Reading) {
     }
     for (symbol, factor) in [("twice", 2.0), ("half", 0.5)] {
         if clause.took(symbol) {
-            clause.items.extend([Item::cue("times"), Item::constant(factor)]);
+            match base.companies.iter().rev().find_map(Filter::threshold).filter(|_| clause.has("threshold")) {
+                Some(old) => clause.items.push(Item::constant(old * factor)),
+                None => clause.items.extend([Item::cue("times"), Item::constant(factor)]),
+            }
         }
     }
 }
@@ -236,6 +292,10 @@ fn ask_for_margin(clause: &mut Clause, base: &Reading) {
     // "As a percentage of the year before", said of a change.
     if base.change.is_some() && clause.has("share-of") && clause.has("T") && is_only(clause, "share-of|T|what|as") {
         clause.items = vec![Item::cue("percent")];
+    }
+    // "At what multiple?" asks for the ratio by which the winner won.
+    if is_won && is_only(clause, "how-many-times") && base.measure.as_ref().is_some_and(is_quotient) {
+        clause.items = vec![Item::cue("how-much")];
     }
     let asks_margin = clause.all("how-much|percent").any(|item| clause.tokens[item.span.start].text == "by");
     if asks_margin

@@ -5,7 +5,7 @@ use tieout_lang::MeasureKind;
 
 use super::Parser;
 use super::clause::Clause;
-use super::wants::{Wants, term_of};
+use super::wants::{Target, Wants, term_of};
 use crate::edit::Visit;
 use crate::link::{Item, Role, Sense, Term};
 use crate::period::{End, Time};
@@ -175,6 +175,18 @@ impl Parser<'_> {
         if wants.changes && !wants.pools && reading.axis == Axis::Companies {
             reading.over = None;
         }
+        // "The peak year" and "for both years" are about the figure, and not about its change.
+        let is_of_years = matches!(wants.target, Target::Periods(_)) && reading.axis == Axis::Companies
+            || reading.implied && (clause.has("every-year|by-year") || wants.pools && reading.axis == Axis::Periods);
+        let says_change = clause.items.iter().filter_map(term_of).any(|term| term.change.is_some());
+        if reading.change.is_some()
+            && is_of_years
+            && !says_change
+            && !wants.filters
+            && self.chooser.whether("the figure itself", true, 1.2)
+        {
+            reading.change = None;
+        }
         let times: Vec<Time> = clause.items.iter().filter_map(Item::time).chain(main.times.clone()).collect();
         if reading.change.is_none()
             || wants.changes
@@ -182,14 +194,19 @@ impl Parser<'_> {
             || wants.filters
             || wants.counts
             || clause.has("percent|amount")
-            || !matches!(times[..], [Time::At(_)])
+            || !(matches!(times[..], [Time::At(_)]) || times.is_empty() && wants.names_measure)
         {
             return;
         }
         let mut earlier = self.history.iter().rev().map(|past| &past.reading).skip_while(|past| past.change.is_some());
         let was_plain = earlier.next().is_some_and(|past| past.measure == reading.measure && past.show == Show::Values);
         let was_criterion = reading.implied && (wants.pools || wants.amounts || clause.has("what|share-of"));
-        if !self.chooser.whether("keep the change", !(was_plain || was_criterion) || clause.has("again"), 1.0) {
+        let is_new = wants.names_measure && (wants.names_time || clause.has("they|each"));
+        if !self.chooser.whether(
+            "keep the change",
+            !(was_plain || was_criterion || is_new) || clause.has("again") && !(reading.implied && clause.has("they")),
+            1.0,
+        ) {
             (reading.change, reading.over, reading.pool_first) = (None, None, false);
             reading.periods = reading.period().into_iter().collect();
         }
@@ -338,7 +355,11 @@ impl Parser<'_> {
         let is_implied = reading.implied
             && !wants.pools
             && !wants.ranks
-            && self.chooser.whether("replace the criterion", !clause.has("they|each|it|amounts"), 1.5);
+            && self.chooser.whether(
+                "replace the criterion",
+                !clause.has("they|each|it|amounts") && !self.is_later_step(),
+                1.5,
+            );
         if reading.is_derived() {
             reading.measure.as_mut()?.replace_quantity(&current, &measure);
             return Some(());
@@ -386,7 +407,7 @@ impl Parser<'_> {
         {
             reading.measure = Some(top.clone().apply(Operation::Divide, (**bottom).clone()));
         }
-        if reading.change.is_none() && clause.took("size") {
+        if reading.change.is_none() && !wants.filters && clause.took("size") {
             reading.measure = reading.measure.take().map(|measure| Quantity::Size(Box::new(measure)));
         }
         let is_percent = clause.has("percent");

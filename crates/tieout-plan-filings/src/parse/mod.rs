@@ -89,15 +89,14 @@ struct Parser<'a> {
     chooser: &'a mut Chooser,
     history: Vec<Past>,
     turn: usize,
-    echoed: &'a [usize],
-    members: &'a Members,
+    question: &'a Question<'a>,
     notes: Vec<String>,
 }
 
 pub fn parse(store: &Store, question: &Question, chooser: &mut Chooser) -> Parsed {
-    let Question { tokens, sentences, turn, echoed, members, .. } = question;
+    let Question { tokens, sentences, turn, .. } = question;
     let (history, turn) = (question.history.to_vec(), *turn);
-    let mut parser = Parser { store, chooser, history, turn, echoed, members, notes: Vec::new() };
+    let mut parser = Parser { store, chooser, history, turn, question, notes: Vec::new() };
     let (mut parsed, mut is_whole, mut carried) = (Parsed::default(), true, Vec::new());
     let mut has_dropped = false;
     for (number, sentence) in sentences.iter().enumerate() {
@@ -166,7 +165,10 @@ impl Parser<'_> {
         if has("C|K|L|T|H") || is_named || is_last && has(BEYOND) {
             return false;
         }
-        let is_empty = sentence.iter().all(|mention| mention.is("_|?|and|comma|dash|of|as|by|with")) && !is_last;
+        let is_reason = self.question.tokens[sentence[0].span.start].text == "i"
+            && sentence.iter().filter(|mention| mention.is("Q|N|deficit")).count() < 2;
+        let is_empty =
+            (is_reason || sentence.iter().all(|mention| mention.is("_|?|and|comma|dash|of|as|by|with"))) && !is_last;
         let taken = self.chooser.whether("aside", is_empty, if has("Q|N") { 4.0 } else { 2.5 });
         let symbols = sentence.iter().map(|mention| Key::of(mention.symbol()));
         self.chooser.describe(symbols.chain([Key::of("last").and(is_last)]).filter(|_| taken));

@@ -136,7 +136,10 @@ impl Parser<'_> {
                 list.retain(|company| !named.contains(company))
             }
             (true, ..) => filters.retain(|other| *other != filter),
-            _ => filters.insert(contest(filters).len(), Filter::Not(vec![filter.clone()])),
+            _ => {
+                let is_ranked = matches!(filters.last(), Some(Filter::Top(..)));
+                filters.insert(filters.len() - usize::from(is_ranked), Filter::Not(vec![filter.clone()]));
+            }
         };
         match reading.measure.as_mut().filter(|measure| measure.is_scalar()) {
             Some(measure) => measure.visit(&mut |part| {

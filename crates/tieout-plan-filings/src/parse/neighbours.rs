@@ -54,7 +54,9 @@ pub fn settle(mentions: &[Mention], tokens: &[Token]) -> Vec<Mention> {
                 && rule.tests.iter().all(|test| sentence.holds(test, at) != test.is_negated)
         };
         let mut mention = mention.clone();
-        RULES.iter().find(fits).into_iter().for_each(|rule| mention.prefer(rule.sense));
+        if let Some(rule) = RULES.iter().find(fits) {
+            mention.prefer(rule.sense);
+        }
         mention
     };
     mentions.iter().enumerate().map(settled).collect()

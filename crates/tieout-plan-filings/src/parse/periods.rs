@@ -160,13 +160,20 @@ impl Parser<'_> {
             && is_bare
             && self.chooser.whether(
                 "move earlier conditions",
-                is_listing && !has_own && !clause.has("they") || clause.has("back"),
+                is_listing && !has_own && !clause.has("they") || clause.has("back") && !wants.pools,
                 1.5,
             );
         // "The same names" are those chosen at the earlier date.
-        let is_fixed = wants.is_edit && clause.has("they") && !wants.filters && !wants.ranks && !wants.counts;
+        let is_of_winner = clause.all("that").any(|item| clause.tokens[item.span.end - 1].text == "one");
+        let is_listed = clause.has("they")
+            || is_of_winner
+            || clause.has("back") && is_listing && (wants.pools || wants.names_measure && !clause.has("again"));
+        let is_fixed = wants.is_edit && is_listed && !wants.filters && !wants.ranks && !wants.counts;
         if is_fixed && has_own && self.chooser.whether("the same companies", true, 1.5) {
             reading.inherited = reading.companies.len();
+            if is_of_winner && reading.show == Show::Labels {
+                reading.show = Show::Values;
+            }
         }
         let from = if moves_all { 0 } else { reading.inherited };
         let is_since = matches!(times, [Time::Since(_)]);
@@ -233,7 +240,18 @@ impl Parser<'_> {
             }
             // "June 30 and December 31, 2009" share a year; "the end of 2008 and 2009" share an end.
             let lender = stated.filter(|stated| point.shift == 0 && !times.contains(&Time::Since(*stated)));
-            let year = point.year.or(lender.and_then(|stated| stated.year));
+            // "The June figure" is of the June that was discussed.
+            let month =
+                point.end.filter(|end| matches!(end, End::Month(_) | End::Day(..)) && point.shift == 0).map(End::month);
+            let mut discussed = about
+                .periods
+                .iter()
+                .rev()
+                .chain(self.history.iter().rev().flat_map(|past| past.reading.periods.iter().rev()));
+            let recalled = discussed
+                .find(|period| Some(period.end.month()) == month && times.len() == 1)
+                .map(|period| period.year);
+            let year = point.year.or(lender.and_then(|stated| stated.year)).or(recalled);
             let like = points.first().filter(|first| {
                 first.end.is_some()
                     && point.end.is_none()

@@ -90,7 +90,9 @@ impl Parser<'_> {
                 reading.start_over(kept);
             }
         }
-        if clause.has("whole|original") && clause.has("group|they|list") || clause.has("back") && clause.has("all") {
+        if clause.has("whole|original") && clause.has("group|they|list")
+            || clause.has("back") && clause.has("all") && !clause.has("Q")
+        {
             let length =
                 reading.companies.iter().position(|filter| filter.quantity().is_some()).filter(|length| *length > 0);
             reading.companies.truncate(length.unwrap_or(reading.companies.len()));

@@ -22,8 +22,11 @@ impl Parser<'_> {
     ) -> Option<()> {
         let Sense::Rank(rank, by) = &item.sense else { return None };
         let term = by.clone().unwrap_or_default();
-        let is_loss = term.loss || main.term.loss && term.measure.is_none();
         let word = clause.tokens[item.span.start].text.as_str();
+        // Among losses, the deepest is the lowest.
+        let are_losses =
+            reading.change.is_none() && term.change.is_none() && term.measure.is_none() && word.starts_with("deep");
+        let is_loss = term.loss || main.term.loss && term.measure.is_none() || are_losses;
         let counts_companies = matches!(reading.axis, Axis::Groups(_))
             && term.measure.is_none()
             && term.aggregate.is_none()
@@ -164,7 +167,9 @@ impl Parser<'_> {
         {
             reading.companies.push(Filter::Test(Comparison::Greater, own.quantity()?, Quantity::Number(0.0)));
         }
-        reading.companies.push(top);
+        if reading.companies.last() != Some(&top) {
+            reading.companies.push(top);
+        }
         if rank.last == rank.first && !rank.percent || !wants.pools && !clause.has("again|adjust|keep") {
             reading.pool = None;
         }

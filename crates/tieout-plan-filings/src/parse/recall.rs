@@ -12,6 +12,7 @@ use super::{Parser, Past};
 use crate::edit::Visit;
 use crate::link::{Item, Role, Sense};
 use crate::reading::{Axis, Filter, Quantity, Reading, Show};
+use crate::store::Store;
 use crate::task::Grounder;
 
 const MOST_GROUPS: usize = 7;
@@ -22,6 +23,19 @@ const MOST_OTHERS: usize = 3;
 /// The members of each list of filters, which all the readings of a question share.
 #[derive(Default)]
 pub struct Members(RefCell<Vec<(Vec<Filter>, Vec<u32>)>>);
+
+impl Members {
+    pub fn of(&self, store: &Store, filters: &[Filter]) -> Vec<u32> {
+        let mut known = self.0.borrow_mut();
+        if let Some((_, members)) = known.iter().find(|(other, _)| other == filters) {
+            return members.clone();
+        }
+        let reading = Reading { companies: filters.to_vec(), ..Reading::default() };
+        let members = Grounder::new(store, &reading).members(filters);
+        known.push((filters.to_vec(), members.clone()));
+        members
+    }
+}
 
 /// Companies that the conversation had.
 pub struct Group {
@@ -48,14 +62,7 @@ fn kind(filters: &[Filter]) -> &'static str {
 
 impl Parser<'_> {
     pub fn members(&self, filters: &[Filter]) -> Vec<u32> {
-        let mut known = self.members.0.borrow_mut();
-        if let Some((_, members)) = known.iter().find(|(other, _)| other == filters) {
-            return members.clone();
-        }
-        let reading = Reading { companies: filters.to_vec(), ..Reading::default() };
-        let members = Grounder::new(self.store, &reading).members(filters);
-        known.push((filters.to_vec(), members.clone()));
-        members
+        self.question.members.of(self.store, filters)
     }
 
     /// Every group of the conversation, the latest first.
@@ -92,7 +99,7 @@ impl Parser<'_> {
 
     /// Whether the sentence has a word of its own that the question of this step had: "the cutters", after "which cut".
     fn echoes(&self, step: usize) -> bool {
-        self.echoed.contains(&self.history[step].turn)
+        self.question.echoed.contains(&self.history[step].turn)
     }
 
     /// Lets the sentence start from any earlier turn.
@@ -159,8 +166,10 @@ impl Parser<'_> {
         if groups.is_empty() {
             return;
         }
+        let asks_all = clause.has("all|whole|original");
         let cost = |group: &Group| match self.echoes(group.first) && group.is_whole {
             true => 0.5,
+            false if asks_all && group.members.len() > own.len() => 0.4 + 0.2 * self.age(group.last) as f32,
             false => 0.2 * self.age(group.last) as f32 + if is_pointed { 2.0 } else { 3.0 },
         };
         let options: Vec<_> = [("usual", 0.0)].into_iter().chain(groups.iter().map(|g| ("other", cost(g)))).collect();
@@ -220,6 +229,17 @@ impl Parser<'_> {
                 reading.imply(other);
                 reading.implied = other.implied;
             }
+        }
+        // After a glance at the year before, a change is still that of the later year.
+        let is_change = clause.items.iter().filter_map(term_of).any(|term| term.change.is_some());
+        if let [period] = reading.periods[..]
+            && is_change
+            && !wants.names_time
+            && reading.change.is_none()
+            && earlier.iter().take(4).filter_map(Reading::period).any(|other| other.months() == period.months() + 12)
+            && self.chooser.whether("the later year", true, 2.0)
+        {
+            reading.periods = vec![period.shifted(12)];
         }
         if !wants.names_time {
             let offered = earlier.iter().filter(|other| !other.periods.is_empty());

@@ -86,6 +86,7 @@ fn typed(item: Item) -> Item {
         "mean" => aggregate(Aggregate::Mean),
         "median" => aggregate(Aggregate::Median),
         "deviation" => aggregate(Aggregate::StandardDeviation),
+        "first-turn" => item.with(Sense::Turn(0)),
         "total" => term(Term { total: true, ..Term::default() }),
         "loss" => loss(""),
         "net-loss" => loss("net income"),

@@ -72,6 +72,9 @@ impl Parser<'_> {
         let is_ranked = clause.all("R").any(|item| item.role == Role::Plain);
         if wants.counts && !is_ranked {
             reading.companies = contest(&reading.companies).to_vec();
+            // A condition that is added to a screen counts all that pass, and not the few that were shown.
+            let is_added = wants.is_edit && wants.filters && !clause.has("they");
+            reading.companies.pop_if(|last| is_added && matches!(last, Filter::Top(..)));
         }
         let is_chosen = wants.filters || is_ranked || reading.companies != before.companies || wants.names_subject;
         let asks_which = clause.has("which|who") && reading.axis == Axis::Companies;

@@ -7,6 +7,7 @@ use super::clause::Clause;
 use super::combine::{OPERANDS, OPERATORS, Op, SUBJECTS, is_measured};
 use super::wants::term_of;
 use crate::link::{Item, Role, Sense, Term};
+use crate::period::{Point, Time};
 use crate::reading::{Operation, Rank};
 
 impl Parser<'_> {
@@ -152,6 +153,17 @@ fn share_sides<'c>(clause: &Clause<'c>, cue: usize) -> (Clause<'c>, Clause<'c>) 
     // A period that follows the verb is the part: "what share of 2009 revenue came in the first half".
     if let Some(measure) = whole.iter_mut().find(|item| item.times.len() > 1) {
         part.extend(measure.times.pop().map(|time| Item::new(Sense::Time(time))));
+    }
+    // So is the only period, if it is a part of a year: "what share of the year's profit came in the first half".
+    let is_short = |time: &Time| matches!(time, Time::At(point) if point.quarters.is_some_and(|quarters| quarters < 4));
+    if verb.is_some()
+        && !part.iter().any(|item| item.is(OPERANDS))
+        && let Some(measure) = whole.iter_mut().find(|item| item.times.iter().any(is_short))
+    {
+        let year = Time::At(Point { quarters: Some(4), ..Point::default() });
+        part.extend(
+            std::mem::replace(&mut measure.times, vec![year]).into_iter().map(|time| Item::new(Sense::Time(time))),
+        );
     }
     part.splice(0..0, before.iter().cloned());
     sides(part, whole)

@@ -67,7 +67,7 @@ impl Parser<'_> {
             return Some(());
         }
         if !classes.is_empty() {
-            self.put_classes(classes, reading, clause, (is_fresh, adds), wants)?;
+            self.put_classes(classes, reading, clause, (is_fresh, adds && named.is_empty()), wants)?;
         } else if is_fresh && named.is_empty() && self.starts_over(clause, reading, wants) {
             reading.start_over(Vec::new());
         }
@@ -118,7 +118,7 @@ impl Parser<'_> {
         let is_same =
             |filter: &Filter| matches!(filter.quantity(), Some(Quantity::At(_, tested)) if **tested == measure);
         let same = reading.companies.iter().position(is_same);
-        let is_opening = self.history.last().is_none_or(|last| last.turn != self.turn);
+        let is_opening = !self.is_later_step();
         let is_national =
             reading.companies[..class].iter().all(|filter| filter.attribute() == Some(Attribute("country")));
         let is_usual = is_opening && (same.is_some() || is_amount && is_national && (wants.labels || wants.counts));

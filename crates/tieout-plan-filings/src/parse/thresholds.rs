@@ -112,7 +112,9 @@ impl Parser<'_> {
                     && self.history.get(step + 1).is_none_or(|next| next.turn != past.turn)
             });
             if self.chooser.whether("the screen alone", was_asked, 1.5) {
-                reading.companies.truncate(end);
+                let earlier = self.history.last().map(|last| last.reading.companies.clone()).unwrap_or_default();
+                let later = reading.companies.split_off(end);
+                reading.companies.extend(later.into_iter().filter(|filter| !earlier.contains(filter)));
                 reading.trim_inherited();
             }
         }

@@ -62,7 +62,8 @@ impl Wants {
             .any(|term| term.aggregate.is_some() || term.total && term.measure.is_none());
         Wants {
             target,
-            labels: clause.has("which|who|when|list|earliest"),
+            labels: clause.has("which|who|when|list|earliest")
+                || clause.is_at(0, "any") && clause.has("F|K") && !clause.has("count"),
             counts: clause.has("count"),
             amounts: clause.has("how-much|amounts"),
             whether: clause.has("whether"),

@@ -39,12 +39,20 @@ pub struct Grounder<'a> {
     store: &'a Store,
     version: Version,
     currencies: Vec<u16>,
+    /// The concept in hand is looked up without its near tags.
+    is_strict: bool,
     uses: Vec<Use>,
 }
 
 impl<'a> Grounder<'a> {
     pub fn new(store: &'a Store, reading: &Reading) -> Grounder<'a> {
-        Grounder { store, version: reading.version, currencies: currencies(store, reading), uses: Vec::new() }
+        Grounder {
+            store,
+            version: reading.version,
+            currencies: currencies(store, reading),
+            is_strict: false,
+            uses: Vec::new(),
+        }
     }
 
     /// `None` if the reading lacks a part that its kind of answer needs.
@@ -284,7 +292,10 @@ impl<'a> Grounder<'a> {
             },
             Concept::Tag(_) => (None, false),
         };
+        self.is_strict = false;
         let period = self.settled(concept, period, scope);
+        let is_strict = !scope.is_named && self.is_mostly_exact(concept, period, scope);
+        self.is_strict = is_strict;
         let fact = |grounder: &Self, period: Period| {
             let fact = Cell::Fact(grounder.lookup(concept, period));
             let is_negative = grounder.store.column(&fact, &scope.companies).iter().flatten().any(|value| *value < 0.0);
@@ -310,11 +321,19 @@ impl<'a> Grounder<'a> {
             let known = self.uses.len();
             let worked_out = self.cell(&formula, period, scope)?;
             self.uses.truncate(known);
+            self.is_strict = is_strict;
             cell = self.or_else(cell, worked_out, scope);
         }
         let (lookup, companies) = (self.lookup(concept, period), scope.companies.clone());
         self.uses.push(Use { concept, period, lookup, cell: cell.clone(), companies, is_named: scope.is_named });
         Some(cell)
+    }
+
+    /// Whether most of the companies that have the concept have it under a tag that is not merely near.
+    fn is_mostly_exact(&self, concept: Concept, period: Period, scope: &Scope) -> bool {
+        let loose = self.lookup(concept, period);
+        let exact = Lookup { concepts: self.store.exact(&loose.concepts), ..loose.clone() };
+        exact != loose && self.count(&Cell::Fact(exact), scope) * 2 > self.count(&Cell::Fact(loose), scope)
     }
 
     /// Adds another way to the figure if some company gains by it.
@@ -366,6 +385,7 @@ impl<'a> Grounder<'a> {
 
     fn lookup(&self, concept: Concept, period: Period) -> Lookup {
         let concepts = self.store.tags(concept);
+        let concepts = if self.is_strict { self.store.exact(&concepts) } else { concepts };
         let (is_balance, counted) = concepts.first().map_or((false, None), |tag| self.store.nature(*tag));
         let end = match (period.end, period.window()) {
             (End::Fiscal(quarter) | End::Quarter(quarter), _) => Ending::Fiscal { year: period.year, quarter },

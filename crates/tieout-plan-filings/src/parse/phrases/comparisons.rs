@@ -48,7 +48,7 @@ impl Clause<'_> {
             self.merge("above", "", |_| Some(Item::cue("than")));
             self.take("more");
         }
-        self.rewrite("N or-more|or-less", "", |m| {
+        self.rewrite("N or-more|or-less", "dash", |m| {
             Some(vec![Item::cue(if m[1].is("or-more") { "at-least" } else { "at-most" }), m[0].clone()])
         });
         self.rewrite("negative Q more|above", "of", |m| {

@@ -122,7 +122,7 @@ impl Clause<'_> {
         rule("what-share Q to? Q", 3, Operation::Share, 1);
         rule("share-of Q to? Q", 3, Operation::Share, 1);
         let (tokens, is_edit) = (self.tokens, self.has("swap|adjust|again|from"));
-        self.merge("Q to|versus Q ratio?", "dash|it|they", |m| {
+        self.merge("Q to|versus Q ratio?", "dash|it|they|end", |m| {
             let is_ratio =
                 m.get(3).is_some() || m[1].is("to") && !is_edit || tokens[m[1].span.start].text == "relative";
             formula(&m[0], Operation::Divide, &m[2], current).filter(|_| is_ratio)

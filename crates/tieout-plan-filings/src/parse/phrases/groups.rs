@@ -137,7 +137,7 @@ impl Clause<'_> {
             )
         };
         let selects = self
-            .has("which|who|count|list|companies|other|high|low|top|take|add|rest|any|K|group|again|back|swap|adjust")
+            .has("which|who|count|list|companies|other|high|low|top|take|add|rest|any|K|group|again|back|swap|adjust|everywhere|all")
             || self.all("Q").count() > 0;
         self.merge("shares-with? again A as|with C|it|they|that", "companies", |m| peers(m.get(2), m.get(4), true));
         self.merge("shares-with A as|with C|it|they|that", "", |m| peers(m.get(1), m.get(3), true));

@@ -54,6 +54,16 @@ impl Clause<'_> {
         if let Some(place) = self.all("L").last().cloned() {
             self.rewrite("elsewhere", "", |m| Some(vec![Item::cue("not"), m[0].with(place.sense.clone())]));
         }
+        // "Cut it by 30%" is a product.
+        self.rewrite("drop|fell|adjust it|that|they|each by N", "", |m| {
+            let share = m[3].number().filter(|number| number.percent)?.value / 100.0;
+            let is_raised = matches!(&*tokens[m[0].span.start].text, "raise" | "lift" | "bump");
+            Some(vec![
+                m[1].clone(),
+                Item::cue("times"),
+                Item::constant(if is_raised { 1.0 + share } else { 1.0 - share }),
+            ])
+        });
         self.merge("question N", "", |m| Some(Item::new(Sense::Turn(m[1].count()? as isize - 1))));
         self.merge("back O|original", "", |m| {
             Some(Item::new(Sense::Turn(m[1].number().map_or(0, |number| number.value as isize - 1))))

@@ -42,9 +42,9 @@ impl Clause<'_> {
                 // What "instead of the quarter" replaces is plain from what takes its place.
                 None if cue.is("instead-of") => {
                     self.items[position].symbol = "again";
-                    target
-                        .filter(|at| self.is_at(*at, "years|quarters|percent|amount"))
-                        .map(|at| self.items.remove(at));
+                    if let Some(at) = target.filter(|at| self.is_at(*at, "years|quarters|percent|amount")) {
+                        self.items.remove(at);
+                    }
                 }
                 None => position += 1,
             }

@@ -152,16 +152,15 @@ impl Clause<'_> {
             let part = point(item).and_then(|point| Some((point.quarters?, point.end?.month())));
             matches!(part, Some((2, 12) | (1, 3 | 12)))
         };
-        let mut derived = self.all("T").filter(|item| is_derived(item));
-        let Some(wanted) = derived.next().filter(|_| self.has("from|subtract|drop|minus")).cloned() else { return };
-        let is_source = |item: &Item| item.is("T|half") && *item != wanted;
+        let derived: Vec<Item> = self.all("T").filter(|item| is_derived(item)).cloned().collect();
+        let [wanted] = &derived[..] else { return };
+        let is_source = |item: &Item| item.is("T|half") && item != wanted;
         let is_compared = self.all("Q").any(|item| item.term().is_some_and(|term| term.change.is_some()))
             || self.has("versus|than")
-            || word_before(self.tokens, &wanted) == "from";
-        if derived.next().is_some() || !self.items.iter().any(is_source) {
+            || word_before(self.tokens, wanted) == "from";
+        if !self.has("from|subtract|drop|minus") || !self.items.iter().any(is_source) {
             return;
         }
-        drop(derived);
         if chooser.whether("a derived period", !is_compared, 2.0) {
             let year = self.all("T").find_map(|item| point(item)?.year);
             self.take_where(|item| is_source(item) || item.is("from|subtract|drop|minus"));
@@ -185,6 +184,11 @@ impl Clause<'_> {
             self.merge("subtract T from T", "", |m| subtracted(&m[3], &m[1]));
             self.merge("T minus T", "", |m| subtracted(&m[0], &m[2]));
         }
+        self.rewrite("each of T", "", |m| {
+            (m[1].span.end == m[2].span.start)
+                .then(|| vec![Item { symbol: "by-year", ..m[0].clone() }, m[2].clone()])
+                .filter(|_| point(&m[2]).is_some_and(is_bare_year))
+        });
         self.rewrite("add it? back T", "", |m| Some(vec![m[3].with(Sense::Time(Time::Since(point(&m[3])?)))]));
         if self
             .items
