@@ -28,6 +28,9 @@ pub(crate) enum Act {
     Compare,
 }
 
+/// A calculation over more figures than this is over a set, which the question names as one.
+const MOST_THINGS: usize = 6;
+
 const MOVES: &[Act] = &[Act::Change, Act::Gap, Act::Growth, Act::Compound, Act::Compare];
 const RANKS: &[Act] = &[Act::Best, Act::Extreme, Act::Compare, Act::Change, Act::Gap];
 const RATES: &[Act] = &[Act::Quotient, Act::Growth, Act::Compound];
@@ -154,10 +157,42 @@ impl Scene<'_> {
             let inherits = links().any(|link| link.inherits > 0.5);
             signs.push(Key::of("topic").and(inherits).and(question.has(Cue::Owner)).and(self.content_size().min(1)));
         }
+        self.check_things(&figures, act, &mut signs);
         self.check_periods(&figures, act, &mut signs);
         self.check_wording(calc, &figures, act, &mut signs);
         self.check_size(calc, act, &mut signs);
         Accord { act, inner, unserved, is_asked, is_like_last, signs }
+    }
+
+    /// Each thing in a calculation should have a reason to be there, and each that the question names should be there.
+    fn check_things(&self, figures: &[FigureId], act: Act, signs: &mut Vec<Key>) {
+        if figures.len() > MOST_THINGS || matches!(act, Act::Best | Act::Extreme) {
+            return;
+        }
+        let is_same = |a: &FigureId, b: &FigureId| self.figure(*a).is_same_thing(self.figure(*b));
+        let mut things: Vec<(FigureId, Mask)> = Vec::with_capacity(figures.len());
+        for id in figures {
+            if things.iter().all(|(other, _)| !is_same(id, other)) {
+                things.push((*id, self.link_of(*id).map_or(0, |link| link.own & self.question.content)));
+            }
+        }
+        let (mut idle, mut unnamed_totals) = (0usize, 0usize);
+        for (id, words) in &things {
+            let others = things.iter().filter(|(other, _)| other != id).fold(0, |all, (_, words)| all | words);
+            let is_recalled = self.past.iter().take(3).flat_map(|past| &past.figures).any(|past| is_same(id, past));
+            if words & !others == 0 && !is_recalled {
+                let figure = self.figure(*id);
+                *(if figure.is_total || figure.is_main { &mut unnamed_totals } else { &mut idle }) += 1;
+            }
+        }
+        let whole = self.index.is_whole();
+        signs.push(Key::of("idle").and(idle.min(2)).and(things.len().min(2)).and(whole));
+        signs.push(Key::of("unnamed total").and(unnamed_totals.min(1)).and(act as usize).and(whole));
+        let is_met =
+            |piece: &&Mask| things.iter().any(|(_, words)| self.share(words & **piece) > 0.6 * self.share(**piece));
+        let unmet = self.pieces.len() - self.pieces.iter().filter(is_met).count();
+        signs.push(Key::of("pieces unmet").and(unmet.min(2)).and(self.pieces.len().min(3)).and(whole));
+        signs.push(Key::of("things").and(things.len().min(4)).and(self.pieces.len().min(3)).and(act as usize));
     }
 
     fn check_periods(&self, figures: &[FigureId], act: Act, signs: &mut Vec<Key>) {

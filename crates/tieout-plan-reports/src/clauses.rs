@@ -35,7 +35,10 @@ const OPERATORS: [(Role, &str); 5] = [
     ),
     (Role::Added, "plus|+|including|include|add|adding"),
     (Role::Factor, "times|multiplied by|*"),
-    (Role::Rival, "than|exceed|exceeds|exceeded|above|below|vs|versus|compared|compare|cover|outpace|against"),
+    (
+        Role::Rival,
+        "than|exceed|exceeds|exceeded|above|below|vs|versus|compared|compare|cover|outpace|against|ahead of|behind",
+    ),
 ];
 /// After these, "what share of sales" goes on to its subject.
 const RESUMPTIONS: [&str; 22] = [
@@ -124,6 +127,7 @@ fn operator_at(question: &Question, at: usize) -> Option<(Role, usize)> {
             None
         }
         "times" if before == "many" => None,
+        "per" if text(at + 1) == "the" => None,
         "than" | "cover" if question.says(&["times"]) => Some((Role::Divisor, 1)),
         "add" if ["it", "they", "that", "to"].contains(&before) || question.says(&["did"]) => None,
         "to" if joins_measures => Some((Role::Divisor, 1)),

@@ -1,5 +1,6 @@
 //! Judges the best reading: is it right, is it wrong, or does the report hold no answer?
 
+use tieout_lang::Vector;
 use tieout_lang::rank::{Example, Features, Key, Ranker};
 
 use crate::model::Reading;
@@ -97,6 +98,26 @@ fn signs(search: &Search, readings: &[Reading]) -> Vec<(Key, f32)> {
     sign(Key::of("missed narrowing"), f32::from(positions(missed & !loose).any(|at| narrows(&at))));
     sign(Key::of("missed verbs"), f32::from(missed != 0 && positions(missed).all(|at| is_verbal(&at))));
     sign(Key::of("missed all"), f32::from(missed != 0 && missed == question.content));
+    let (around, rows) = links.iter().fold((0, 0), |(around, rows), link| {
+        (around | link.context.totals | link.context.copies, rows | link.context.rows)
+    });
+    sign(Key::of("missed nowhere near"), count(missed & !around & !loose).min(2.0));
+    sign(Key::of("missed another row"), f32::from(missed & rows & !around != 0));
+    let closeness = links.iter().map(|link| link.context.closeness).fold(0.0, f32::max);
+    sign(Key::of("missed but close"), if missed == 0 { 0.0 } else { 3.0 * closeness });
+    sign(Key::of("missed owner"), f32::from(positions(missed).any(|at| text(at + 1) == "'")));
+    sign(
+        Key::of("missed stranger"),
+        f32::from(positions(missed & !scene.known).any(|at| Vector::of(text(at)).is_none())),
+    );
+    // The verb of "how many people work in Canada" is not what is asked for, but "Canada" is.
+    let is_last = |at: usize| question.content >> at == 1;
+    sign(Key::of("missed last"), f32::from(positions(missed & !around).any(is_last)));
+    sign(
+        Key::of("missed first"),
+        f32::from(missed & !around & question.content & question.content.wrapping_neg() != 0),
+    );
+    sign(Key::of("cited").and(links.iter().map(|link| scene.citation(scene.figure(link.id))).min().unwrap_or(0)), 0.6);
     let accord = scene.accord(&best.calc);
     accord.signs.iter().for_each(|key| sign(*key, 0.6));
     sign(Key::of("unserved"), accord.unserved.min(2) as f32);
@@ -108,9 +129,10 @@ fn signs(search: &Search, readings: &[Reading]) -> Vec<(Key, f32)> {
     );
     let unmet = question.measures.iter().filter(|(_, mask)| links.iter().all(|link| link.named & mask == 0));
     sign(Key::of("measure unmet"), unmet.clone().count().min(2) as f32);
+    sign(Key::of("measure nowhere"), f32::from(unmet.clone().any(|(_, mask)| mask & missed & !around != 0)));
     sign(Key::of("measure missed"), unmet.filter(|(_, mask)| mask & !own != 0).count().min(2) as f32);
     let fresh: Vec<_> = links.iter().filter(|link| scene.kin(scene.figure(link.id), scene.focus()) & 1 == 0).collect();
-    let precision = fresh.iter().map(|link| scene.precision(link).max(link.recalled.1)).fold(1.0, f32::min);
+    let precision = fresh.iter().map(|link| scene.precision(link).max(link.recalled[0].1)).fold(1.0, f32::min);
     let in_prose = fresh.iter().any(|link| scene.figure(link.id).table().is_none());
     sign(Key::of("precision").and(bucket(precision, &[0.05, 0.35, 0.65, 0.95])).and(in_prose), 1.0);
     let is_unasked = |field| {

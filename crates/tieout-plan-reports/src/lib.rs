@@ -7,6 +7,7 @@
 mod accord;
 mod calc;
 mod clauses;
+mod context;
 pub mod glossary;
 mod index;
 mod judge;

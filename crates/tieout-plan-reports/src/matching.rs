@@ -4,15 +4,19 @@ use tieout_lang::{Token, Vector, is_known_word, stem};
 
 use crate::Index;
 use crate::index::words::{Lexicon, Phrase, Use, Word, WordId, plain_words};
-use crate::question::{Mask, Question, mask_of, positions};
+use crate::question::{Cue, Mask, Question, mask_of, positions};
 
 /// Words whose vectors are this close may mean the same.
 const LEAST_LIKENESS: f32 = 0.62;
+/// Up to this, likeness is chance.
+const UNRELATED: f32 = 0.25;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Match {
     /// The question's words that the phrase has, or has a synonym of.
     pub mask: Mask,
+    /// Those that it has themselves.
+    pub literal: Mask,
     /// Those that it has only a like word for.
     pub loose: Mask,
     /// The share of the phrase that the question says, with rare words counting most.
@@ -28,6 +32,10 @@ pub(crate) struct Matcher<'a> {
     /// For each word of the report, the question's words that are the same, and those that are like it.
     same: Vec<Mask>,
     like: Vec<Mask>,
+    /// Of the same, those that are not synonyms.
+    literal: Vec<Mask>,
+    /// The meanings of the question's content words, by position.
+    meanings: Vec<(usize, Vector)>,
     /// Synonyms of several words, which a phrase must have together.
     phrases: Vec<(Vec<WordId>, Mask)>,
     initials: Vec<(String, Mask)>,
@@ -39,20 +47,27 @@ pub(crate) struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(lexicon: &'a Lexicon, question: &Question) -> Matcher<'a> {
         let nothing = vec![0; lexicon.words.len()];
-        let (phrases, initials) = Default::default();
+        let (phrases, initials, meanings) = Default::default();
         let mut matcher = Matcher {
             lexicon,
             same: nothing.clone(),
-            like: nothing,
+            like: nothing.clone(),
+            literal: nothing,
+            meanings,
             phrases,
             initials,
             words: question.words,
             known: 0,
         };
-        for at in positions(question.words) {
+        // "A year before" does not ask for income before taxes.
+        let relative = [Cue::Back, Cue::Forward, Cue::Now].iter().fold(0, |all, cue| all | question.cue(*cue));
+        for at in positions(question.words & if question.content == 0 { !relative } else { Mask::MAX }) {
             let token = &question.tokens[at];
             match lexicon.find(&token.stem) {
-                Some(word) => matcher.equate(word, 1 << at),
+                Some(word) => {
+                    matcher.equate(word, 1 << at);
+                    matcher.literal[word as usize] |= 1 << at;
+                }
                 None if (3..=5).contains(&token.text.len()) && !is_known_word(&token.text) => {
                     matcher.initials.push((token.text.clone(), 1 << at));
                 }
@@ -93,8 +108,18 @@ impl<'a> Matcher<'a> {
                     self.like[id] |= 1 << at;
                 }
             }
+            self.meanings.extend(vector.map(|vector| (at, vector)));
         }
         self
+    }
+
+    /// For each of some words of the question, how near in meaning it comes to any of these, from 0 to 1.
+    pub fn closeness(&self, asked: Mask, words: &[WordId]) -> impl Iterator<Item = (usize, f32)> {
+        let vectors = || words.iter().filter_map(|word| self.lexicon.vectors()[*word as usize].as_ref());
+        self.meanings.iter().filter(move |(at, _)| asked >> at & 1 == 1).map(move |(at, meaning)| {
+            let best = vectors().map(|vector| vector.likeness(meaning)).fold(UNRELATED, f32::max);
+            (*at, (best - UNRELATED) / (1.0 - UNRELATED))
+        })
     }
 
     fn equate(&mut self, word: WordId, mask: Mask) {
@@ -111,7 +136,7 @@ impl<'a> Matcher<'a> {
         if found.mask == 0 && phrase.uses.len() < 8 {
             let initials = || phrase.major().filter_map(|word| self.lexicon.word(word).text.chars().next());
             if let Some((_, mask)) = self.initials.iter().find(|(short, _)| initials().eq(short.chars())) {
-                return Match { mask: *mask, precision: 1.0, ..Match::default() };
+                return Match { mask: *mask, literal: *mask, precision: 1.0, ..Match::default() };
             }
         }
         found
@@ -141,6 +166,7 @@ impl<'a> Matcher<'a> {
             // Adding carries a bit over the stop words to the question's next word.
             expected = if same == 0 { 0 } else { (!self.words).wrapping_add(same << 1) & self.words };
             found.mask |= same;
+            found.literal |= self.literal[used.word as usize];
             found.loose |= like;
         }
         found.precision = if total > 0.2 { said / total } else { 0.0 };

@@ -69,6 +69,7 @@ pub(crate) enum Cue {
     Margin,
     Owner,
     ByHowMuch,
+    Source,
     Why,
     Opinion,
     Forecast,
@@ -78,6 +79,8 @@ pub(crate) enum Cue {
 
 const CUES: usize = Cue::Filler as usize + 1;
 const LONGEST_PHRASE: usize = 7;
+const RELATIVE_WORDS: &str = "same subsequent next following previous prior precedent preceding before earlier later \
+    first last original initial beginning start starting end ending period year years both two three since";
 
 /// For each phrase, its cues as bits, and whether its words also name figures.
 static CUE_PHRASES: LazyLock<FxHashMap<&str, (u64, bool)>> = LazyLock::new(|| {
@@ -174,6 +177,7 @@ impl Question {
         question.numbers.retain(|number| !number.ordinal && mask_of(number.span.clone()) & in_period == 0);
         question.is_closed = is_closed(&question);
         question.clauses = clauses(&question);
+        question.drop_rejected();
         question.drop_defined_term();
         for clause in &question.clauses {
             if clause.role == Role::Divisor && !question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]) {
@@ -203,6 +207,18 @@ impl Question {
         self.measures.retain(|(_, mask)| mask & ignored == 0);
         self.synonyms.retain(|(_, mask)| mask & ignored == 0);
         self.clauses = clauses(self);
+    }
+
+    /// What follows "rather than" is not asked for.
+    fn drop_rejected(&mut self) {
+        let rejects =
+            |pair: &[Token]| matches!([&*pair[0].text, &*pair[1].text], ["rather", "than"] | ["instead", "of"]);
+        let Some(start) = self.tokens.windows(2).position(rejects) else { return };
+        let ends = |at: &usize| self.tokens[*at].is_sign() || self.timely >> at & 1 == 1;
+        let end = (start..self.tokens.len()).find(ends).unwrap_or(self.tokens.len());
+        if self.content & mask_of(0..start) != 0 {
+            self.ignore(mask_of(start..end));
+        }
     }
 
     /// In "free cash flow, operating cash flow less capex" the user's formula rules, and its name says no more.
@@ -240,6 +256,20 @@ impl Question {
         self.is_closed
             || self.has_any(&[Change, Up, Down, Growth, YearOnYear, Points, ByHowMuch])
             || self.says(&["than"])
+    }
+
+    /// Whether any of its words asks for a calculation.
+    pub fn asks_to_compute(&self) -> bool {
+        use Cue::*;
+        self.compares()
+            || self.clauses.len() > 1
+            || self.has_any(&[Percent, Share, Ratio, Sum, Mean, Most, Least, Compound, Times, Minus])
+    }
+
+    /// The words that place it in time without naming a period, such as "same" and "following".
+    pub fn relative_words(&self) -> impl Iterator<Item = Key> {
+        let words = self.tokens.iter().zip(&self.keys);
+        words.filter(|(token, _)| RELATIVE_WORDS.split(' ').any(|word| word == token.text)).map(|(_, key)| *key)
     }
 
     /// Whether it names no item, or only one to set the last answer against: "as a share of sales?".
@@ -349,14 +379,14 @@ impl Question {
             }
             let (end, (cues, names_figures)) = longest.unwrap_or((at + 1, (0, true)));
             let span = mask_of(at..end);
-            let is_total = cues >> Cue::Total as usize & 1 == 1;
+            let overrides_name = [Cue::Total, Cue::Source].iter().any(|cue| cues >> *cue as usize & 1 == 1);
             let is_agent = at > 0
                 && self.tokens[at].text == "by"
                 && self.tokens[at - 1].text.ends_with('d')
                 && end == at + 1
                 && !["spend", "dividend", "grouped", "trend", "d"].contains(&self.tokens[at - 1].text.as_str());
             let cues = if is_agent { 0 } else { cues };
-            if span & named == 0 || names_figures || is_total {
+            if span & named == 0 || names_figures || overrides_name {
                 positions(cues.into()).for_each(|cue| self.cues[cue] |= span);
                 if !names_figures && cues != 1 << Cue::Action as usize {
                     self.content &= !span;

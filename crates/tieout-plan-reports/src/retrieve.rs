@@ -17,7 +17,7 @@ const OPERATIONS: [Cue; 12] = {
 };
 
 /// What links are compared by, among all and among neighbours.
-type Strengths = [f32; 7];
+type Strengths = [f32; 8];
 
 impl Scene<'_> {
     /// A candidate for each of these links.
@@ -32,6 +32,8 @@ impl Scene<'_> {
             self.describe_standing(at, &strengths, &mut features);
             self.describe_figure(link, &mut features);
             self.describe_period(link, &mut features);
+            self.describe_context(link, &mut features);
+            self.describe_years(link, &mut features);
             self.describe_past(link, &mut features);
             let own = assembly.part(&mut features);
             assembly.candidate(&[shared, own]);
@@ -77,7 +79,8 @@ impl Scene<'_> {
             (item + self.precision(link)) / 2.0,
             (self.share(header.mask) + header.precision) / 2.0,
             link.before + link.after,
-            link.recalled.0,
+            link.recalled[0].0,
+            link.recalled[1].0,
             link.of_piece * (1.0 + self.precision(link)) / 2.0,
         ]
     }
@@ -157,7 +160,13 @@ impl Scene<'_> {
         features.deep(whole.and("unit").and(unit_class(figure)));
         features.deep(whole.and("measure").and(self.measure_standing(link)));
         features.deep(whole.and("meant").and(link.is_meant));
-        features.deep(whole.and("adjusted").and(figure.is_adjusted).and(question.has(Cue::Adjusted)));
+        features.deep(
+            whole
+                .and("adjusted")
+                .and(figure.is_adjusted)
+                .and(question.has(Cue::Adjusted))
+                .and(question.says(&["gaap"])),
+        );
         features.deep(whole.and("copies").and(figure.copies.min(3)));
         features.deep(Key::of("total").and(figure.is_total));
         features.deep(Key::of("sign").and(bucket(figure.value as f32, &[0.0, f32::MIN_POSITIVE])));
@@ -281,7 +290,8 @@ impl Scene<'_> {
         let asked = Key::from(self.content_size().min(2)).and(self.wanted.named.is_empty());
         features.deep(Key::of("status").and(status));
         features.wide(asked.and(status));
-        features.deep_value("recalled item", link.recalled.1);
+        features.deep_value("recalled item", link.recalled[0].1);
+        features.deep_value("last named item", link.recalled[1].1);
         let is_like = self.focus().first().is_some_and(|id| unit_class(self.figure(*id)) == unit_class(figure));
         let leaves_item = self.question.is_fragment() && self.question.measures.is_empty();
         features.deep(Key::of("echoes").and(bucket(link.echoes, &[0.3, 0.9])).and(leaves_item));

@@ -5,6 +5,7 @@ use tieout_lang::rank::Key;
 use tieout_lang::{TimeMention, stem};
 
 use crate::clauses::pieces;
+use crate::context::{Context, Statement};
 use crate::glossary::{Kind, glossary};
 use crate::index::Spot;
 use crate::index::words::WordId;
@@ -50,8 +51,10 @@ pub(crate) struct Link {
     /// In prose: the question's words before and after the figure, the nearest counting most.
     pub before: f32,
     pub after: f32,
-    /// How the earlier questions match its own labels: their share found there, and the item's share found in them.
-    pub recalled: (f32, f32),
+    /// How the last few questions, and the last that names an item, match its own labels: their share found there,
+    /// and the item's share found in them.
+    pub recalled: [(f32, f32); 2],
+    pub context: Context,
     /// The words of its labels that the question does not say.
     pub unsaid: Vec<WordId>,
     /// The share of the conversation's topic that its labels have.
@@ -82,6 +85,10 @@ pub(crate) struct Scene<'a> {
     pub links: Vec<Link>,
     /// The question's words that the report has somewhere.
     pub known: Mask,
+    /// The statement that the question says to look in.
+    pub cited: Option<Statement>,
+    /// The years of the latest earlier question that names any.
+    pub earlier_years: Vec<i32>,
     /// The words for the segment, product or region that the last answer was about.
     pub topic: Vec<WordId>,
     /// The runs of known words that may each name a figure.
@@ -131,15 +138,18 @@ impl<'a> Scene<'a> {
         if let Some(text) = with_thereafter(index, &question) {
             question = Question::new(&text);
         }
-        question.ignore(owner_name(index, &question));
+        let source = if index.is_whole() { question.cue(Cue::Source) } else { 0 };
+        let cited = (source != 0).then(|| Statement::named(&question.text_of(source)));
+        question.ignore(owner_name(index, &question) | source);
         let wanted = Wanted::new(&question, index, &past.iter().map(|past| &past.figures[..]).collect::<Vec<_>>());
         let matcher = Matcher::new(&index.lexicon, &question).loosened(&question);
         let weights = Weights::new(index, &question, matcher.known);
 
         let pieces =
             pieces(&question).into_iter().map(|piece| piece & matcher.known).filter(|piece| *piece != 0).collect();
+        let (links, earlier_years, known) = (Vec::new(), Vec::new(), matcher.known);
         let mut scene =
-            Scene { topic, pieces, index, question, wanted, past, links: Vec::new(), known: matcher.known, weights };
+            Scene { topic, pieces, index, question, wanted, past, links, known, weights, cited, earlier_years };
         let matches: Vec<Match> = index.lexicon.phrases.iter().map(|phrase| matcher.phrase(phrase)).collect();
         let figures = (0..index.figures.len()).filter(|id| visible(*id));
         let mut ranked: Vec<(f32, FigureId)> =
@@ -156,6 +166,7 @@ impl<'a> Scene<'a> {
             }
         }
         scene.links = ranked.into_iter().map(|(prior, id)| scene.link(id, prior, &matcher, &matches)).collect();
+        scene.add_contexts(&matcher, &matches);
         scene.recall(history);
         scene
     }
@@ -294,7 +305,8 @@ impl<'a> Scene<'a> {
             loose: fields[..7].iter().fold(0, |loose, found| loose | found.loose),
             fit: self.wanted.fit(self.index, figure),
             unsaid: labels.filter(|word| matcher.same(*word) == 0).take(6).collect(),
-            recalled: (0.0, 0.0),
+            recalled: [(0.0, 0.0); 2],
+            context: Context::default(),
             inherits: self.inherits(figure),
             echoes: self.focus().first().map_or(0.0, |id| {
                 self.share_in(figure, &self.index.phrase(self.figure(*id), Field::Item).major().collect::<Vec<_>>())
@@ -321,18 +333,28 @@ impl<'a> Scene<'a> {
 
     /// Matches the links with the last few questions, which name what a follow-up leaves out.
     fn recall(&mut self, history: &[Earlier]) {
-        if history.is_empty() {
+        let asked: Vec<&str> = history.iter().rev().take(REMEMBERED_TURNS).map(|it| it.question.as_str()).collect();
+        if asked.is_empty() {
             return;
         }
-        let asked: Vec<&str> = history.iter().rev().take(3).map(|earlier| earlier.question.as_str()).collect();
-        let question = Question::new(&asked.join(" ? "));
-        let matcher = Matcher::new(&self.index.lexicon, &question);
-        let weights = Weights::new(self.index, &question, matcher.known);
+        let questions: Vec<Question> = asked.iter().map(|text| Question::new(text)).collect();
+        let years = |question: &Question| question.times.iter().filter_map(|time| time.year).collect::<Vec<_>>();
+        self.earlier_years = questions.iter().map(years).find(|years| !years.is_empty()).unwrap_or_default();
+        self.recall_question(&Question::new(&asked[..asked.len().min(3)].join(" ? ")), 0);
+        if let Some(question) = questions.iter().find(|question| !question.lacks_subject()) {
+            self.recall_question(question, 1);
+        }
+    }
+
+    fn recall_question(&mut self, question: &Question, place: usize) {
+        let matcher = Matcher::new(&self.index.lexicon, question);
+        let weights = Weights::new(self.index, question, matcher.known);
         for link in &mut self.links {
             let figure = &self.index.figures[link.id];
             let found = [Field::Item, Field::Section, Field::Header, Field::Members, Field::Sentence]
                 .map(|field| matcher.phrase(self.index.phrase(figure, field)));
-            link.recalled = (weights.share(found.iter().fold(0, |all, found| all | found.mask)), found[0].precision);
+            let words = found.iter().fold(0, |all, found| all | found.mask);
+            link.recalled[place] = (weights.share(words), found[0].precision);
         }
     }
 }

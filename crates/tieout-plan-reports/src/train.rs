@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tieout_lang::rank::{Assembled, Example, Ranker, Settings};
+use tieout_lang::rank::{Assembled, Assembly, Example, Ranker, Settings};
 
 use crate::judge::{self, Verdict};
 use crate::model::{readings, retrieve};
@@ -12,6 +12,8 @@ use crate::{Answer, Calc, Earlier, FigureId, Index, Model, Units};
 
 /// The retriever learns from at most this many figures of one answer.
 const MOST_TARGETS: usize = 3;
+/// Smaller weights are not stored.
+const LEAST_WEIGHT: f32 = 0.02;
 
 /// What a question should give.
 #[derive(Clone)]
@@ -41,6 +43,8 @@ pub struct Course {
     pub lessons: Vec<Lesson>,
     /// Figures to leave out, which makes a question about them unanswerable.
     pub hidden: Vec<FigureId>,
+    /// Its questions were picked for needing a calculation, so a plainly worded one is no evidence against a lookup.
+    pub always_computes: bool,
     /// Its weight for the retriever and ranker, and for the judge.
     pub weight: f32,
     pub judge_weight: f32,
@@ -53,7 +57,7 @@ pub struct Plan {
     pub retriever: Settings,
     pub ranker: Settings,
     pub judge: Settings,
-    /// How many rankers are trained on everything, and vote. With none, the rankers and retrievers of the halves do.
+    /// How many rankers and retrievers are trained on everything, and vote with those of the halves.
     pub rankers: u64,
 }
 
@@ -72,15 +76,25 @@ impl Default for Plan {
             retriever: Settings { wide_rate: 0.04, deep_rate: 0.015, ..settings },
             ranker: settings,
             judge: Settings { epochs: 6, dropout: 0.0, least_examples: 3, ..Settings::default() },
-            rankers: 3,
+            rankers: 2,
         }
     }
 }
 
 pub struct Trained {
     pub model: Model,
-    /// For the even groups and the odd ones, a model whose retriever and ranker saw only the others.
-    pub strangers: [Model; 2],
+    /// The retrievers and rankers of the even groups and of the odd ones.
+    pub halves: Model,
+}
+
+/// For the even groups and the odd ones, a model that saw only the others. `None` if these are not halves.
+pub fn strangers(halves: &Model) -> Option<[Model; 2]> {
+    let stranger = |half: usize| Model {
+        retrievers: vec![halves.retrievers[half].clone()],
+        rankers: vec![halves.rankers[half].clone()],
+        judges: halves.judges.clone(),
+    };
+    (halves.retrievers.len() == 2 && halves.rankers.len() == 2).then(|| [1, 0].map(stranger))
 }
 
 impl Lesson {
@@ -204,54 +218,57 @@ pub fn train(courses: &[Course], plan: &Plan, progress: &dyn Fn(&str)) -> Traine
     let half = |half: usize| cases.iter().filter(move |case| case.half() == half);
     let retriever =
         |number| Ranker::train_assembled(repeated(half(number).flat_map(retrieval_examples)), &plan.retriever, 1);
-    let mut retrievers: Vec<Ranker> = (0..2).flat_map(retriever).collect();
+    let retrievers: Vec<Ranker> = (0..2).flat_map(retriever).collect();
     progress("trained the retrievers");
     // Each question is retrieved for by the retriever that has not seen it, as it will be in use.
     let chances: Vec<Vec<f32>> =
         cases.iter().map(|case| retrieve(&retrievers[1 - case.half()..][..1], &case.scene)).collect();
 
-    let example = |(case, search): (&Case, Search)| {
-        let right = case.lesson.marks(&search);
-        let weight = case.course.weight;
-        right.contains(&true).then(|| (case.half(), Assembled { candidates: search.assembly(), right, weight }))
+    let example = |(case, chances): (&Case, &Vec<f32>)| {
+        let search = search(case, chances);
+        Assembled { candidates: search.assembly(), right: case.lesson.marks(&search), weight: case.course.weight }
     };
-    let examples: Vec<(usize, Assembled)> = cases
-        .iter()
-        .zip(&chances)
-        .filter(|(case, _)| !case.targets.is_empty())
-        .map(search)
-        .filter_map(example)
-        .collect();
-    progress(&format!("built candidates: {} questions have a right one", examples.len()));
-    let half = |number| examples.iter().filter(move |(half, _)| *half == number).map(|(_, example)| example.clone());
-    let halves: Vec<Ranker> =
+    let examples: Vec<Assembled> = cases.iter().zip(&chances).map(example).collect();
+    let teaches = |(case, example): &(&Case, &Assembled)| !case.targets.is_empty() && example.right.contains(&true);
+    let teaching = || cases.iter().zip(&examples).filter(teaches);
+    progress(&format!("built candidates: {} questions have a right one", teaching().count()));
+    let half = |number| teaching().filter(move |(case, _)| case.half() == number).map(|(_, example)| example.clone());
+    let rankers: Vec<Ranker> =
         (0..2).flat_map(|number| Ranker::train_assembled(repeated(half(number)), &plan.ranker, 1)).collect();
     progress("trained a ranker on each half");
-    let judged = cases.iter().zip(&chances).filter(|(case, _)| case.course.judge_weight > 0.0).map(search);
-    let verdicts: Vec<Example> =
-        judged.filter_map(|(case, search)| verdict(case, &search, &halves[1 - case.half()..][..1])).collect();
-    let judges = vec![Ranker::train(&verdicts, &plan.judge)];
+    let judged = cases.iter().zip(&chances).zip(&examples).filter(|((case, _), _)| case.course.judge_weight > 0.0);
+    let verdicts: Vec<Example> = judged
+        .filter_map(|((case, chances), example)| {
+            verdict(case, &search(case, chances), &example.candidates, &rankers[1 - case.half()..][..1])
+        })
+        .collect();
+    let halves = Model { retrievers, rankers, judges: vec![Ranker::train(&verdicts, &plan.judge)] };
     progress("trained the judge");
-    let examples = repeated(examples.into_iter().map(|(_, example)| example));
-    let mut rankers =
-        if plan.rankers > 0 { Ranker::train_assembled(examples, &plan.ranker, plan.rankers) } else { Vec::new() };
-    if rankers.is_empty() {
-        rankers.clone_from(&halves);
+    if plan.rankers == 0 {
+        return Trained { model: halves.clone(), halves };
     }
-    let strangers = [1, 0].map(|half| Model {
-        retrievers: vec![retrievers[half].clone()],
-        rankers: vec![halves[half].clone()],
-        judges: judges.clone(),
-    });
-
-    if plan.rankers > 0 {
-        retrievers = Ranker::train_assembled(repeated(cases.iter().flat_map(retrieval_examples)), &plan.retriever, 2);
-    }
-    Trained { model: Model { retrievers, rankers, judges }, strangers }
+    let examples = cases.iter().zip(examples).filter(|(case, example)| teaches(&(case, example)));
+    let rankers = Ranker::train_assembled(repeated(examples.map(|(_, example)| example)), &plan.ranker, plan.rankers);
+    progress("trained the rankers");
+    let examples = repeated(cases.iter().flat_map(retrieval_examples));
+    let retrievers = Ranker::train_assembled(examples, &plan.retriever, plan.rankers);
+    let (retrievers, rankers) = (pooled(retrievers, &halves.retrievers), pooled(rankers, &halves.rankers));
+    Trained { model: Model { retrievers, rankers, judges: halves.judges.clone() }, halves }
 }
 
-fn search<'a>((case, chances): (&'a Case<'a>, &'a Vec<f32>)) -> (&'a Case<'a>, Search<'a>) {
-    (case, Search::new(&case.scene, chances, Breadth::USUAL))
+/// The models vote, and their wide weights are stored once.
+fn pooled(mut whole: Vec<Ranker>, halves: &[Ranker]) -> Vec<Ranker> {
+    whole.extend_from_slice(halves);
+    Ranker::pool_wide(&mut whole, LEAST_WEIGHT);
+    whole
+}
+
+fn search<'a>(case: &'a Case<'a>, chances: &'a [f32]) -> Search<'a> {
+    let mut search = Search::new(&case.scene, chances, Breadth::USUAL);
+    if case.course.always_computes && !case.scene.question.asks_to_compute() {
+        search.drop_lookups();
+    }
+    search
 }
 
 /// AdaGrad evens out large steps, so a weight above one is better spent on repeats.
@@ -263,8 +280,8 @@ fn repeated(examples: impl Iterator<Item = Assembled>) -> Vec<Assembled> {
     examples.flat_map(copies).collect()
 }
 
-fn verdict(case: &Case, search: &Search, rankers: &[Ranker]) -> Option<Example> {
-    let readings = readings(rankers, search, &search.assembly());
+fn verdict(case: &Case, search: &Search, assembly: &Assembly, rankers: &[Ranker]) -> Option<Example> {
+    let readings = readings(rankers, search, assembly);
     let verdict = match case.lesson.expected {
         Expected::Unanswerable => Verdict::Unanswerable,
         _ if case.lesson.accepts(case.scene.index, &readings.first()?.calc) => Verdict::Right,

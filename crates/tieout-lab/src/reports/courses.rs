@@ -11,7 +11,7 @@ use tieout_plan_reports::{Answer, Calc, FigureId, Index, Units};
 use tieout_read::report::{Block, from_blocks};
 
 use super::hash;
-use super::pages::{Record, Turn, read_json};
+use super::pages::{Benchmark, Record, Turn, read_json};
 use super::steps::{Steps, number, printed_as};
 use crate::questions;
 
@@ -27,6 +27,7 @@ pub(super) fn course(index: &Arc<Index>, lessons: Vec<Lesson>, group: u64) -> Co
         index: index.clone(),
         lessons,
         hidden: Vec::new(),
+        always_computes: false,
         weight: 1.0,
         judge_weight: if group.is_multiple_of(3) { 0.2 } else { 0.0 },
         group,
@@ -92,10 +93,11 @@ fn is_in_percent(program: &Steps) -> bool {
 
 pub(super) fn of_record(index: &Arc<Index>, record: &Record) -> Course {
     let lessons = record.turns.iter().map(|turn| lesson(index, record, turn)).collect();
-    // Real conversations are scarce.
-    Course {
-        weight: if record.turns.len() > 1 { 2.0 } else { 1.0 },
-        ..course(index, lessons, hash(&record.page.filename))
+    let course = course(index, lessons, hash(&record.page.filename));
+    match record.benchmark {
+        // Real conversations are scarce.
+        Benchmark::ConvFinQa => Course { weight: 2.0, ..course },
+        Benchmark::FinQa => Course { always_computes: true, judge_weight: 0.0, ..course },
     }
 }
 

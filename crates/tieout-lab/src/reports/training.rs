@@ -9,7 +9,7 @@ use std::time::Instant;
 use clap::Args;
 use fastrand::Rng;
 use tieout_core::SourceError;
-use tieout_plan_reports::train::{Course, Plan, train};
+use tieout_plan_reports::train::{Course, Plan, strangers, train};
 use tieout_plan_reports::{Index, Model};
 
 use super::courses::{index_of, of_record, tatqa};
@@ -21,14 +21,18 @@ use super::trial::Trial;
 use super::written::{self, Written};
 
 /// A blind batch joins once its first score is recorded.
-const TRAINED_ON: [&str; 3] =
-    ["questions/training", "questions/blind/reports-1.jsonl", "questions/blind/reports-2.jsonl"];
+const TRAINED_ON: [&str; 4] = [
+    "questions/training",
+    "questions/blind/reports-1.jsonl",
+    "questions/blind/reports-2.jsonl",
+    "questions/blind/reports-3.jsonl",
+];
 const CONVERSATIONS_PER_REPORT: usize = 240;
 /// One page in this many gets simulated conversations, or generated ones.
 const SIMULATED: u64 = 3;
 const GENERATED: u64 = 3;
-/// About this many records of a training split are scored for their misses.
-const TRIED_RECORDS: usize = 600;
+/// At most this many records of a training split are scored for their misses.
+const TRIED_RECORDS: usize = 2100;
 
 /// Train the planner for financial reports
 #[derive(Debug, Args)]
@@ -41,13 +45,13 @@ pub struct TrainReports {
     questions: Vec<PathBuf>,
     #[arg(long, default_value = "crates/tieout-plan-reports/data/weights.bin")]
     out: PathBuf,
-    /// How many rankers vote. With 0, training is quicker and a little worse
+    /// How many rankers train on everything. With 0, training is quicker and a little worse
     #[arg(long, default_value_t = Plan::default().rankers)]
     rankers: u64,
     /// Leave these sources of questions out
     #[arg(long, value_delimiter = ',', value_parser = ["convfinqa", "finqa", "tatqa", "simulated", "generated", "written"])]
     without: Vec<String>,
-    /// Do not train: only score the weights in --out
+    /// Do not train: only score the weights in --out. Those of `--rankers 0` can still be scored by halves
     #[arg(long)]
     no_training: bool,
     /// Score on the dev splits
@@ -63,15 +67,47 @@ pub struct TrainReports {
 
 type Pages = BTreeMap<String, Arc<Index>>;
 
+/// The training splits with their pages, and the question sets with their reports.
+struct Material {
+    dialogues: Vec<Record>,
+    singles: Vec<Record>,
+    pages: Pages,
+    written: Vec<Written>,
+}
+
+impl Material {
+    /// Scores each half under the other's weights.
+    fn cross_validate(&self, strangers: [Model; 2], trial: &mut Trial) {
+        let strangers = strangers.map(Arc::new);
+        for (benchmark, records) in [(Benchmark::ConvFinQa, &self.dialogues), (Benchmark::FinQa, &self.singles)] {
+            let pages = records.iter().step_by(records.len() / TRIED_RECORDS + 1).map(|record| {
+                let page = &record.page.filename;
+                (record, self.pages[page].clone(), &strangers[hash(page) as usize % 2])
+            });
+            println!("{} train, by halves\n{}\n", benchmark.name(), trial.pages(benchmark, pages));
+        }
+        println!("whole reports, by halves\n{}\n", trial.reports(self.written.iter().zip(strangers.iter().cycle())));
+    }
+}
+
 impl TrainReports {
     pub fn run(self) -> Result<(), SourceError> {
         let mut trial = Trial::default();
-        if !self.no_training {
-            self.train(&mut trial)?;
-        }
+        let halves = if self.no_training { None } else { Some(self.train()?) };
         let failed = |problem: &dyn Display| SourceError::new(self.out.display().to_string(), problem);
         let bytes = std::fs::read(&self.out).map_err(|error| failed(&error))?;
         let model = Arc::new(Model::from_bytes(&bytes).ok_or_else(|| failed(&"it holds no report planner's weights"))?);
+        match halves {
+            _ if self.misses.is_none() => {}
+            Some((material, halves)) => {
+                strangers(&halves).into_iter().for_each(|it| material.cross_validate(it, &mut trial))
+            }
+            None => {
+                if let Some(strangers) = strangers(&model) {
+                    self.material()?.cross_validate(strangers, &mut trial);
+                }
+            }
+        }
         for benchmark in [Benchmark::ConvFinQa, Benchmark::FinQa].into_iter().filter(|_| self.dev) {
             let records = load(&self.data.join(benchmark.name()).join("dev.json"), benchmark)?;
             let pages = records.iter().map(|record| (record, index_of(record.page.report()), &model));
@@ -85,9 +121,7 @@ impl TrainReports {
         self.misses.iter().try_for_each(|path| write(path, trial.misses.as_bytes()))
     }
 
-    fn train(&self, trial: &mut Trial) -> Result<(), SourceError> {
-        let start = Instant::now();
-        let progress = |stage: &str| eprintln!("{:>5.0}s {stage}", start.elapsed().as_secs_f64());
+    fn material(&self) -> Result<Material, SourceError> {
         let dialogues = load(&self.data.join("convfinqa/train.json"), Benchmark::ConvFinQa)?;
         let singles = load(&self.data.join("finqa/train.json"), Benchmark::FinQa)?;
         let mut pages = Pages::new();
@@ -96,39 +130,31 @@ impl TrainReports {
         }
         let paths = TRAINED_ON.iter().map(Path::new).chain(self.questions.iter().map(PathBuf::as_path));
         let sets: Vec<PathBuf> = paths.flat_map(sets).collect();
-        let written = written::load(&sets, &self.data)?;
-        progress(&format!("read {} pages and {} reports", pages.len(), written.len()));
-        let mut courses = self.page_courses(&pages, &dialogues, &singles)?;
-        courses.extend(self.report_courses(&written));
+        Ok(Material { dialogues, singles, pages, written: written::load(&sets, &self.data)? })
+    }
+
+    /// Writes the weights, and gives those of the halves.
+    fn train(&self) -> Result<(Material, Model), SourceError> {
+        let start = Instant::now();
+        let progress = |stage: &str| eprintln!("{:>5.0}s {stage}", start.elapsed().as_secs_f64());
+        let material = self.material()?;
+        progress(&format!("read {} pages and {} reports", material.pages.len(), material.written.len()));
+        let mut courses = self.page_courses(&material)?;
+        courses.extend(self.report_courses(&material.written));
         progress(&format!("made {} conversations", courses.len()));
         let trained = train(&courses, &Plan { rankers: self.rankers, ..Plan::default() }, &progress);
         let bytes = trained.model.to_bytes();
         write(&self.out, &bytes)?;
         progress(&format!("wrote {} bytes to {}", bytes.len(), self.out.display()));
-        if self.misses.is_some() {
-            let strangers = trained.strangers.map(Arc::new);
-            for (benchmark, records) in [(Benchmark::ConvFinQa, &dialogues), (Benchmark::FinQa, &singles)] {
-                let pages = records.iter().step_by(records.len() / TRIED_RECORDS + 1).map(|record| {
-                    let page = &record.page.filename;
-                    (record, pages[page].clone(), &strangers[hash(page) as usize % 2])
-                });
-                println!("{} train, by halves\n{}\n", benchmark.name(), trial.pages(benchmark, pages));
-            }
-            println!("whole reports, by halves\n{}\n", trial.reports(written.iter().zip(strangers.iter().cycle())));
-        }
-        Ok(())
+        Ok((material, trained.halves))
     }
 
     fn uses(&self, part: &str) -> bool {
         self.without.iter().all(|name| name != part)
     }
 
-    fn page_courses(
-        &self,
-        pages: &Pages,
-        dialogues: &[Record],
-        singles: &[Record],
-    ) -> Result<Vec<Course>, SourceError> {
+    fn page_courses(&self, material: &Material) -> Result<Vec<Course>, SourceError> {
+        let Material { dialogues, singles, pages, .. } = material;
         let mut random = Rng::with_seed(1);
         let mut courses = Vec::new();
         for (_, records) in

@@ -32,6 +32,19 @@ pub(super) fn add_threads(index: &mut Index) {
             index.threads.push(members);
         }
     }
+    if index.is_whole() {
+        thread_copies(index);
+    }
+}
+
+/// A sentence that repeats a table's figure to four digits is about the same thing, and so has its other periods.
+fn thread_copies(index: &mut Index) {
+    let key = |figure: &Figure| (figure.report, figure.value.to_bits().swap_bytes(), figure.period.year);
+    let tabled = index.figures.iter().rev().filter(|figure| figure.table().is_some());
+    let threads: FxHashMap<_, usize> = tabled.filter_map(|figure| Some((key(figure), figure.thread?))).collect();
+    for figure in index.figures.iter_mut().filter(|figure| figure.table().is_none() && figure.thread.is_none()) {
+        figure.thread = threads.get(&key(figure)).copied().filter(|_| figure.value.abs() >= 1e3 * figure.step());
+    }
 }
 
 fn thread_key(index: &Index, figure: &Figure) -> Option<Key> {

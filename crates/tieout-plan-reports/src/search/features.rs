@@ -3,47 +3,32 @@
 use rustc_hash::FxHashMap;
 use tieout_lang::rank::{Assembly, Features, Key, Part};
 
+use super::pairs::Relation;
 use super::sets::Set;
 use super::{Candidate, Form, Operand, Search, Source};
 use crate::accord::{Accord, Act};
 use crate::glossary::{Kind, glossary};
-use crate::index::moment;
 use crate::question::{Cue, Mask, positions};
 use crate::retrieve::unit_class;
 use crate::scene::{Scene, bucket, shape};
-use crate::{Calc, Field, Figure};
+use crate::{Field, Figure};
 
 const CHANCES: [f32; 6] = [-7.0, -5.0, -3.5, -2.5, -1.5, -0.8];
-const SIZES: [f32; 8] = [0.002, 0.05, 0.4, 0.8, 1.0, 1.25, 2.5, 20.0];
 const GAPS: [f32; 4] = [0.001, 0.08, 0.2, 0.4];
 
-/// What the features of a pair's candidates are crossed with.
-#[derive(Debug, Clone, Copy)]
-struct Relation {
-    part: Part,
-    /// Where the two stand in the report, and which is later.
-    layout: Key,
-    /// Which the question names first, and the word that leads to each.
-    order: Key,
-    leads: [Key; 2],
-    sizes: usize,
-    statuses: Key,
-    units: Key,
-}
-
-struct Sheet<'a> {
-    search: &'a Search<'a>,
-    scene: &'a Scene<'a>,
-    assembly: Assembly,
-    features: Features,
+pub(super) struct Sheet<'a> {
+    pub search: &'a Search<'a>,
+    pub scene: &'a Scene<'a>,
+    pub assembly: Assembly,
+    pub features: Features,
     parts: FxHashMap<Key, Part>,
-    relations: FxHashMap<(usize, usize), Relation>,
+    pub relations: FxHashMap<(usize, usize), Relation>,
     grams: Vec<Key>,
     /// The question's words that some operand explains.
     explicable: Mask,
     /// The cues for the operation, and for its direction.
-    asked: Key,
-    direction: Key,
+    pub asked: Key,
+    pub direction: Key,
 }
 
 impl Search<'_> {
@@ -114,7 +99,7 @@ impl Sheet<'_> {
     fn add(&mut self, candidate: &Candidate, shared: Part) {
         let search = self.search;
         let form = Key::from(candidate.form as usize).and(candidate.variant);
-        let mut parts = Vec::with_capacity(10);
+        let mut parts = Vec::with_capacity(14);
         parts.extend([shared, self.part(form.and(0usize), |sheet| sheet.describe_form(candidate, form))]);
         let kind = Key::of("result").and(candidate.calc.kind(self.scene.index) as usize);
         parts.push(self.part(kind, |sheet| sheet.describe_kind(kind)));
@@ -160,6 +145,10 @@ impl Sheet<'_> {
                 self.cross(form.and("third"), &third);
             }
         }
+        let span = self.scene.span(&candidate.calc.figures());
+        let ends = [span.map(|span| span.0), span.map(|span| span.1)].map(|year| self.scene.against_past(year));
+        let years = Key::of("years").and(ends[0]).and(ends[1]).and(span.is_some_and(|(first, last)| first == last));
+        parts.push(self.part(years, |sheet| sheet.describe_years(years)));
         let accord = self.scene.accord(&candidate.calc);
         let act = Key::of("act").and(accord.act as usize).and(accord.inner as usize);
         parts.push(self.part(act, |sheet| sheet.describe_act(act)));
@@ -189,6 +178,12 @@ impl Sheet<'_> {
         );
         features.wide(form.and("content").and(scene.content_size()).and(scene.wanted.named.len().min(2)).and(last(0)));
         features.wide(form.and("direction").and(self.direction));
+        features.wide(
+            form.and("computes")
+                .and(question.asks_to_compute())
+                .and(scene.wanted.years.len().min(2))
+                .and(scene.pieces.len().min(3)),
+        );
         features.wide(form.and("yes or no").and(question.asks_yes_or_no()));
         features.wide(form.and("measures").and(question.measures.len().min(2)).and(self.asked));
     }
@@ -200,6 +195,14 @@ impl Sheet<'_> {
         scene.question.cue_numbers().for_each(|cue| features.wide(act.and(cue).and(scene.index.is_whole())));
         let last = scene.past.first().map_or(99, |past| scene.act(&past.whole) as usize);
         features.wide(act.and("after").and(last).and(self.asked).and(scene.question.is_fragment()));
+    }
+
+    /// How the years of a calculation lie beside those of the last answer.
+    fn describe_years(&mut self, years: Key) {
+        let (scene, features) = (self.scene, &mut self.features);
+        let years = years.and(scene.wanted.years.len().min(2));
+        features.wide(years.and(scene.question.compares()));
+        scene.question.relative_words().for_each(|word| features.wide(years.and(word)));
     }
 
     fn describe_accord(&mut self, accord: &Accord) {
@@ -243,6 +246,9 @@ impl Sheet<'_> {
         features.deep_value(role.and("precision"), scene.precision(link));
         features.deep_value(role.and("piece"), link.of_piece);
         features.deep_value("meant", f32::from(link.is_meant));
+        features.deep(Key::of("cited").and(scene.citation(figure)));
+        features.deep_value("closeness", 4.0 * link.context.closeness);
+        features.deep_value(role.and("last named"), link.recalled[1].0);
         features.deep(role.and("target").and(link.fit.is_target).and(scene.wanted.is_moved));
         features.deep_value(role.and("near"), link.before + link.after);
         features.deep(role.and("year").and(link.fit.year as usize));
@@ -308,7 +314,7 @@ impl Sheet<'_> {
         }
     }
 
-    fn status(&self, operand: &Operand) -> usize {
+    pub(super) fn status(&self, operand: &Operand) -> usize {
         match operand.source {
             Source::Link(_) => self.scene.status(operand.figures[0]),
             Source::Past(age) if self.scene.past[age].is_used => 10,
@@ -392,134 +398,6 @@ impl Sheet<'_> {
         }
     }
 
-    fn relation(&mut self, a: usize, b: usize) -> Relation {
-        if let Some(known) = self.relations.get(&(a, b)) {
-            return *known;
-        }
-        let (scene, left, right) = (self.scene, &self.search.operands[a], &self.search.operands[b]);
-        let figures =
-            left.figures.first().zip(right.figures.first()).map(|(a, b)| (scene.figure(*a), scene.figure(*b)));
-        let plain = left.figure().is_some() && right.figure().is_some();
-        let (mut layout, mut units) = (Key::from(plain).and(inclusion(left, right)), Key::default());
-        if let Some((x, y)) = figures {
-            layout = layout.and(self.describe_layout(x, y, plain));
-            units = Key::from(unit_class(x)).and(unit_class(y));
-        }
-        let (order, leads) = self.mention_order(left, right);
-        let sizes = bucket((left.value / right.value).abs() as f32, &SIZES);
-        let statuses = Key::from(self.status(left)).and(self.status(right)).and(self.earlier_pairing(left, right));
-        let features = &mut self.features;
-        features.deep(Key::of("inclusion").and(inclusion(left, right)));
-        features.deep(Key::of("order").and(order));
-        features.deep(Key::of("sizes").and(sizes));
-        features.deep(Key::of("units").and(units));
-        features.deep_value("equal", f32::from(left.value == right.value));
-        features.deep_value("shared words", 2.0 * scene.share(left.own & right.own));
-        features.deep_value("left words", 2.0 * scene.share(left.own & !right.own));
-        features.deep_value("right words", 2.0 * scene.share(right.own & !left.own));
-        let part = self.assembly.part(features);
-        let relation = Relation { part, layout, order, leads, sizes, statuses, units };
-        self.relations.insert((a, b), relation);
-        relation
-    }
-
-    fn describe_layout(&mut self, a: &Figure, b: &Figure, plain: bool) -> Key {
-        let index = self.scene.index;
-        let place = match () {
-            _ if a.line == b.line || a.is_same_thing(b) && a.period != b.period => 0,
-            _ if a.shares_row(b) => 1,
-            _ if a.shares_column(b) => 2,
-            _ if a.is_beside(b) => 3 + usize::from(a.table().is_some()),
-            _ => 5 + usize::from(a.table().is_some()) + usize::from(b.table().is_some()),
-        };
-        let time = match a.period.year.zip(b.period.year) {
-            Some(_) => (moment(a.period).cmp(&moment(b.period)) as i8 + 1) as usize,
-            None => 3 + usize::from(a.fact < b.fact),
-        };
-        let edges = Key::from(self.scene.edge(a)).and(self.scene.edge(b));
-        self.features.deep(edges.and("edges"));
-        let features = &mut self.features;
-        let key = Key::from(plain);
-        features.deep(key.and("place").and(place));
-        features.deep(key.and("time").and(time));
-        let years = a.period.year.zip(b.period.year).map_or(9, |(a, b)| a.abs_diff(b).min(3) as usize);
-        features.deep(key.and("years apart").and(years).and(self.scene.wanted.years.len().min(2)));
-        let agree = [Field::Item, Field::Section, Field::Header, Field::Members].map(|field| index.agree(a, b, field));
-        features.deep(agree.iter().fold(key.and("agree"), |key, agrees| key.and(*agrees)));
-        let lengths = a.period.months.zip(b.period.months).is_none_or(|(a, b)| a == b);
-        features.deep(
-            key.and("lengths")
-                .and(lengths)
-                .and(a.period.quarter == b.period.quarter)
-                .and(self.scene.question.has(Cue::Sequential)),
-        );
-        features.deep(key.and("scales").and(a.scale == b.scale));
-        features.deep(key.and("main").and(a.is_main).and(b.is_main).and(a.measure == b.measure));
-        let rows = a
-            .cell()
-            .zip(b.cell())
-            .filter(|_| a.shares_column(b))
-            .map(|(a, b)| (i64::from(b.1) - i64::from(a.1)).clamp(-2, 2) + 2);
-        features.deep(key.and("rows").and(rows.map_or(9, |rows| rows as usize)));
-        let words = |figure| index.phrase(figure, Field::Item).major();
-        let common = words(a).filter(|word| words(b).any(|other| other == *word)).count();
-        features.deep_value("like items", 2.0 * common as f32 / (words(a).count() + words(b).count()).max(1) as f32);
-        let is_roll_forward = self.scene.edge(a) + self.scene.edge(b) == 3;
-        if is_roll_forward && plain { edges.and(time) } else { Key::from(place).and(time) }
-    }
-
-    fn mention_order(&self, left: &Operand, right: &Operand) -> (Key, [Key; 2]) {
-        let question = &self.scene.question;
-        let telling = question.content | question.cue(Cue::Total) | question.timely;
-        let spot = |own: &Operand, other: &Operand| {
-            let is_number = own.figures.is_empty();
-            let words = own.own & !other.own & if is_number { Mask::MAX } else { telling };
-            let referred = matches!(self.status(own), 1 | 11).then(|| positions(question.cue(Cue::Reference)).next());
-            let by_time = positions(own.times & !other.times).next().map(|at| (at, 1usize));
-            let by_words = positions(words).next().map(|at| (at, 2));
-            let is_computed = matches!(own.source, Source::Past(_));
-            referred
-                .flatten()
-                .filter(|_| is_computed || by_time.or(by_words).is_none())
-                .map(|at| (at, 3))
-                .or(by_words)
-                .or(by_time)
-        };
-        let (a, b) = (spot(left, right), spot(right, left));
-        let how = |spot: Option<(usize, usize)>| spot.map_or(0, |(_, how)| how);
-        let order = Key::from(how(a)).and(how(b)).and(a.zip(b).is_some_and(|(a, b)| a.0 < b.0));
-        (order, [a, b].map(|spot| spot.map(|(at, _)| question.lead(at)).unwrap_or_default()))
-    }
-
-    /// Whether an earlier answer combined these two, and in which order.
-    fn earlier_pairing(&self, left: &Operand, right: &Operand) -> usize {
-        let pairing = |calc: &Calc| match calc.parts()[..] {
-            [a, b] if a.figures() == left.figures && b.figures() == right.figures => Some(1),
-            [a, b] if b.figures() == left.figures && a.figures() == right.figures => Some(2),
-            _ => None,
-        };
-        self.scene.past.iter().take(3).find_map(|past| pairing(&past.calc)).unwrap_or(0)
-    }
-
-    fn cross(&mut self, form: Key, relation: &Relation) {
-        let features = &mut self.features;
-        let key = |number: usize| form.and(number);
-        features.wide(key(10).and(relation.layout));
-        features.wide(key(11).and(relation.layout).and(self.asked));
-        features.wide(key(12).and(relation.order).and(relation.layout));
-        features.wide(key(13).and(relation.order).and(relation.leads[0]));
-        features.wide(key(14).and(relation.order).and(relation.leads[1]));
-        features.wide(key(15).and(relation.order).and(relation.leads[0]).and(relation.leads[1]));
-        features.wide(key(16).and(relation.sizes).and(self.asked));
-        features.wide(key(17).and(relation.units));
-        features.wide(key(18).and(relation.order).and(self.asked));
-        features.wide(key(19).and(relation.layout).and(self.direction));
-        if !self.scene.past.is_empty() {
-            features.wide(key(20).and(relation.statuses));
-            features.wide(key(21).and(relation.statuses).and(relation.order));
-        }
-    }
-
     fn describe_result(&mut self, candidate: &Candidate, form: Key) {
         let (scene, features) = (self.scene, &mut self.features);
         let (value, key) = (candidate.value, |number: usize| form.and(number));
@@ -560,16 +438,4 @@ impl Sheet<'_> {
             }
         }
     }
-}
-
-/// Whether one operand is computed from the other, and from which side.
-fn inclusion(left: &Operand, right: &Operand) -> usize {
-    let within = |outer: &Operand, inner: &Operand| {
-        let is_part =
-            |part: &&Calc| *part == &inner.calc || part.as_figure().is_some() && part.as_figure() == inner.figure();
-        let direct = outer.calc.parts().iter().position(is_part).map(|place| 1 + place.min(1));
-        direct.or(inner.figures.iter().any(|id| outer.figures.contains(id)).then_some(3))
-    };
-    let (down, up) = (within(left, right), within(right, left));
-    if left.figures.len() >= right.figures.len() { down.unwrap_or(0) } else { up.map_or(0, |side| side + 3) }
 }

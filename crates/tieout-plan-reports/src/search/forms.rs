@@ -6,7 +6,7 @@ use tieout_core::program::Operator::{self, Add, Divide, Multiply, Subtract};
 
 use super::{Candidate, Form, Operand, Search, Source};
 use crate::accord::Act;
-use crate::question::Cue;
+use crate::question::{Cue, Question};
 use crate::{Calc, FigureId, slot};
 
 /// Only operands up to these ranks are used alone with a constant, or three at a time.
@@ -107,21 +107,13 @@ impl Search<'_> {
             self.add(Form::IsPositive, 0, &[at], Calc::Greater(calc.clone().into(), zero()));
             self.add(Form::IsNegative, 0, &[at], Calc::Greater(zero(), calc.clone().into()));
         }
-        let (value, is_lookup) = (self.operands[at].value, calc.as_figure().is_some());
-        if is_lookup
-            && question.says(&["rate"])
-            && question.says(&["amortization", "depreciation"])
-            && (1.0..100.0).contains(&value)
-        {
-            self.add(Form::YearlyRate, 0, &[at], Calc::arithmetic(Divide, Calc::Number(100.0), calc.clone()));
-        }
         let parts = self.operands[at].figures.len();
         if parts > 1 {
             self.add(Form::PerPart, 0, &[at], with(Divide, parts as f64));
             self.add(Form::PerHundred, 0, &[at], with(Divide, 100.0));
             self.add(Form::LessOne, 0, &[at], with(Subtract, 1.0));
             self.add(Form::Negate, 0, &[at], with(Multiply, -1.0));
-        } else if question.has(Cue::Mean) || question.says(&["per", "quarterly", "monthly", "yearly", "annual"]) {
+        } else if question.has(Cue::Mean) || spreads_over_time(question) {
             for count in [2, 3, 4, 5, 12] {
                 self.add(Form::PerPart, count, &[at], with(Divide, count as f64));
             }
@@ -193,10 +185,12 @@ impl Search<'_> {
         });
         if a < b {
             self.add_aligned(Form::Sum, a, b, &|left, right| Calc::arithmetic(Add, left, right));
-            self.add(Form::Product, 0, &[a, b], both(Multiply));
-            if let Some(factor) = question.unit().map(|unit| self.scale(a) * self.scale(b) / unit).filter(|f| *f != 1.0)
-            {
-                self.add(Form::Product, 1, &[a, b], Calc::Scaled(both(Multiply).into(), factor));
+            if !in_line {
+                self.add(Form::Product, 0, &[a, b], both(Multiply));
+                let factor = question.unit().map(|unit| self.scale(a) * self.scale(b) / unit);
+                if let Some(factor) = factor.filter(|factor| *factor != 1.0) {
+                    self.add(Form::Product, 1, &[a, b], Calc::Scaled(both(Multiply).into(), factor));
+                }
             }
             if question.has(Cue::Mean) && !has_number {
                 self.add(Form::Mean, 0, &[a, b], Calc::Mean([left.clone(), right.clone()].into()));
@@ -329,6 +323,11 @@ impl Search<'_> {
             }
         }
     }
+}
+
+fn spreads_over_time(question: &Question) -> bool {
+    question.says(&["quarterly", "monthly", "yearly", "annual"])
+        || question.says(&["per"]) && question.says(&["year", "quarter", "month"])
 }
 
 pub(super) fn quotient(is_share: bool, part: Calc, whole: Calc) -> Calc {

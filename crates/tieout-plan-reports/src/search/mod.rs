@@ -3,6 +3,7 @@
 mod edits;
 mod features;
 mod forms;
+mod pairs;
 mod sets;
 mod spelled;
 
@@ -85,8 +86,6 @@ pub(crate) enum Form {
     Gain,
     Rescale,
     PerHundred,
-    /// The yearly percentage of something spread over a number of years.
-    YearlyRate,
     LessOne,
     FromOne,
     Negate,
@@ -169,6 +168,11 @@ impl<'a> Search<'a> {
         search.build_sets();
         search.build_edits();
         search
+    }
+
+    /// Leaves only the candidates that compute something.
+    pub fn drop_lookups(&mut self) {
+        self.candidates.retain(|candidate| candidate.calc.as_figure().is_none());
     }
 
     fn take_figures(&mut self) {
