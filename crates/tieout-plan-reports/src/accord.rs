@@ -125,6 +125,7 @@ impl Scene<'_> {
         let is_outer = matches!(act, Act::Best | Act::Series | Act::Compare);
         let inner = if is_outer { self.act(calc.parts()[0]) } else { Act::Lookup };
         let own = self.words_of(&figures);
+        let around = figures.iter().filter_map(|id| self.link_of(*id)).fold(0, |all, link| all | link.all);
         let (mut signs, mut unserved) = (Vec::with_capacity(12), 0);
         let mut is_asked = act == Act::Lookup || act == Act::Compare;
         for (cue, acts) in SERVED.iter().filter(|(cue, _)| question.has(*cue)) {
@@ -132,6 +133,10 @@ impl Scene<'_> {
             is_asked |= !is_said && acts.contains(&act);
             unserved += usize::from(!is_said && !is_done);
             signs.push(Key::of("served").and(*cue as usize).and(is_said).and(is_done));
+            // "Minimum payments" may only repeat the table's title.
+            if !is_said && question.cue(*cue) & !around == 0 {
+                signs.push(Key::of("said around").and(*cue as usize).and(is_done));
+            }
         }
         unserved += usize::from(question.asks_yes_or_no() != (act == Act::Compare));
         for clause in &question.clauses[1..] {

@@ -1,6 +1,7 @@
 //! What speaks for a figure besides its own labels: its table, its copies, its sentence and the conversation's years.
 
 use tieout_lang::rank::{Features, Key};
+use tieout_lang::{TimeMention, month_number};
 
 use crate::index::Spot;
 use crate::index::words::WordId;
@@ -116,6 +117,8 @@ impl Scene<'_> {
         if let Some((paired, is_even)) = self.paired_year(link.id).filter(|_| !asked.is_empty()) {
             features.deep(key.and("paired").and(asked.contains(&paired)).and(is_even));
         }
+        let names_month = self.wanted.named.iter().any(|time| time.month.is_some() && time.day.is_none());
+        features.deep(Key::of("month").and(self.month_fit(figure)).and(names_month));
         let standing = self.against_past(figure.period.year);
         let named = self.wanted.years.len().min(2);
         if edge > 0 {
@@ -129,6 +132,18 @@ impl Scene<'_> {
             features.wide(word.and("edge").and(edge).and(year));
             features.wide(word.and("past").and(standing).and(named).and(question.compares()));
         }
+    }
+
+    /// 0 if a figure's labels or the question name no month. Then 1 for another month, 2 for that of a date in the
+    /// question, and 3 for a month that the question names as a whole.
+    pub fn month_fit(&self, figure: &Figure) -> usize {
+        let asked = || self.wanted.named.iter().filter(|time| time.month.is_some());
+        let uses = [Field::Item, Field::Header].into_iter().flat_map(|field| &self.index.phrase(figure, field).uses);
+        let mut months =
+            uses.filter(|used| used.timely).filter_map(|used| month_number(&self.index.lexicon.word(used.word).text));
+        let Some(month) = asked().next().and_then(|_| months.next()) else { return 0 };
+        let fit = |time: &TimeMention| if time.month == Some(month) { 2 + usize::from(time.day.is_none()) } else { 1 };
+        asked().map(fit).max().unwrap_or(0)
     }
 
     /// The year that a figure has if its sentence lists figures and years in the same order, and whether they pair off.

@@ -11,7 +11,7 @@ use crate::search::{Search, Source};
 use crate::{Calc, Field};
 
 /// Reports that training has not met are harder than those it has, so the odds of being right are divided by this.
-const CAUTION: f32 = 1.25;
+const CAUTION: f32 = 1.5;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Chances {

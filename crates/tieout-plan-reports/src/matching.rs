@@ -180,7 +180,8 @@ fn is_slip(token: &Token, word: &Word) -> bool {
 }
 
 fn is_run_together(token: &Token, word: &Word) -> bool {
-    word.text.len() > token.text.len() + 2 && (word.text.starts_with(&token.text) || word.text.ends_with(&token.text))
+    let is_tail = word.text.ends_with(&token.text) && !word.text.starts_with("non");
+    word.text.len() > token.text.len() + 2 && (word.text.starts_with(&token.text) || is_tail)
 }
 
 /// The words that only name the company of a lone report, and so say nothing about which figure is meant.

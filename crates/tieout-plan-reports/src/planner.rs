@@ -15,7 +15,7 @@ use crate::{Calc, Earlier, FigureId, Index, Memory, Model, Units, quote};
 /// A reading is answered from this confidence on, by the default policy.
 pub(crate) const LIKELY: f32 = 0.5;
 /// A doubtful question is called unanswerable from this chance on.
-const SUSPECT: f32 = 0.2;
+const SUSPECT: f32 = 0.4;
 
 pub struct ReportPlanner {
     reports: Vec<Arc<Report>>,

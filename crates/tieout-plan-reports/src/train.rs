@@ -73,7 +73,7 @@ impl Default for Plan {
             seed: 1,
         };
         Plan {
-            retriever: Settings { wide_rate: 0.04, deep_rate: 0.015, ..settings },
+            retriever: Settings { wide_rate: 0.1, deep_rate: 0.015, decay: 0.02, ..settings },
             ranker: settings,
             judge: Settings { epochs: 6, dropout: 0.0, least_examples: 3, ..Settings::default() },
             rankers: 2,

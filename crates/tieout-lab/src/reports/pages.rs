@@ -157,7 +157,7 @@ fn mend(text: &str) -> String {
             r"(?<percent>%) \( [0-9.]* % \)",
             r"(?<negative>-[0-9.]+) \( [0-9.]+ \)",
             r"(?<apostrophe> 2019)(?<rest>s|t|reilly)(?-u:\b)",
-            r" (?:201[cd]|201[34](?<glued>[a-z]{2})|f0b7|fffd)",
+            r" (?:201[cd]|201[34](?<glued>[a-z]{2}|[0-9] years)|f0b7|fffd)",
         ];
         Regex::new(&parts.join("|")).expect("a valid pattern")
     });

@@ -88,19 +88,12 @@ impl Trial {
             let answer = plan.as_ref().and_then(|plan| plan.remembered::<Memory>()?.calc.answer(index, Units::Base));
             let value = answer.as_ref().map(answer_json).unwrap_or_default();
             let (confidence, reading) = plan.as_ref().map_or((0.0, ""), |plan| (plan.confidence, &plan.program.text));
-            let tmp = proposal.refusal.as_ref().map_or(-1.0, |it| it.confidence); // TMP
             let status = match proposal.refusal {
                 Some(_) => "unanswerable",
                 None if confidence >= ANSWERED => "answered",
                 None => "unsure",
             };
             let verdict = turn.judge(&serde_json::json!({"status": status, "answer": {"value": value}}));
-            eprintln!(
-                "TMP {} {verdict} {status} {confidence:.2} {tmp:.2} {} {}",
-                dialogue.id,
-                turn.expect.is_null(),
-                turn.accepts(&value, 1.0, false)
-            ); // TMP
             let _ = writeln!(lines, "  {}", turn.q);
             if verdict != Verdict::Right {
                 let wanted = match reach(model, index, &report.lesson(&dialogue.turns[..=at]), &history) {

@@ -247,6 +247,7 @@ impl Sheet<'_> {
         features.deep_value(role.and("piece"), link.of_piece);
         features.deep_value("meant", f32::from(link.is_meant));
         features.deep(Key::of("cited").and(scene.citation(figure)));
+        features.deep(role.and("month").and(scene.month_fit(figure)));
         features.deep_value("closeness", 4.0 * link.context.closeness);
         features.deep_value(role.and("last named"), link.recalled[1].0);
         features.deep(role.and("target").and(link.fit.is_target).and(scene.wanted.is_moved));

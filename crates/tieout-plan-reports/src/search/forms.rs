@@ -7,7 +7,7 @@ use tieout_core::program::Operator::{self, Add, Divide, Multiply, Subtract};
 use super::{Candidate, Form, Operand, Search, Source};
 use crate::accord::Act;
 use crate::question::{Cue, Question};
-use crate::{Calc, FigureId, slot};
+use crate::{Calc, Field, FigureId, slot};
 
 /// Only operands up to these ranks are used alone with a constant, or three at a time.
 const SINGLE_RANKS: usize = 3;
@@ -132,7 +132,15 @@ impl Search<'_> {
                 && **other != id
                 && (start.line == figure.line || start.shares_row(figure))
         };
-        self.scene.index.tables[figure.table()?].iter().find(is_start).copied()
+        let index = self.scene.index;
+        // A table of returns may leave the start to the text: "assumes that $100 was invested".
+        let is_stake = |other: &FigureId| {
+            let stake = &index.figures[*other];
+            stake.value == 100.0 && index.says(stake, Field::Sentence, &["invest"]) && figure.scale == 1.0
+        };
+        let cells = &index.tables[figure.table()?];
+        let is_unstated = !index.is_whole() && cells.iter().all(|cell| index.figures[*cell].value != 100.0);
+        cells.iter().find(is_start).copied().or_else(|| (0..index.figures.len()).filter(|_| is_unstated).find(is_stake))
     }
 
     pub(super) fn build_pairs(&mut self) {
@@ -184,7 +192,9 @@ impl Search<'_> {
             quotient(question.has_any(&[Cue::Percent, Cue::Share, Cue::Margin]), left, right)
         });
         if a < b {
-            self.add_aligned(Form::Sum, a, b, &|left, right| Calc::arithmetic(Add, left, right));
+            if !is_addend(&left, &right) && !is_addend(&right, &left) {
+                self.add_aligned(Form::Sum, a, b, &|left, right| Calc::arithmetic(Add, left, right));
+            }
             if !in_line {
                 self.add(Form::Product, 0, &[a, b], both(Multiply));
                 let factor = question.unit().map(|unit| self.scale(a) * self.scale(b) / unit);
@@ -323,6 +333,11 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// Whether a sum already counts a part.
+fn is_addend(sum: &Calc, part: &Calc) -> bool {
+    matches!(sum, Calc::Arithmetic(Add, a, b) if [a, b].iter().any(|it| ***it == *part || is_addend(it, part)))
 }
 
 fn spreads_over_time(question: &Question) -> bool {

@@ -111,6 +111,8 @@ pub(crate) enum Form {
     SetSum,
     SetMean,
     SetExtreme,
+    /// The highest less the lowest.
+    SetRange,
     Series,
     Best,
     /// An earlier calculation for another period, row or part.

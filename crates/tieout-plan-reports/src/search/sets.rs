@@ -194,6 +194,10 @@ impl Search<'_> {
             for (_, order) in orders.into_iter().filter(|(cue, _)| question.has(*cue)) {
                 self.add_over(set, Form::SetExtreme, 0, Calc::Extreme(order, figures().collect()));
             }
+            if members.len() > 2 && question.says(&["range"]) {
+                let [highest, lowest] = orders.map(|(_, order)| Calc::Extreme(order, figures().collect()));
+                self.add_over(set, Form::SetRange, 0, Calc::arithmetic(Operator::Subtract, highest, lowest));
+            }
         }
         let ranked_before = self.scene.past.first().is_some_and(|past| matches!(past.whole, Calc::Best(..)));
         let ranks = question.has(Cue::Which)
