@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tieout_core::{Outcome, Plan, Proposal, Refusal, RefusalKind, Unit};
 use tieout_lang::rank::{Features, Ranker};
 
-use crate::doubt::{self, Standing};
+use crate::doubt;
 use crate::evaluate::evaluate;
 use crate::link::{Mask, positions};
 use crate::lower::{if_blank, lower};
@@ -14,10 +14,12 @@ use crate::search::{Candidate, Parse};
 use crate::sheet::{Class, Sheet};
 use crate::sketch::{Quantity, Subset};
 
-const MOST_READINGS: usize = 8;
+const MOST_READINGS: usize = 10;
+/// How many different answers the gate chooses among.
+const MOST_JUDGED: usize = 5;
 /// The chance of there being no answer from which the planner says so, and not that it is unsure.
-const LEAST_TO_REFUSE: f64 = 0.4;
-/// The gate judges only the best reading, so no other is ever answered.
+const LEAST_TO_REFUSE: f64 = 0.45;
+/// Only the reading that the gate prefers is ever answered.
 const MOST_FOR_A_RIVAL: f64 = 0.45;
 /// Above this many rows, readings are not run to see whether they agree.
 const MOST_ROWS_TO_TRY: u64 = 100_000;
@@ -33,10 +35,12 @@ pub(crate) struct Memory {
 #[derive(Default)]
 pub struct Judged {
     pub proposal: Proposal,
-    /// One set for each [`Standing`](crate::Standing).
+    /// One set for each of the outcomes, then one for "misread" and one for "the data lacks it".
     pub doubts: Vec<Features>,
-    /// What the likeliest reading gives, and whether that is a percentage.
-    pub outcome: Option<(Outcome, bool)>,
+    /// In the ranker's order: what the readings give, and whether that is a percentage. `None` where they find nothing.
+    pub outcomes: Vec<Option<(Outcome, bool)>>,
+    /// The position of the outcome that the gate prefers.
+    pub chosen: usize,
 }
 
 pub(crate) struct Ranking<'a> {
@@ -47,6 +51,7 @@ pub(crate) struct Ranking<'a> {
     pub ellipsis: f32,
     /// The chance that the turn before was understood.
     pub inherited: Option<f64>,
+    pub last_outcome: Option<&'a Outcome>,
 }
 
 /// Readings that give one answer, or one refusal.
@@ -64,6 +69,12 @@ impl Agreement<'_> {
         let is_blank = self.outcome.as_ref().is_some_and(Outcome::is_blank);
         self.result.as_ref().map_or(true, |plan| is_blank && plan.if_blank.is_some())
     }
+
+    /// What it gives, and whether that is a percentage.
+    fn answer(&self) -> Option<(Outcome, bool)> {
+        let is_percent = self.result.as_ref().is_ok_and(|plan| plan.program.unit == Unit::Percent);
+        self.outcome.clone().filter(|_| !self.finds_nothing()).map(|outcome| (outcome, is_percent))
+    }
 }
 
 /// Likeliest first.
@@ -74,7 +85,7 @@ fn agreements<'a>(sheets: &[Sheet], ranking: &Ranking<'a>) -> Vec<Agreement<'a>>
     let mut agreements: Vec<Agreement> = Vec::new();
     for &at in order.iter().take(MOST_READINGS) {
         let (sheet, chance) = (&sheets[candidates[at].reading.sheet], f64::from(chances[at]));
-        if chance < 0.002 && agreements.iter().any(|known| known.result.is_ok()) {
+        if chance < 0.001 && agreements.iter().any(|known| known.result.is_ok()) {
             break;
         }
         let result = plan(sheet, parse, &candidates[at]);
@@ -97,17 +108,26 @@ fn agreements<'a>(sheets: &[Sheet], ranking: &Ranking<'a>) -> Vec<Agreement<'a>>
 }
 
 pub(crate) fn judge(sheets: &[Sheet], ranking: &Ranking, gate: &Ranker) -> Judged {
-    let agreements = agreements(sheets, ranking);
-    let Some(best) = agreements.first() else {
+    let mut agreements = agreements(sheets, ranking);
+    let Some(first) = agreements.first() else {
         let lacking = f64::from(ranking.chances[0]);
         let refusal = refusal(ranking.parse, None, lacking).filter(|_| lacking >= LEAST_TO_REFUSE);
         return Judged { proposal: Proposal { plans: Vec::new(), refusal }, ..Judged::default() };
     };
-    let doubts = doubt::features(ranking, &agreements);
-    let standings = if gate.is_trained() { gate.probabilities(&doubts) } else { doubt::priors(ranking, best).to_vec() };
-    let [right, lacking] = [Standing::Right, Standing::Unanswerable].map(|at| f64::from(standings[at as usize]));
-    let right = right.min(doubt::ceiling(ranking, best));
+    // The gate learns from exports alone, so over a timeline the ranker's order stands.
+    let most = if sheets[first.candidate.reading.sheet].is_timeline() { 1 } else { MOST_JUDGED };
+    let judged = &agreements[..most.min(agreements.len())];
+    let doubts = doubt::features(ranking, judged);
+    let chances = if gate.is_trained() { gate.probabilities(&doubts) } else { doubt::priors(ranking, judged) };
+    let outcomes = judged.iter().map(Agreement::answer).collect();
+    let unlinked = f64::from(chances[judged.len() + 1]);
+    let empty = judged.iter().zip(&chances).filter(|(agreed, _)| agreed.finds_nothing());
+    let lacking = unlinked + empty.map(|(_, chance)| f64::from(*chance)).sum::<f64>();
+    let chosen = (0..judged.len()).rev().max_by(|a, b| chances[*a].total_cmp(&chances[*b])).unwrap_or(0);
+    agreements[..=chosen].rotate_right(1);
+    let (best, own) = (&agreements[0], f64::from(chances[chosen]));
     let (reading, finds_nothing) = (&best.candidate.reading, best.finds_nothing());
+    let right = if finds_nothing { 0.0 } else { doubt::confidence(ranking, best, own) };
     // A reading that finds nothing is right if the question has no answer.
     let understood = if finds_nothing { lacking } else { right };
     let is_explained = finds_nothing && best.chance >= f64::from(ranking.chances[ranking.candidates.len()]);
@@ -142,9 +162,7 @@ pub(crate) fn judge(sheets: &[Sheet], ranking: &Ranking, gate: &Ranker) -> Judge
             *plan = remembered(plan.clone(), reading, understood);
         }
     }
-    let is_percent = best.result.as_ref().is_ok_and(|plan| plan.program.unit == Unit::Percent);
-    let outcome = best.outcome.clone().filter(|_| !finds_nothing).map(|outcome| (outcome, is_percent));
-    Judged { proposal: Proposal { plans, refusal }, doubts, outcome }
+    Judged { proposal: Proposal { plans, refusal }, doubts, outcomes, chosen }
 }
 
 /// Whether the question takes for granted that something left, changed or came back.

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use chrono::Datelike;
 use rustc_hash::{FxHashMap, FxHashSet};
-use tieout_core::program::{Aggregate, Comparison, Expr, Function, Node, Order, Query, Relation, Window};
+use tieout_core::program::{Aggregate, Comparison, Expr, Function, Node, Operator, Order, Query, Relation, Window};
 use tieout_core::{Grain, Outcome, Program, Table, Value};
 
 /// `None` for a program that it does not cover, or that reads another table.
@@ -21,9 +21,12 @@ pub fn evaluate(program: &Program, table: &Table) -> Option<Outcome> {
             Outcome { rows: rows.collect(), columns: frame.columns.iter().map(|(name, _)| name.to_string()).collect() }
         }
         Node::Constant(number) => cell((*number).into()),
-        Node::Arithmetic(operator, left, right) => cell(
-            single(left)?.as_number().zip(single(right)?.as_number()).and_then(|(a, b)| operator.apply(a, b)).into(),
-        ),
+        Node::Arithmetic(operator, left, right) => cell(match (single(left)?, single(right)?) {
+            (later, earlier) if *operator == Operator::Subtract && later.as_date().is_some() => {
+                call(Function::DaysBetween, &earlier, &later)
+            }
+            (a, b) => a.as_number().zip(b.as_number()).and_then(|(a, b)| operator.apply(a, b)).into(),
+        }),
         Node::Magnitude(inner) => cell(single(inner)?.as_number().map(f64::abs).into()),
         Node::Compare(comparison, left, right) => cell(compare(*comparison, &single(left)?, &single(right)?)),
         Node::Winner(order, parts) => {

@@ -21,7 +21,6 @@ use tieout_core::{Catalog, Planner, Proposal, Turn};
 use decide::Ranking;
 
 pub use decide::Judged;
-pub use doubt::Standing;
 pub use evaluate::evaluate;
 pub use lower::lower;
 pub use model::Model;
@@ -65,8 +64,7 @@ impl Planner for HistoryPlanner {
 impl Model {
     /// Plans a question, and also gives what the gate saw, for training.
     pub fn judge(&self, sheets: &[Sheet], question: &str, history: &[Turn]) -> Judged {
-        let remembered = |turn: &Turn| Some(Past::new(memory(turn)?.reading.clone(), turn.outcome.as_ref()));
-        let past: Vec<Past> = history.iter().rev().filter_map(remembered).take(4).collect();
+        let past = recall(history);
         let Some(parse) = Parse::new(sheets, question, &past) else { return Judged::default() };
         let beliefs = self.sketches.beliefs(&parse, SKETCHES);
         let candidates = parse.candidates(&beliefs.sketches, beliefs.ellipsis, READINGS);
@@ -84,9 +82,16 @@ impl Model {
             chances: &chances,
             ellipsis: beliefs.ellipsis,
             inherited,
+            last_outcome: history.last().and_then(|turn| turn.outcome.as_ref()),
         };
         decide::judge(sheets, &ranking, &self.gate)
     }
+}
+
+/// The last few turns that this planner read, latest first.
+pub fn recall(history: &[Turn]) -> Vec<Past> {
+    let remembered = |turn: &Turn| Some(Past::new(memory(turn)?.reading.clone(), turn.outcome.as_ref()));
+    history.iter().rev().filter_map(remembered).take(4).collect()
 }
 
 fn memory(turn: &Turn) -> Option<&decide::Memory> {

@@ -7,14 +7,14 @@ use tieout_lang::rank::{Example, Ranker, Settings};
 use crate::search::SketchModel;
 
 /// Names the stored form and its version.
-const MAGIC: &[u8; 8] = b"tiehist3";
+const MAGIC: &[u8; 8] = b"tiehist4";
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
     pub sketches: SketchModel,
     /// Ranks whole readings against each other, and against giving none.
     pub readings: Ranker,
-    /// Gives the chance of each [`Standing`](crate::Standing) of the best reading.
+    /// Chooses among the likeliest answers, "misread" and "the data lacks it".
     pub gate: Ranker,
 }
 

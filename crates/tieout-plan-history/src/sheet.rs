@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chrono::NaiveDate;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tieout_core::{Catalog, Column, Grain, History, Kind, Layout, Role, Table, Value};
 use tieout_lang::{Token, header_tokens};
 
@@ -53,6 +53,8 @@ pub struct Sheet {
     distinctive: Vec<bool>,
     /// By column: its labels from the lowest to the highest, if they have an order.
     pub(crate) scales: Vec<Vec<Value>>,
+    /// By column: whether any thing's value differs between snapshots.
+    pub(crate) varies: Vec<bool>,
     /// Each row's snapshot, as a position in the history's dates.
     pub(crate) snapshots: Vec<usize>,
     /// By column, then by snapshot: whether any cell is filled.
@@ -108,6 +110,7 @@ impl Sheet {
             ending: ending_column(table, &classes).filter(|_| is_keyed),
             key_parts,
             scales: table.columns.iter().map(crate::scale::of).collect(),
+            varies: table.cells.columns.iter().map(|cells| varies(table, history, cells)).collect(),
             filled: table.cells.columns.iter().map(filled_in).collect(),
             headers: Header::all(table, history, &spoken),
             values: ValueIndex::new(table, history, &spoken, &snapshots),
@@ -170,6 +173,18 @@ impl Sheet {
         self.names_things(column) || self.distinctive[column]
     }
 
+    /// Whether the sayings give a column this mark: "who", "where" or "bad".
+    pub(crate) fn is_marked(&self, column: usize, mark: &str) -> bool {
+        self.headers.iter().any(|header| header.marks(column, mark))
+    }
+
+    /// Whether a measure is often 0, so that a row can be said to have it or not, as with arrears.
+    pub fn is_often_zero(&self, column: usize) -> bool {
+        let cells = &self.table().cells.columns[column];
+        let zeros = cells.iter().filter(|cell| cell.as_number() == Some(0.0)).count();
+        self.classes[column] == Class::Measure && self.is(Layout::Keyed) && zeros * 25 > cells.len()
+    }
+
     /// Whether some snapshot that has the column leaves a cell of it empty.
     pub(crate) fn has_blanks(&self, column: usize) -> bool {
         let mut cells = self.table().cells.columns[column].iter().zip(&self.snapshots);
@@ -209,6 +224,15 @@ fn dates_its_snapshot(cells: &[Value], snapshots: &[usize]) -> bool {
     let pairs: FxHashSet<_> = cells.iter().zip(snapshots).filter(|(cell, _)| !cell.is_null()).collect();
     pairs.len() == pairs.iter().map(|(_, snapshot)| snapshot).collect::<FxHashSet<_>>().len()
         && pairs.len() < cells.len()
+}
+
+fn varies(table: &Table, history: &History, cells: &[Value]) -> bool {
+    let Some(keys) = history.key.map(|key| &table.cells.columns[key]) else { return true };
+    let mut first = FxHashMap::default();
+    keys.iter()
+        .zip(cells)
+        .filter(|(_, cell)| !cell.is_null())
+        .any(|(key, cell)| *first.entry(key).or_insert(cell) != cell)
 }
 
 fn distinct_share(cells: &[Value], snapshots: &[usize]) -> f32 {

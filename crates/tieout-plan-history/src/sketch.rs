@@ -29,6 +29,8 @@ part! {
         Ratio "ratio",
         Minus "minus",
         Plus "plus",
+        /// One field times another, added up over the rows.
+        Product "product",
         /// The share of rows that meet the last condition.
         Share "share",
         /// The same, weighted by a field.
@@ -152,6 +154,8 @@ part! {
         Without "without",
         /// What is added, dropped or kept is a value of the field, not a thing.
         OfField "of-field",
+        /// Only the last of a field's changes.
+        Latest "latest",
     }
 }
 
@@ -202,7 +206,7 @@ impl Quantity {
     }
 
     pub(crate) fn takes_two_fields(self) -> bool {
-        matches!(self, Quantity::Ratio | Quantity::Minus | Quantity::Plus)
+        matches!(self, Quantity::Ratio | Quantity::Minus | Quantity::Plus | Quantity::Product)
     }
 }
 
@@ -319,7 +323,7 @@ impl Sketch {
             _ if quantity.is_presence() => course == Pooled,
             Quantity::Exists => whole && (matches!(course, At | Pooled) || course.is_cohort()),
             Quantity::Dates | Quantity::Gone => whole && course == Pooled,
-            _ => whole && course == Pooled && subset == Subset::All,
+            _ => whole && course == Pooled && matches!(subset, Subset::All | Subset::Latest),
         };
         let course_fits = match pick {
             Pick::Whole => true,
@@ -331,6 +335,7 @@ impl Sketch {
         let is_of_dates = matches!(quantity, Quantity::Dates | Quantity::DateCount | Quantity::First | Quantity::Last);
         let subset_fits = match subset {
             Subset::All => true,
+            Subset::Latest => quantity == Quantity::ChangedWhen,
             Subset::Leading => quantity != Quantity::Place && !matches!(course, Changed | Left | Unchanged | Moved),
             Subset::AtPeak => whole && course == Pooled && quantity == Quantity::Value,
             Subset::While | Subset::AllOf => whole && course == Pooled,

@@ -122,6 +122,7 @@ impl<'a> Casting<'a> {
             "F" => self.sheet.columns_of(Class::Category).find(|column| is_flag(self.sheet, *column)),
             "G" => self.categories.iter().copied().filter(|column| self.sheet.is_graded(*column)).min(),
             "L" => self.measures.iter().copied().find(|column| self.sheet.is_level(*column)),
+            "Z" => self.measures.iter().copied().find(|column| self.sheet.is_often_zero(*column)),
             "order" => self.sheet.order,
             "first" => self.sheet.main,
             "main" => self.sheet.main.filter(|main| self.sheet.order == Some(*main)),
@@ -170,7 +171,7 @@ impl<'a> Casting<'a> {
             "V" | "V2" | "V3" => self.cell(name, self.column("C")?)?,
             "W" | "W2" => self.cell(name, self.column("D")?)?,
             "U" | "U2" => self.cell(name, self.column("P")?)?,
-            "M" | "M2" | "C" | "D" | "G" | "K" | "L" | "P" | "Y" | "key" => self.field(name)?,
+            "M" | "M2" | "C" | "D" | "G" | "K" | "L" | "P" | "Y" | "Z" | "key" => self.field(name)?,
             "F" => {
                 let column = self.column(name)?;
                 let mut values = self.sheet.table().columns[column].profile.values.iter().map(|(value, _)| value);

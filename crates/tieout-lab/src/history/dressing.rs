@@ -26,7 +26,13 @@ const OPENINGS: [&str; 20] = [
     "Last one: ",
     "Thanks. ",
 ];
-const ENDINGS: [&str; 8] = [
+const ENDINGS: [&str; 14] = [
+    ", going by the files",
+    ", if you can",
+    " on the books",
+    ", according to our records",
+    " for us",
+    " as far as we know",
     " please",
     " in these files",
     " according to the data",

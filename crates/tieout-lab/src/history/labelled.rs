@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tieout_core::{Outcome, Unit};
+use tieout_core::{Outcome, Unit, Value};
 use tieout_plan_history::{Model, Parse, Past, Reading, evaluate, lower};
 
 use super::worlds::World;
@@ -15,10 +15,12 @@ const READINGS: usize = 80;
 /// How many of the best-ranked readings are run.
 const TRIED: usize = 25;
 /// Questions over exports are few, and are the kind that users ask.
-const SET_WEIGHT: f32 = 3.0;
+const SET_WEIGHT: f32 = 4.0;
 
 pub(super) struct Conversation {
     pub world: usize,
+    /// The position of its set, for scores by set.
+    pub set: usize,
     /// No judge where the data cannot answer.
     pub turns: Vec<(String, Option<Judge>)>,
     /// Labels may be wrong, so a reading that fits one only by leaving words out is not believed.
@@ -27,7 +29,8 @@ pub(super) struct Conversation {
 
 pub(super) fn of_sets(sets: &[PathBuf], worlds: &mut Vec<World>) -> Result<Vec<Conversation>, Failure> {
     let (mut all, mut sources, first) = (Vec::new(), Vec::new(), worlds.len());
-    for dialogue in sets.iter().map(|set| questions::load(set)).collect::<Result<Vec<_>, _>>()?.concat() {
+    let loaded = sets.iter().map(|set| questions::load(set)).collect::<Result<Vec<_>, _>>()?;
+    for (set, dialogue) in (0..).zip(loaded).flat_map(|(set, all)| all.into_iter().map(move |one| (set, one))) {
         if !sources.contains(&dialogue.sources) {
             worlds.push(World::read(&dialogue.sources)?);
             sources.push(dialogue.sources.clone());
@@ -39,7 +42,7 @@ pub(super) fn of_sets(sets: &[PathBuf], worlds: &mut Vec<World>) -> Result<Vec<C
             (text, is_answerable.then_some(judge))
         };
         let world = first + sources.iter().position(|known| *known == dialogue.sources).unwrap_or(0);
-        all.push(Conversation { world, turns: dialogue.turns.into_iter().map(turn).collect(), is_noisy: false });
+        all.push(Conversation { world, set, turns: dialogue.turns.into_iter().map(turn).collect(), is_noisy: false });
     }
     Ok(all)
 }
@@ -57,6 +60,7 @@ pub(super) fn of_timelines(
                 Arc::new(move |outcome, is_percent| transient::is_exact(&outcome.to_json(), is_percent, &case.answer));
             all.push(Conversation {
                 world: worlds.len() - 1,
+                set: 0,
                 turns: vec![(case.question, Some(judge))],
                 is_noisy: true,
             });
@@ -121,7 +125,9 @@ pub(super) fn lessons(
                 tried.filter(|(score, found)| is_credible(*score, found.left_over())).filter_map(|(score, found)| {
                     let (outcome, _) =
                         outcome(world, &found.reading).filter(|(outcome, is_percent)| judge(outcome, *is_percent))?;
-                    Some((*score, &found.reading, outcome))
+                    // Half of all readings give the right truth value.
+                    let is_truth = matches!(outcome.single(), Some(Value::Bool(_)));
+                    (!is_truth || *score > best_score - 4.0).then_some((*score, &found.reading, outcome))
                 });
             let first = right.next();
             if first.as_ref().is_none_or(|(score, ..)| *score < best_score) {

@@ -6,6 +6,7 @@ mod fit;
 mod gate;
 mod generate;
 mod labelled;
+mod play;
 mod score;
 mod wording;
 mod worlds;
@@ -27,7 +28,10 @@ type Judge = Arc<dyn Fn(&Outcome, bool) -> bool>;
 
 const COPIES_OF_EACH_WORLD: usize = 4;
 const SETS: &str = "questions/training/snapshots-a.jsonl,questions/training/snapshots-b.jsonl,\
-    questions/training/snapshots-c.jsonl,questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl";
+    questions/training/snapshots-c.jsonl,questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl,\
+    questions/blind/snapshots-3.jsonl,crates/tieout-lab/data/history-sets/snapshots-d.jsonl,\
+    crates/tieout-lab/data/history-sets/snapshots-e.jsonl,crates/tieout-lab/data/history-sets/snapshots-f.jsonl,\
+    crates/tieout-lab/data/history-sets/snapshots-g.jsonl";
 
 /// The planner for dated snapshots
 #[derive(Args)]
@@ -133,6 +137,7 @@ impl Training {
         writeln!(log, "found a reading for {} of {asked} labelled questions", found.len())?;
         lessons.extend(found);
         let (model, mut held_out) = fit::models(&worlds, &lessons, self.ranked, self.seed, log)?;
-        Ok(Model { gate: gate::fit(&worlds, &questions, &mut held_out, self.seed, log)?, ..model })
+        let misses = self.misses.as_ref().map(|_| misses);
+        Ok(Model { gate: gate::fit(&worlds, &questions, &mut held_out, self.seed, misses, log)?, ..model })
     }
 }

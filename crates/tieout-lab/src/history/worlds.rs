@@ -178,6 +178,7 @@ fn write_exports(folder: &Path, columns: &[&Line], names: &str, grain: Grain, ra
         "date" => format!("{}-{:02}-{:02}", random.u32(1990..2018), random.u32(1..13), random.u32(1..29)),
         "ending" if random.u8(..3) > 0 => String::new(),
         "ending" => format!("{}-{:02}-{:02}", random.u32(1990..2012), random.u32(1..13), random.u32(1..29)),
+        "sometimes" => (random.i32(-40..60).max(0) * 10).to_string(),
         "role" => invented_name("person", random),
         _ => {
             let [low, high, places] = [0, 1, 2].map(|at| line.2[1][at].parse::<f64>().unwrap_or(0.0));
@@ -202,7 +203,7 @@ fn write_exports(folder: &Path, columns: &[&Line], names: &str, grain: Grain, ra
         for old in &mut rows {
             let is_replaced = random.u8(..12) == 0;
             for (cell_of_row, line) in old.iter_mut().zip(columns) {
-                let moves = matches!(line.0, "measure" | "rank")
+                let moves = matches!(line.0, "measure" | "rank" | "sometimes")
                     || matches!(line.0, "category" | "role") && random.u8(..8) == 0;
                 if is_replaced || moves {
                     *cell_of_row = cell(line, random);

@@ -78,7 +78,8 @@ fn comparison(question: &Question, start: usize, end: usize) -> Option<Compariso
         (_, "<") => return Some(Comparison::Less),
         ("other", "than") | ("anything", "but") | (_, "not") => return Some(Comparison::NotEqual),
         (_, "exactly") => return Some(Comparison::Equal),
-        ("first", "top" | "topped") => return Some(Comparison::Greater),
+        ("short", "of") => return Some(Comparison::Less),
+        ("first", "top") | (_, "topped" | "break" | "breaks" | "cleared") => return Some(Comparison::Greater),
         (_, "reach" | "reached" | "reaches" | "hit" | "hits") => return Some(Comparison::AtLeast),
         _ if question.word(end) == "+" => return Some(Comparison::AtLeast),
         _ => {}
@@ -93,7 +94,9 @@ fn comparison(question: &Question, start: usize, end: usize) -> Option<Compariso
         }
         return direction(back(1)).or(trailing.map(inclusive));
     }
-    let (steps, comparison) = (2..6).find_map(|steps| Some((steps, direction(back(steps))?)))?;
+    // Most comparatives that have no cue, such as "creamier", mean more.
+    let unlisted = question.word(back(2)).ends_with("er").then_some((2, Comparison::Greater));
+    let (steps, comparison) = (2..6).find_map(|steps| Some((steps, direction(back(steps))?))).or(unlisted)?;
     Some(match (question.word(back(steps + 1)), comparison) {
         ("no" | "not", Comparison::Greater) => Comparison::AtMost,
         ("no" | "not", _) => Comparison::AtLeast,

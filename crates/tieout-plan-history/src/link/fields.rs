@@ -3,58 +3,22 @@
 use std::sync::LazyLock;
 
 use chrono::Datelike;
-use rustc_hash::FxHashMap;
-use tieout_core::{History, Table};
-use tieout_lang::{Token, Vector, data_lines, header_tokens, is_known_word, synonyms};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tieout_core::{Column, History, Layout, Table};
+use tieout_lang::{Token, Vector, data_lines, header_tokens, is_known_word, words};
 
+use super::sayings::{SAYING, is_gerund, names_a_code, ways_to_say};
 use super::{Mask, Question, mask, positions};
 use crate::sheet::{Class, Sheet};
 
 const LEAST_LIKENESS: f32 = 0.46;
-const SYNONYM: f32 = 0.85;
 /// What a match loses for each word between it and the rest of its header.
 const DISTANCE_COST: f32 = 0.03;
-/// Words of a header that people leave out.
-const UNITS: [&str; 36] = [
-    "m",
-    "mn",
-    "k",
-    "x",
-    "cm",
-    "mm",
-    "flag",
-    "flg",
-    "ind",
-    "yn",
-    "amt",
-    "amount",
-    "cnt",
-    "count",
-    "val",
-    "percent",
-    "bps",
-    "gb",
-    "days",
-    "#",
-    "usd",
-    "eur",
-    "gbp",
-    "mil",
-    "millions",
-    "million",
-    "billions",
-    "billion",
-    "bn",
-    "thousands",
-    "kg",
-    "km",
-    "pct",
-    "num",
-    "number",
-    "total",
-];
+/// How like a column's values a word must be to name the column: "country" of Brazil, China and India.
+const LEAST_TO_NAME_VALUES: f32 = 0.52;
 
-const PLACES: [&str; 5] = ["location", "headquarters", "hq", "office", "city"];
+static LIGHT_WORDS: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| data_lines(include_str!("../../data/light-words.txt")).flat_map(|line| line.split(' ')).collect());
 
 static ABBREVIATIONS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
     let lines = data_lines(include_str!("../../data/abbreviations.txt"));
@@ -72,9 +36,25 @@ fn written_out(name: &str) -> Option<String> {
 /// One name of a column.
 pub(crate) struct Header {
     column: usize,
-    words: Vec<(Token, Option<Vector>)>,
-    /// Other phrases for a run of its words, each with the share of the header that the run is.
-    synonyms: Vec<(&'static str, f32)>,
+    words: Vec<Word>,
+    phrases: Vec<Phrase>,
+    /// The mean meaning of the column's labels.
+    values: Option<Vector>,
+}
+
+struct Word {
+    token: Token,
+    vector: Option<Vector>,
+    /// Other stems for it, each with the quality of a match.
+    ways: Vec<(&'static str, f32)>,
+}
+
+/// Another phrase for a run of a header's words.
+struct Phrase {
+    stems: &'static str,
+    quality: f32,
+    /// The share of the header that the run is.
+    cover: f32,
 }
 
 impl Header {
@@ -93,33 +73,52 @@ impl Header {
             if tokens.iter().any(Token::is_word) {
                 tokens.retain(|token| !is_own_year(token));
             }
-            let synonyms = phrases(&tokens);
-            let words = tokens.into_iter().map(|token| (Vector::of(&token.text), token)).map(|(v, t)| (t, v)).collect();
-            Header { column, words, synonyms }
+            let word = |token: Token| Word {
+                vector: Vector::of(&token.text),
+                ways: ways_to_say(std::slice::from_ref(&token)).filter(|(way, _)| !way.contains(' ')).collect(),
+                token,
+            };
+            let is_labelled = history.layout == Layout::Keyed && classes[column].is_text();
+            let values = is_labelled.then(|| meaning_of_labels(&table.columns[column])).flatten();
+            Header { column, phrases: phrases(&tokens), words: tokens.into_iter().map(word).collect(), values }
         };
         names.filter(|(column, _)| classes[*column] != Class::Clock).map(header).collect()
     }
+
+    /// Whether it is a name of this column, and the sayings give it this mark.
+    pub fn marks(&self, column: usize, mark: &str) -> bool {
+        let ways = self.words.iter().flat_map(|word| &word.ways).map(|(way, _)| *way);
+        self.column == column && ways.chain(self.phrases.iter().map(|phrase| phrase.stems)).any(|way| way == mark)
+    }
+}
+
+/// `None` unless most labels are known words.
+fn meaning_of_labels(column: &Column) -> Option<Vector> {
+    let labels = column.profile.values.iter().take(30).filter_map(|(value, _)| value.as_text());
+    let words: Vec<String> = labels.flat_map(words).collect();
+    let known: Vec<&str> =
+        words.iter().map(String::as_str).filter(|word| word.len() > 2 && is_known_word(word)).collect();
+    (known.len() > 2 && known.len() * 2 > words.len()).then(|| Vector::of_phrase(known)).flatten()
 }
 
 /// The synonyms that matching word by word would miss: those in which either side has several words.
-fn phrases(tokens: &[Token]) -> Vec<(&'static str, f32)> {
+fn phrases(tokens: &[Token]) -> Vec<Phrase> {
     let total: f32 = tokens.iter().map(|token| weight(token, tokens.len())).sum();
     let mut found = Vec::new();
     for run in (1..=tokens.len()).flat_map(|length| tokens.windows(length)) {
-        let stems = run.iter().map(|token| token.stem.as_str()).collect::<Vec<_>>().join(" ");
         let cover = run.iter().map(|token| weight(token, tokens.len())).sum::<f32>() / total;
-        let others = synonyms(&stems).iter().filter(|other| run.len() > 1 || other.contains(' '));
-        found.extend(others.filter(|_| cover > 0.45).map(|other| (other.as_str(), cover)));
+        let others = ways_to_say(run).filter(|(other, _)| cover > 0.3 && (run.len() > 1 || other.contains(' ')));
+        found.extend(others.map(|(stems, quality)| Phrase { stems, quality, cover }));
     }
     found
 }
 
 /// What a word counts for in a header of so many.
 fn weight(word: &Token, among: usize) -> f32 {
-    if word.is_stop_word() || among > 1 && UNITS.contains(&word.text.as_str()) { 0.2 } else { 1.0 }
+    if word.is_stop_word() || among > 1 && LIGHT_WORDS.contains(word.text.as_str()) { 0.2 } else { 1.0 }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct FieldLink {
     pub column: usize,
     pub words: Mask,
@@ -129,6 +128,10 @@ pub(crate) struct FieldLink {
     pub cover: f32,
     /// The words of the header that were not.
     pub unmatched: Vec<String>,
+    /// Other words that mean the column too, as "earn" does in "what salary did she earn".
+    pub echoes: Mask,
+    /// Those of the words that are the header's own.
+    pub exact: Mask,
 }
 
 impl FieldLink {
@@ -143,8 +146,16 @@ impl FieldLink {
 
 pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<FieldLink> {
     let blocked = blocked | question.aside;
-    let of_header = |header| [by_words, by_phrase, by_initials].map(|by| by(question, header, blocked));
+    let of_header = |header| [by_words, by_phrase, by_initials, by_labels].map(|by| by(question, header, blocked));
     let mut links: Vec<FieldLink> = sheet.headers.iter().flat_map(of_header).flatten().collect();
+    // "Parts" are asked for by name, though the code's header is "Part No".
+    let asks_for_code = |link: &FieldLink| {
+        link.exact != 0 && link.unmatched.is_empty()
+            || positions(link.words).any(|at| names_a_code(&question.tokens[at].stem))
+    };
+    for link in links.iter_mut().filter(|link| Some(link.column) == sheet.history.key && !asks_for_code(link)) {
+        link.column = sheet.columns_of(Class::Name).next().unwrap_or(link.column);
+    }
     // A bare "code" is the one that identifies a row.
     for link in links.iter_mut().filter(|link| sheet.key_parts.contains(&link.column) && link.cover < 0.9) {
         link.cover = link.cover.max(0.85);
@@ -158,12 +169,20 @@ pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<Fie
         link.words |= link.words >> 1 & whole;
     }
     links.sort_by(|a, b| b.merit().total_cmp(&a.merit()));
+    let mut echoes: Vec<Mask> = vec![0; sheet.classes.len()];
+    links.iter().for_each(|link| echoes[link.column] |= link.echoes | if link.quality > 0.7 { link.words } else { 0 });
+    links.iter_mut().for_each(|link| link.echoes = echoes[link.column]);
     let mut seen = vec![false; sheet.classes.len()];
     links.retain(|link| !std::mem::replace(&mut seen[link.column], true));
     // "Score" is the column of that name, not one whose longer header has the word.
-    let exact: Vec<Mask> =
-        links.iter().filter(|link| link.strength() > 0.9 && !sheet.is_timeline()).map(|link| link.words).collect();
-    links.retain(|link| link.cover > 0.6 || exact.iter().all(|words| link.words & !words != 0));
+    let exact = links.iter().filter(|link| link.strength() > 0.9 && !sheet.is_timeline());
+    let exact: Vec<(Mask, usize)> = exact.map(|link| (link.words, link.column)).collect();
+    // Columns that no snapshot has together may be one column under two headers.
+    let take_turns = |a: usize, b: usize| sheet.filled[a].iter().zip(&sheet.filled[b]).all(|(a, b)| a != b);
+    links.retain(|link| {
+        link.cover > 0.6
+            || exact.iter().all(|(words, other)| link.words & !words != 0 || take_turns(link.column, *other))
+    });
     // "Products" and "accounts" are asked for by name, not by code.
     let named =
         links.iter().filter(|link| sheet.classes[link.column] == Class::Name).fold(0, |all, link| all | link.words);
@@ -182,20 +201,32 @@ pub(super) fn link(question: &Question, sheet: &Sheet, blocked: Mask) -> Vec<Fie
 
 /// A synonym of several words, or for several.
 fn by_phrase(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
-    let found = header.synonyms.iter().filter_map(|&(phrase, cover)| {
+    let found = header.phrases.iter().filter_map(|&Phrase { stems: phrase, quality, cover }| {
         let length = phrase.split(' ').count();
-        let spells = |run: &[Token]| run.iter().map(|token| token.stem.as_str()).eq(phrase.split(' '));
+        let spells = |run: &[Token]| {
+            run.iter().map(|token| token.stem.as_str()).eq(phrase.split(' ')) && !(length == 1 && run[0].is_stop_word())
+        };
         let start = question.tokens.windows(length).position(spells)?;
         let words = Some(mask(start..start + length)).filter(|words| words & blocked == 0)?;
-        Some(FieldLink { column: header.column, words, quality: SYNONYM, cover, unmatched: Vec::new() })
+        Some(FieldLink { column: header.column, words, quality, cover, ..FieldLink::default() })
     });
     found.max_by(|a, b| a.merit().total_cmp(&b.merit()))
+}
+
+/// A word for what the column's labels are.
+fn by_labels(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
+    let values = header.values.as_ref()?;
+    let is_open = |at: &usize| blocked >> at & 1 == 0 && question.cues[*at].is_none() && !question.is_name(*at);
+    let alike = |at: usize| Some((at, question.vectors[at].as_ref()?.likeness(values)));
+    let open = (0..question.tokens.len()).filter(is_open).filter_map(alike);
+    let (at, _) = open.filter(|(_, alike)| *alike > LEAST_TO_NAME_VALUES).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(FieldLink { column: header.column, words: 1 << at, quality: 0.52, cover: 0.8, ..FieldLink::default() })
 }
 
 /// "PA" for Prior Auth, and "load factor" for LF.
 fn by_initials(question: &Question, header: &Header, blocked: Mask) -> Option<FieldLink> {
     let own: Vec<&Token> =
-        header.words.iter().map(|(word, _)| word).filter(|word| weight(word, header.words.len()) > 0.5).collect();
+        header.words.iter().map(|word| &word.token).filter(|word| weight(word, header.words.len()) > 0.5).collect();
     let said: Vec<usize> = (0..question.tokens.len()).filter(|at| question.word(*at) != "-").collect();
     let is_open =
         |at: &usize| blocked >> at & 1 == 0 && question.tokens[*at].is_word() && !question.tokens[*at].is_stop_word();
@@ -204,7 +235,7 @@ fn by_initials(question: &Question, header: &Header, blocked: Mask) -> Option<Fi
         words,
         quality: 0.75,
         cover,
-        unmatched: Vec::new(),
+        ..FieldLink::default()
     };
     let shortens = |at: &usize| {
         let initials = own.iter().filter_map(|word| word.text.chars().next());
@@ -237,13 +268,16 @@ fn by_words(question: &Question, header: &Header, blocked: Mask) -> Option<Field
         let width = Mask::BITS - link.words.leading_zeros() - link.words.trailing_zeros();
         link.merit() - DISTANCE_COST * width as f32
     };
-    links.filter(|link| link.words != 0).reduce(|best, link| if compact(&link) > compact(&best) { link } else { best })
+    let better = |best: FieldLink, link: FieldLink| if compact(&link) > compact(&best) { link } else { best };
+    let close = matches.iter().flatten().filter(|(_, likeness)| *likeness > 0.69);
+    let echoes = close.fold(0, |all, (at, _)| all | 1 << at);
+    Some(FieldLink { echoes, ..links.filter(|link| link.words != 0).reduce(better)? })
 }
 
 fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], anchor: usize) -> FieldLink {
-    let mut link = FieldLink { column: header.column, words: 0, quality: 0.0, cover: 0.0, unmatched: Vec::new() };
+    let mut link = FieldLink { column: header.column, ..FieldLink::default() };
     let mut whole = 0.0;
-    for ((word, _), matches) in header.words.iter().zip(matches) {
+    for (Word { token: word, .. }, matches) in header.words.iter().zip(matches) {
         let weight = weight(word, header.words.len());
         let worth = |(at, likeness): &(usize, f32)| likeness - DISTANCE_COST * at.abs_diff(anchor) as f32;
         let near =
@@ -252,6 +286,7 @@ fn around(question: &Question, header: &Header, matches: &[Vec<(usize, f32)>], a
         match open.max_by(|a, b| worth(a).total_cmp(&worth(b))) {
             Some((at, likeness)) => {
                 link.words |= 1 << at;
+                link.exact |= Mask::from(*likeness > 0.89) << at;
                 link.quality += weight * likeness;
                 link.cover += weight;
             }
@@ -271,10 +306,10 @@ fn is_contraction(short: &str, long: &str) -> bool {
         && (!short.bytes().skip(1).any(|letter| b"aeiouy".contains(&letter)) || !is_known_word(short))
 }
 
-fn likeness(question: &Question, at: usize, (word, vector): &(Token, Option<Vector>)) -> f32 {
+fn likeness(question: &Question, at: usize, Word { token: word, vector, ways }: &Word) -> f32 {
     let token = &question.tokens[at];
     if token.stem == word.stem {
-        return 1.0;
+        return if is_gerund(token) == is_gerund(word) || token.text.ends_with("ed") { 1.0 } else { 0.9 };
     }
     if !token.is_word() || token.is_stop_word() || word.is_stop_word() {
         return 0.0;
@@ -284,12 +319,15 @@ fn likeness(question: &Question, at: usize, (word, vector): &(Token, Option<Vect
     let is_cue = !matches!(question.cue(at), "" | "thing" | "filler" | "rank" | "origin" | "named" | "least" | "most");
     let caution = if is_cue { 0.6 } else { 1.0 };
     let shortened = |short: &str, long: &str| long.starts_with(short) && (short.len() > 2 || long.len() == 3);
-    let says_place = matches!(said, "based" | "located" | "headquartered") && PLACES.contains(&written);
     let root = said.strip_suffix("er").filter(|_| matches!(question.cue(at), "more" | "less"));
-    if root.is_some_and(|root| synonyms(&word.stem).iter().any(|other| other == root)) {
+    let way = ways.iter().filter(|(way, _)| *way == token.stem).map(|(_, quality)| *quality).reduce(f32::max);
+    let is_coined = ["re", "out"].iter().any(|prefix| token.stem.strip_prefix(prefix) == Some(word.stem.as_str()));
+    if is_cue && is_coined || root.is_some_and(|root| ways.iter().any(|(way, _)| *way == root)) {
         0.7
-    } else if says_place || synonyms(&word.stem).contains(&token.stem) {
-        SYNONYM * caution
+    } else if ways.contains(&(token.stem.as_str(), SAYING)) {
+        way.filter(|_| !is_cue).unwrap_or(SAYING)
+    } else if let Some(quality) = way {
+        quality * caution
     } else if shortened(written, said) || shortened(said, written) {
         0.7 * caution
     } else if is_contraction(written, said) {

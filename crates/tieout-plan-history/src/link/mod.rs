@@ -1,26 +1,29 @@
 //! Links the words of a question to one table's columns, values and dates, keeping several readings of each.
 
 mod bounds;
+mod cues;
 mod fields;
 mod formulas;
+mod holidays;
 mod periods;
+mod sayings;
 mod values;
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
 use tieout_core::{Grain, Layout, Role};
-use tieout_lang::{Token, Vector, data_lines, header_tokens, stem, tokens};
+use tieout_lang::{Token, Vector, header_tokens, tokens};
 
 pub(crate) use bounds::NumberLink;
+pub(crate) use cues::cue_of;
 pub(crate) use fields::{FieldLink, Header};
 pub(crate) use formulas::spelled_out;
 pub(crate) use periods::{TimeLink, period_around};
+pub(crate) use sayings::names_a_field;
 pub(crate) use values::{ValueIndex, ValueLink};
 
 use crate::reading::{Choice, Period, Test};
-use crate::sheet::Sheet;
+use crate::sheet::{Class, Sheet};
 
 /// A set of token positions.
 pub(crate) type Mask = u128;
@@ -34,29 +37,9 @@ pub(crate) fn positions(mask: Mask) -> impl Iterator<Item = usize> {
     rests.take_while(|rest| *rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
 
-static CUES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
-    let mut cues = FxHashMap::default();
-    for (class, words) in data_lines(include_str!("../../data/cues.txt")).filter_map(|line| line.split_once(':')) {
-        for word in words.split_whitespace() {
-            cues.entry(word).or_insert(class);
-        }
-    }
-    cues
-});
-
-pub(crate) fn cue_of(token: &Token) -> Option<&'static str> {
-    CUES.get(token.text.as_str()).or_else(|| VERB_STEMS.get(&token.stem)).copied()
-}
-
-/// Cues of these classes count in any inflection.
-const INFLECTED: [&str; 9] = ["rise", "fall", "add", "remove", "switch", "stay", "appear", "return", "filler"];
-
-static VERB_STEMS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
-    let of_class = |class: &'static str| {
-        CUES.iter().filter(move |(_, its)| **its == class).map(move |(word, _)| (stem(word), class))
-    };
-    INFLECTED.into_iter().rev().flat_map(of_class).collect()
-});
+/// A header or a label that is spelled like one of these cues is sooner meant than the cue.
+const WEAK_CUES: [&str; 12] =
+    ["filler", "thing", "list", "named", "origin", "rank", "spread", "why", "opinion", "command", "future", "active"];
 
 pub(crate) struct Question {
     pub text: String,
@@ -86,7 +69,7 @@ impl Question {
         let start = (4..tokens.len()).find(opens_aside);
         Some(Question {
             text: text.to_string(),
-            cues: tokens.iter().map(cue_of).collect(),
+            cues: cues::all(&tokens),
             vectors: tokens.iter().map(|token| Vector::of(&token.text).filter(|_| !token.is_stop_word())).collect(),
             aside: start.map_or(0, |start| mask(start..tokens.len())),
             tokens,
@@ -128,6 +111,30 @@ impl Question {
         let words = (0..at).rev().take_while(|at| self.word(*at) != ",").filter(|at| self.word(*at).len() > 1);
         words.take(3).any(|at| self.cue(at) == "not")
             || (self.word(at.wrapping_sub(2)), self.word(at.wrapping_sub(1))) == ("other", "than")
+    }
+
+    /// "Who" or "where", if it asks for a person or a place.
+    pub fn asker(&self) -> Option<&'static str> {
+        self.tokens.iter().find_map(|token| match token.text.as_str() {
+            "who" | "whom" | "whose" => Some("who"),
+            "where" => Some("where"),
+            _ => None,
+        })
+    }
+
+    /// Turns "best" and "worse" around, for a measure of which less is better. Whether there was any such word.
+    pub fn reverse_merit(&mut self) -> bool {
+        const STEMS: [&str; 7] = ["best", "worst", "better", "wors", "improv", "worsen", "deterior"];
+        const OPPOSITES: [[&str; 2]; 3] = [["most", "least"], ["more", "less"], ["rise", "fall"]];
+        let mut is_changed = false;
+        for (_, cue) in self.tokens.iter().zip(&mut self.cues).filter(|(token, _)| STEMS.contains(&&*token.stem)) {
+            let opposite = |[up, down]: [&'static str; 2]| {
+                (*cue == Some(up)).then_some(down).or((*cue == Some(down)).then_some(up))
+            };
+            *cue = OPPOSITES.into_iter().find_map(opposite).or(*cue);
+            is_changed = true;
+        }
+        is_changed
     }
 
     /// How finely the question wants its dates.
@@ -172,9 +179,17 @@ impl Links {
         let dated = periods::stated_times(question).into_iter().fold(0, |all, time| all | mask(time.span));
         let mut values = sheet.values.link(question, subject, dated);
         let named = values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
-        let time = periods::link(question, sheet, anchor, subject | named);
+        // "The first list" is a date, also in a folder of price lists.
+        let is_unit = |at: &usize| matches!(question.cue(*at), "list" | "snapshot") && !sheet.is_timeline();
+        let title = positions(subject).filter(is_unit).fold(subject, |rest, at| rest & !(1 << at));
+        let time = periods::link(question, sheet, anchor, title | named);
         let blocked = named | time.words | if names_one(sheet) { subject } else { 0 };
-        let fields = fields::link(question, sheet, blocked);
+        let mut fields = fields::link(question, sheet, blocked);
+        // In a folder of animals, "animals" are its rows sooner than a loose word for their species.
+        let about = if sheet.is_timeline() { 0 } else { subject | topic(question, sheet) };
+        fields.retain(|link| {
+            link.exact != 0 || link.words & !about != 0 || sheet.classes[link.column] != Class::Category
+        });
         // The "sector" of "Multi-Sector Holdings" is the header, if there is one.
         let headers = fields.iter().filter(|link| link.quality > 0.99).fold(0, |all, link| all | link.words);
         let is_name = |link: &ValueLink| link.quality > 0.99 || question.is_name(link.words.trailing_zeros() as usize);
@@ -183,9 +198,12 @@ impl Links {
         let in_header = fields.iter().filter(|link| link.words.count_ones() > 1).fold(0, |all, link| all | link.words);
         let numbers = bounds::link(question, blocked | subject | in_header | question.aside);
         // The noun for a row, as in "how many issuers", needs no other use.
-        let nouns = fields
-            .iter()
-            .filter(|link| sheet.is(Layout::Keyed) && sheet.calls_rows(link.column) && link.quality > 0.99);
+        let is_best = |link: &FieldLink| {
+            let is_outdone = |other: &FieldLink| other.words & link.words != 0 && other.quality > link.quality;
+            link.quality > 0.45 && !fields.iter().any(is_outdone)
+        };
+        let nouns =
+            fields.iter().filter(|link| sheet.is(Layout::Keyed) && sheet.calls_rows(link.column) && is_best(link));
         let topic = (subject | topic(question, sheet)) & if sheet.is_timeline() { Mask::MAX } else { !headers };
         let topic = nouns.fold(topic, |all, link| all | link.words);
         let is_content = |at: &usize| {
@@ -194,7 +212,8 @@ impl Links {
             !(token.is_sign() || token.is_stop_word() || is_cue || token.is_word() && token.text.len() < 2)
         };
         let content = (0..question.tokens.len()).filter(is_content).fold(0, |all, at| all | 1 << at) & !topic;
-        let grain = question.grain(blocked);
+        let in_name = fields.iter().filter(|link| link.exact.count_ones() > 1).fold(0, |all, link| all | link.exact);
+        let grain = question.grain(blocked | if sheet.is_timeline() { 0 } else { in_name });
         let status = status(question, sheet);
         let mut links = Links { values, fields, numbers, time, grain, status, topic, content, symbols: Vec::new() };
         links.symbols = (0..question.tokens.len()).map(|at| links.symbol(question, sheet, subject, at)).collect();
@@ -205,29 +224,41 @@ impl Links {
         let has = |words: Mask| words >> at & 1 == 1;
         let token = &question.tokens[at];
         let is_plain = question.cues[at].is_none() && !token.is_stop_word();
+        let is_weak = WEAK_CUES.contains(&question.cue(at));
         let mut values = self.values.iter().map(|rivals| &rivals[0]);
         // A label may be a word that is otherwise a cue: Stable, High.
-        let is_label = |link: &ValueLink| link.quality > 0.99 && sheet.is_graded(link.column) && !token.is_stop_word();
+        let is_label = |link: &ValueLink| {
+            link.quality > 0.99 && (sheet.is_graded(link.column) || is_weak) && !token.is_stop_word()
+        };
         let value =
             values.find(|link| has(link.words) && (link.is_firm || is_plain && link.quality > 0.5 || is_label(link)));
         // A header may be a word that is otherwise a cue: Losses, Office, Growth.
         let is_header = |link: &FieldLink| {
-            let is_weak =
-                matches!(question.cue(at), "filler" | "thing" | "list" | "named" | "origin" | "rank" | "spread");
             let is_spelled = sheet.name(link.column).eq_ignore_ascii_case(&token.text)
                 && !matches!(question.cue(at), "sum" | "count" | "year" | "date");
             let is_run = link.words & link.words << 1 != 0 && link.quality > 0.99 && link.cover > 0.45;
-            link.cover > 0.9 && (link.words.count_ones() > 1 || is_spelled)
+            let is_several = link.words.count_ones() > 1;
+            let may_hide_cue = has(link.exact) || is_weak || question.cues[at].is_none();
+            link.cover > 0.9 && (is_several && may_hide_cue || is_spelled)
+                || is_weak && is_several && link.exact == 0 && link.quality > 0.75
                 || is_run
                 || is_weak && link.quality > 0.99 && link.cover > 0.4
         };
-        let field =
-            self.fields.iter().find(|link| has(link.words) && (is_plain && link.quality > 0.55 || is_header(link)));
+        let before = question.word(at.wrapping_sub(1));
+        // "How long is it?" asks for a length, if there is one.
+        let is_degree = before == "how" && question.word(at + 1) == "is" && !sheet.is_timeline();
+        let asks_for_date = matches!(before, "which" | "what" | "each" | "every")
+            && matches!(question.cue(at), "year" | "month" | "quarter");
+        let is_named = |link: &&FieldLink| (is_plain || is_degree) && link.quality > 0.5 || is_header(link);
+        let field = self.fields.iter().filter(|link| has(link.words) && !asks_for_date).find(is_named);
         let number = self.numbers.iter().find(|number| has(number.digits) && question.cues[at].is_none());
+        let is_common_noun = matches!(question.cue(at), "list" | "snapshot" | "thing") && !sheet.is_timeline();
+        let is_plural = token.text.ends_with('s') && !sheet.is_timeline();
         match (value, field) {
             _ if has(self.time.words) => "<time>".into(),
             _ if has(self.status) => "#active".into(),
-            _ if has(subject) && (names_one(sheet) || field.is_none()) => "<subject>".into(),
+            _ if has(self.topic) && is_plain && is_plural && value.is_none() && field.is_none() => "#thing".into(),
+            _ if has(subject) && (names_one(sheet) || field.is_none() && !is_common_noun) => "<subject>".into(),
             (Some(value), field) if value.is_firm || field.is_none_or(|field| field.quality < 0.9) => {
                 if sheet.picks_one(value.choice.column) { "<thing>" } else { "<value>" }.into()
             }
@@ -326,7 +357,7 @@ fn flags(question: &Question, sheet: &Sheet, fields: &[FieldLink], values: &[Vec
     let flag = |link: &FieldLink| {
         let column = &sheet.table().columns[link.column];
         let is_free = values.iter().all(|rivals| rivals[0].words & link.words == 0);
-        if column.role != Role::Flag || link.strength() < 0.6 || !is_free {
+        if column.role != Role::Flag || link.strength() < 0.5 || !is_free {
             return None;
         }
         let is_yes =

@@ -6,7 +6,7 @@ use chrono::{Datelike, Months, NaiveDate, TimeDelta};
 use tieout_core::{Grain, Layout};
 use tieout_lang::{TimeMention, numbers, times};
 
-use super::{Mask, Question, mask};
+use super::{Mask, Question, holidays, mask};
 use crate::reading::{Period, When};
 use crate::sheet::Sheet;
 
@@ -37,7 +37,7 @@ pub(crate) fn period_around(day: NaiveDate, grain: Grain) -> Period {
 /// Without "the", a word like "50s" is a count or a header sooner than a decade.
 pub(super) fn stated_times(question: &Question) -> Vec<TimeMention> {
     let is_date = |time: &TimeMention| !time.decade || question.word(time.span.start.wrapping_sub(1)) == "the";
-    times(&question.tokens).into_iter().filter(is_date).collect()
+    times(&question.tokens).into_iter().filter(is_date).map(|time| holidays::named(question, time)).collect()
 }
 
 pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, blocked: Mask) -> TimeLink {
@@ -54,6 +54,9 @@ pub(super) fn link(question: &Question, sheet: &Sheet, anchor: Option<Period>, b
         let year = stated[index..].iter().chain(&stated).find_map(|other| other.year);
         match finder.stated(time, year, anchor) {
             Some((span, _)) if lends_year && time.is_year() => lent = mask(span),
+            Some((span, period)) if matches!(question.word(span.start.wrapping_sub(1)), "two" | "both") => {
+                mentions.extend(finder.ends_within(span, period));
+            }
             found => mentions.extend(found),
         }
     }
@@ -99,6 +102,8 @@ impl TimeLink {
                 }
                 _ => When::At(*period),
             },
+            // "During 2023, that is between December 2022 and December 2023".
+            [_, (span, _), _] if lead(span) == "between" => TimeLink::bounded(question, &mentions[1..]),
             [(first_span, first), .., (last_span, last)] => {
                 let joins =
                     |words: &[&str]| (first_span.end..last_span.start).any(|at| words.contains(&question.word(at)));
@@ -130,22 +135,33 @@ impl Finder<'_> {
         let follows_comparative = word == "than"
             && !is_snapshot
             && matches!(self.question.word(before.wrapping_sub(1)), "more" | "less" | "fewer");
+        let last = self.sheet.history.dates.last().map_or(0, Datelike::year);
+        let is_remote = time.year.is_some_and(|year| !(last - 60..last + 30).contains(&year));
+        let is_led = matches!(
+            self.question.word(self.question.before(time.span.start)),
+            "in" | "since" | "before" | "after" | "from" | "to" | "by" | "during" | "between" | "and" | "until" | "for"
+        );
+        let is_compared = self.question.word(time.span.end) == "or"
+            && matches!(self.question.cue(time.span.end + 1), "more" | "less");
+        let is_unlikely = !self.sheet.is_timeline() && (is_remote && !is_led || is_compared);
         time.is_year()
-            && (matches!(
-                word,
-                "above"
-                    | "below"
-                    | "under"
-                    | "least"
-                    | "exceeding"
-                    | "exceed"
-                    | "exceeded"
-                    | "pass"
-                    | "passed"
-                    | "top"
-                    | "cross"
-                    | "crossed"
-            ) || follows_comparative)
+            && (is_unlikely
+                || matches!(
+                    word,
+                    "above"
+                        | "below"
+                        | "under"
+                        | "least"
+                        | "exceeding"
+                        | "exceed"
+                        | "exceeded"
+                        | "pass"
+                        | "passed"
+                        | "top"
+                        | "cross"
+                        | "crossed"
+                )
+                || follows_comparative)
     }
 
     fn stated(&self, time: &TimeMention, year: Option<i32>, anchor: Option<Period>) -> Option<(Range<usize>, Period)> {
@@ -162,7 +178,7 @@ impl Finder<'_> {
         // So is a month between two exports.
         let is_between = time.month.is_some() && !has_snapshot(&year) && dates.last().is_some_and(|end| last < *end);
         let carried = first == last
-            || is_between && self.sheet.history.grain == Grain::Day && !self.sheet.is_timeline()
+            || is_between && self.sheet.history.grain != Grain::Year && !self.sheet.is_timeline()
             || self.sheet.history.grain == Grain::Day
                 && !self.sheet.is_timeline()
                 && anchor.is_some_and(|anchor| anchor.carried);
@@ -197,6 +213,17 @@ impl Finder<'_> {
         // A snapshot named by a date is that one or none.
         period.carried &= !(names_snapshot && moved.is_none());
         Some((start..time.span.end + usize::from(question.cue(time.span.end) == "snapshot"), period))
+    }
+
+    /// "The two 2023 exports" are the first and the last of that year.
+    fn ends_within(&self, span: Range<usize>, period: Period) -> Vec<(Range<usize>, Period)> {
+        let dates = &self.sheet.history.dates;
+        let within: Vec<_> = dates.iter().filter(|date| (period.first..=period.last).contains(date)).collect();
+        let around = |date: &NaiveDate| period_around(*date, self.sheet.history.grain);
+        match within[..] {
+            [first, .., last] => vec![(span.start - 1..span.start, around(first)), (span, around(last))],
+            _ => vec![(span, period)],
+        }
     }
 
     fn snapshot(&self, index: usize) -> Option<Period> {
@@ -234,6 +261,10 @@ impl Finder<'_> {
                 let first = self.snapshot(count.saturating_sub(number(at + 1).unwrap_or(2)));
                 [one(at..at + 1, first), one(at + 1..at + 3, self.snapshot(count - 1))].concat()
             }
+            "last" if question.word(at + 1) == "two" && says_the && matches!(question.word(at + 2), "" | "?") => {
+                [one(at..at + 1, self.snapshot(count.saturating_sub(2))), one(at + 1..at + 2, self.snapshot(count - 1))]
+                    .concat()
+            }
             "first" | "last" if is_unit(at + 1) && is_asked() => Vec::new(),
             "last"
                 if is_unit(at + 1)
@@ -242,6 +273,12 @@ impl Finder<'_> {
                 one(at..at + 2, self.snapshot(count - 1))
             }
             "first" if is_unit(at + 1) => one(at..at + 2, self.snapshot(0)),
+            "first" if says_the && matches!(question.word(at + 1), "" | "?" | ",") && self.is_led_in(at) => {
+                one(at..at + 1, self.snapshot(0))
+            }
+            "" if question.word(at) == "this" && question.word(at + 1) == "year" => {
+                one(at..at + 2, self.sheet.history.dates.last().map(|date| period_around(*date, Grain::Year)))
+            }
             "first"
                 if matches!(question.word(at), "oldest" | "earliest")
                     && (at < 3 && matches!(question.word(at + 1), "" | "?") && base.is_some()
@@ -277,6 +314,9 @@ impl Finder<'_> {
             }
             _ if is_unit(at) && question.word(at + 1) == "on" && matches!(question.word(at + 2), "" | "?") => {
                 one(at..at + 2, self.shifted(base, at, number(at.wrapping_sub(1)).unwrap_or(1).min(1000) as i32))
+            }
+            "last" if says_the && question.word(at + 1) == "one" && question.word(at.wrapping_sub(2)) == "at" => {
+                one(at..at + 2, self.snapshot(count - 1))
             }
             "first" if says_the && question.word(at + 1) == "one" && self.is_led_in(at) => {
                 one(at..at + 2, self.snapshot(0))

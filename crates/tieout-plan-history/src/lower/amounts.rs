@@ -53,6 +53,10 @@ impl Lowering<'_> {
             Ratio => combined(Operator::Divide),
             Minus => combined(Operator::Subtract),
             Plus => combined(Operator::Add),
+            Product => {
+                let each = self.slot(self.reading.field).arithmetic(Operator::Multiply, self.slot(self.reading.other));
+                of(each, Aggregate::Sum)
+            }
             Place => of(Expr::column(PLACE), Aggregate::Min),
             Days => {
                 self.note("A spell runs from the first snapshot that shows it to the first that does not, or to the last snapshot".into());
@@ -82,7 +86,7 @@ impl Lowering<'_> {
             (Share | ShareOf, _) => program.measured_in(Unit::Percent, 1.0),
             (Span, _) if self.spans_years() => program.measured_in(Unit::Other("years".into()), 1.0),
             (Days | Span, _) => program.measured_in(Unit::Other("days".into()), 1.0),
-            (Distinct | Ratio | Place | Changes | ChangedWhen, _) | (_, None) => program,
+            (Distinct | Ratio | Product | Place | Changes | ChangedWhen, _) | (_, None) => program,
             (_, Some(column)) => program.measured_in(column.unit.clone(), column.scale),
         }
     }

@@ -149,6 +149,13 @@ impl Lowering<'_> {
         if covers < period.first.min(period.last) && !self.may_carry(latest, period) {
             return Err(self.no_snapshot(period));
         }
+        let is_part_of_year = (period.last - period.first).num_days() < 360 && !period.carried;
+        if is_part_of_year && self.sheet.history.grain == Grain::Year && self.is_keyed() {
+            let (asked, all) = (period_text(period), self.list_dates(dates));
+            return Err(lacks(format!(
+                "The snapshots are of whole years, so none is of {asked}. The source has {all}"
+            )));
+        }
         let usable = self.usable();
         let earliest = if self.sheet.is(Layout::Keyed) { period.first.min(latest) } else { NaiveDate::MIN };
         let Some(&date) = usable.iter().rfind(|date| (earliest..=latest).contains(date)) else {

@@ -41,6 +41,7 @@ pub(crate) fn member_column(sheet: &Sheet, reading: &Reading) -> Option<usize> {
         .any(|choice| sheet.calls_rows(choice.column) && !matches!(choice.test, Test::Answer(_)));
     match (sketch.quantity, reading.field) {
         _ if sketch.pick.is_grouped() => tested(reading.by.filter(|_| sketch.pick != Pick::Each)?),
+        _ if sketch.pick == Pick::Which => reading.filters[reading.contrast()?].column(),
         _ if sketch.pick != Pick::Whole || sketch.course.is_move() || sketch.course.is_series() => None,
         (Quantity::Value | Quantity::Before | Quantity::After, Some(field)) if sheet.classes[field].is_text() => {
             tested(field)
@@ -210,6 +211,11 @@ impl Lowering<'_> {
     fn members(&self, column: usize) -> Lowered<Query> {
         Ok(match self.reading.sketch.quantity {
             _ if self.reading.sketch.pick.is_grouped() => self.picked_groups()?.0.select(Expr::column("key")),
+            _ if self.reading.sketch.pick == Pick::Which => {
+                let mut top = Reading { by: Some(column), when: self.shared_when(), ..self.reading.clone() };
+                top.sketch.pick = Pick::Top;
+                self.of(&top).members(column)?
+            }
             Quantity::Before | Quantity::After => self.neighbours()?.select(self.column(column)),
             Quantity::Extreme => {
                 let rows = self.rows(&self.scope()?)?;
@@ -229,9 +235,9 @@ impl Lowering<'_> {
             return self.cohort_over_time();
         }
         let (start, end) = self.ends()?;
-        // A bound holds at both ends ("passed 100"); a category describes the thing where it is found.
-        let bounds =
-            || reading.filters.iter().filter(|filter| matches!(filter, Filter::Bound { .. }) || self.is_of_field());
+        // A bound holds at both ends ("passed 100"); a category describes what came or went where it is found.
+        let holds_twice = self.is_of_field() || course == Course::Kept;
+        let bounds = || reading.filters.iter().filter(|filter| matches!(filter, Filter::Bound { .. }) || holds_twice);
         let present = |moment: &Moment| {
             let rows = self.rows_where(&Scope::at(moment), bounds())?;
             Ok(key.clone().among(rows.filter(key.clone().is_present()).select(key.clone())))

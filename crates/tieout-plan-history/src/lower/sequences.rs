@@ -8,7 +8,7 @@ use super::rows::{Scope, over};
 use super::{Lowered, Lowering};
 use crate::link::period_around;
 use crate::reading::{Filter, When};
-use crate::sketch::{Course, Lean, Pick, Quantity, Sketch};
+use crate::sketch::{Course, Lean, Pick, Quantity, Sketch, Subset};
 
 fn previous(value: Expr, within: Vec<Expr>, time: Expr) -> Expr {
     Expr::Window { function: Window::Previous(Box::new(value)), within, order: vec![(time, Order::Ascending)] }
@@ -145,6 +145,9 @@ impl Lowering<'_> {
         });
         for pivot in pivots.into_iter().filter(|pivot| pivot.column() == self.reading.field) {
             changes = changes.filter(self.condition(pivot)?);
+        }
+        if self.reading.sketch.subset == Subset::Latest {
+            changes = changes.top(1, self.time(), Order::Descending);
         }
         let query = if self.reading.sketch.quantity == Quantity::Changes {
             changes.select_as(Expr::CountRows, "changes")

@@ -42,6 +42,7 @@ impl Lowering<'_> {
             Ratio => format!("{field} divided by {other}"),
             Minus => format!("{field} minus {other}"),
             Plus => format!("{field} plus {other}"),
+            Product => format!("sum of {field} times {other}"),
             Share | ShareOf => format!("share of {field}"),
             Place => format!("rank by {field}"),
             Days => "days".into(),
@@ -52,6 +53,9 @@ impl Lowering<'_> {
             Span => "time from the first date to the last".into(),
             Gone => "date of leaving".into(),
             Changes => format!("number of {}s in {field}", self.move_word()),
+            ChangedWhen if self.reading.sketch.subset == Subset::Latest => {
+                format!("date of the last {} in {field}", self.move_word())
+            }
             ChangedWhen => format!("date of each {} in {field}", self.move_word()),
             Before => format!("the previous {field}"),
             After => format!("the next {field}"),

@@ -1,16 +1,17 @@
 //! What the ranker knows of a reading: how it uses the question's words, and which it leaves unexplained.
 
 use tieout_core::Additivity;
+use tieout_lang::Vector;
 use tieout_lang::rank::{Features, Key};
 
 use super::sketches::opener;
 use super::{Draft, Filling, Past, View};
-use crate::link::{Mask, Question, positions};
+use crate::link::{Mask, Question, names_a_field, positions};
 use crate::reading::{Filter, Limit};
 use crate::sheet::Class;
 use crate::sketch::{Course, Pick, Quantity};
 
-const ROLES: [&str; 4] = ["field", "other", "by", "on"];
+pub(super) const ROLES: [&str; 4] = ["field", "other", "by", "on"];
 
 const TELLING_CUES: [&str; 14] = [
     "#mean",
@@ -57,6 +58,17 @@ fn form(word: &str) -> &'static str {
     ["ly", "ed", "ing", "s"].into_iter().find(|ending| word.len() > 4 && word.ends_with(ending)).unwrap_or("")
 }
 
+/// What sort of word a reading has no use for.
+fn sort_of(question: &Question, at: usize) -> &'static str {
+    let token = &question.tokens[at];
+    match () {
+        _ if question.is_name(at) => "name",
+        _ if names_a_field(&token.stem) => "field",
+        _ if Vector::of(&token.text).is_some() => "known",
+        _ => "rare",
+    }
+}
+
 impl Describer<'_> {
     pub fn describe(&self, draft: &Draft) -> Features {
         let mut features = Features::default();
@@ -64,6 +76,7 @@ impl Describer<'_> {
         for (role, slot) in ROLES.iter().zip(draft.columns) {
             self.column(draft, role, slot, &mut features);
         }
+        self.focus(draft, &mut features);
         self.filters(draft, &mut features);
         self.dates(draft, &mut features);
         self.leftovers(draft, &mut features);
@@ -81,6 +94,10 @@ impl Describer<'_> {
         let grounds = Key::of("grounds").and(draft.columns[0].source).and(draft.filters.values.len().min(1));
         let mut doubts = vec![
             (Key::of("belief"), draft.belief.max(-6.0) / 2.0),
+            (
+                Key::of("least cover"),
+                1.0 - draft.columns.iter().filter_map(|slot| slot.link).map(|link| link.cover).fold(1.0, f32::min),
+            ),
             (Key::of("weakest link"), 2.0 * (1.0 - weakest)),
             (Key::of("left").and((left.count_ones() as usize).min(3)), 1.0),
             (grounds.and(left != 0), 0.7),
@@ -90,11 +107,14 @@ impl Describer<'_> {
         ];
         doubts.extend([quantity, course, pick, subset].map(|part| (Key::of("part").and(part), 0.4)));
         doubts.extend(draft.columns[1..].iter().map(|slot| (Key::of("column from").and(slot.source), 0.5)));
+        doubts.extend(self.aims(draft).into_iter().map(|key| (key, 0.4)));
         for cue in draft.unheeded(question, links) {
             doubts.extend([(Key::of("unheeded"), 0.8), (Key::of("unheeded").and(cue), 0.6)]);
         }
         for at in positions(left) {
             doubts.push((Key::of("unexplained").and(symbol(self.view, at)).and(question.is_name(at)), 0.7));
+            doubts.push((Key::of("unexplained").and(sort_of(question, at)), 0.7));
+            doubts.push((Key::of("unexplained").and(sort_of(question, at)).and(draft.columns[0].source), 0.5));
             doubts.push((Key::of("unexplained form").and(form(question.word(at))), 0.4));
             doubts.push((Key::of("unexplained after").and(symbol(self.view, question.before(at))), 0.4));
             doubts.push((Key::of("unexplained before").and(symbol(self.view, at + 1)), 0.4));
@@ -154,7 +174,7 @@ impl Describer<'_> {
         }
     }
 
-    fn answer_kind(&self, draft: &Draft) -> &'static str {
+    pub fn answer_kind(&self, draft: &Draft) -> &'static str {
         let (sketch, sheet) = (draft.sketch, self.view.sheet);
         let field = draft.columns[0]
             .value
@@ -190,6 +210,9 @@ impl Describer<'_> {
             features.wide(role.and("rate").and(is_rate).and(quantity));
         }
         features.wide(role.and(class).and(course).and(self.thing_count(draft)));
+        if !sheet.varies[column] {
+            features.wide(role.and("never changes").and(quantity).and(course));
+        }
         features.wide(kind.and("opens").and(symbol(self.view, 0)).and(symbol(self.view, 1) == "many"));
         if draft.filters.filters.iter().any(|filter| filter.column() == Some(column)) {
             features.deep(role.and("is filtered"));
@@ -230,7 +253,7 @@ impl Describer<'_> {
         }
     }
 
-    fn thing_count(&self, draft: &Draft) -> usize {
+    pub fn thing_count(&self, draft: &Draft) -> usize {
         let is_thing = |filter: &&Filter| filter.column().is_some_and(|column| self.view.sheet.picks_one(column));
         let is_wide = self.view.sheet.label.is_none();
         draft.filters.filters.iter().find(is_thing).map_or(usize::from(is_wide), |filter| filter.choices().len().min(2))
@@ -338,6 +361,7 @@ impl Describer<'_> {
             features.wide(kind.and(draft.columns[0].source).and(has_own_field));
             features.wide(Key::of("unexplained after").and(symbol(self.view, question.before(at))));
             features.wide(Key::of("unexplained before").and(symbol(self.view, at + 1)));
+            features.deep(Key::of("unexplained").and(sort_of(question, at)).and(has_own_field));
             features.wide(Key::of("unexplained form").and(form(question.word(at))));
         }
         features.deep(Key::of("left").and((left.count_ones() as usize).min(4)));
@@ -358,6 +382,7 @@ pub(super) fn abstentions(question: &Question, view: &View, follows: bool) -> [F
         for at in positions(links.content & !linked) {
             let kind = name.and(question.is_name(at));
             features.wide(kind);
+            features.wide(name.and(sort_of(question, at)));
             features.wide(kind.and("after").and(symbol(view, question.before(at))));
             features.wide(kind.and("before").and(symbol(view, at + 1)));
         }

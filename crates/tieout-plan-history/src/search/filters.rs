@@ -1,15 +1,13 @@
-//! The ways to choose a reading's rows: from the question's own words, and as edits of the turn before.
-
-use std::sync::Arc;
+//! The ways to choose a reading's rows: from the question's own words.
 
 use chrono::Datelike;
 use tieout_core::program::Comparison;
 use tieout_core::{Layout, Role, Value};
 
+use super::edits::{edits, opposite};
 use super::slots::stored;
 use super::{Past, View};
 use crate::link::{FieldLink, Mask, NumberLink, Question, ValueLink, mask, positions};
-use crate::lower::member_column;
 use crate::reading::{Choice, Filter, Reading, Test};
 use crate::sheet::{Class, Sheet};
 use crate::sketch::Sketch;
@@ -56,13 +54,13 @@ impl<'a> FilterSet<'a> {
         FilterSet { words: set.words | used.words, naming: set.naming | used.naming, cost: set.cost + used.cost, ..set }
     }
 
-    fn edited(&self, source: &'static str, filters: Vec<Filter>) -> FilterSet<'a> {
+    pub fn edited(&self, source: &'static str, filters: Vec<Filter>) -> FilterSet<'a> {
         FilterSet { filters, source, cost: self.cost + 0.2, ..self.clone() }
     }
 }
 
 /// Values of one column are alternatives.
-fn add(filters: &mut Vec<Filter>, new: &Filter) {
+pub(super) fn add(filters: &mut Vec<Filter>, new: &Filter) {
     let column = new.column();
     for old in filters.iter_mut().filter(|old| old.column() == column) {
         if let (Filter::Is { choices, negated }, Filter::Is { choices: more, negated: also }) = (old, new)
@@ -82,7 +80,8 @@ pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec
         .chain((0..view.links.numbers.len()).map(|number| number_uses(question, view, number, past)))
         .chain(date_uses(question, view))
         .chain(active_uses(question, view))
-        .chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, view, link)));
+        .chain(view.links.fields.iter().take(2).filter_map(|link| blank_uses(question, view, link)))
+        .chain(view.links.fields.iter().take(2).filter_map(|link| zero_uses(question, view, link)));
     for uses in mentions {
         let extend = |set: &FilterSet<'a>| -> Vec<_> {
             uses.iter().filter(|used| used.words & set.words == 0).map(|used| set.with(used)).collect()
@@ -93,7 +92,7 @@ pub(super) fn all<'a>(question: &Question, view: &'a View, past: &[Past]) -> Vec
     }
     let mut all = sets.clone();
     all.extend(sets.iter().take(3).flat_map(|set| whiles(view, set)));
-    for set in sets.iter().take(3).flat_map(|set| edits(view, set, past)).chain(opposite(question, past)) {
+    for set in sets.iter().take(3).flat_map(|set| edits(question, view, set, past)).chain(opposite(question, past)) {
         if all.iter().all(|known| known.filters != set.filters) {
             all.push(set);
         }
@@ -137,7 +136,14 @@ fn number_uses<'a>(question: &Question, view: &View, position: usize, past: &[Pa
         previous.into_iter().flat_map(|past| past.filters.iter().filter_map(Filter::column).chain(past.field));
     let kept = bounded.filter(|column| is_number(*column)).take(1).map(|column| (column, "kept"));
     let main = sheet.main.filter(|_| sheet.is(Layout::Keyed));
-    for (column, source) in kept.chain(main.map(|column| (column, "default"))) {
+    let spans = |column: usize| {
+        let about = &sheet.table().columns[column];
+        (about.profile.min.clone()..=about.profile.max.clone()).contains(&stored(number, &about.unit).into())
+    };
+    // A number that only one measure comes near says which is meant.
+    let spanning: Vec<usize> = sheet.columns_of(Class::Measure).filter(|column| spans(*column)).collect();
+    let only = spanning.first().filter(|_| spanning.len() == 1 && main.is_some()).map(|column| (*column, "spanning"));
+    for (column, source) in kept.chain(only).chain(main.map(|column| (column, "default"))) {
         let was_bound = previous.is_some_and(|past| past.filters.iter().any(|filter| filter.column() == Some(column)));
         let is_named = columns.iter().any(|known| known.3 < 0.1 && distance(known.2, number.digits) < 4);
         if (number.comparison.is_some() || was_bound) && !is_named && columns.iter().all(|known| known.0 != column) {
@@ -171,6 +177,7 @@ fn number_uses<'a>(question: &Question, view: &View, position: usize, past: &[Pa
             .collect();
         let words = number.digits | upper.map_or(0, |upper| upper.digits);
         let cost = cost + 0.03 * apart as f32;
+        let source = if spans(column) || sheet.is_timeline() { source } else { "out of range" };
         Some(Use { filters, bound: Some((source, apart)), words, naming, ..Use::skip(cost) })
     };
     columns.into_iter().filter_map(used).chain([Use::skip(0.1)]).collect()
@@ -194,6 +201,9 @@ fn blank_uses<'a>(question: &Question, view: &View, link: &FieldLink) -> Option<
     let lacks = matches!(question.word(before), "no" | "without" | "lack" | "lacked" | "lacking");
     // "Without a licence", of a yes-or-no column, is a no.
     if view.sheet.table().columns[link.column].role == Role::Flag && (lacks || !view.sheet.has_blanks(link.column)) {
+        return None;
+    }
+    if view.sheet.classes[link.column] == Class::Measure && lacks && !view.sheet.has_blanks(link.column) {
         return None;
     }
     let start = link.words.trailing_zeros() as usize;
@@ -220,6 +230,26 @@ fn blank_uses<'a>(question: &Question, view: &View, link: &FieldLink) -> Option<
         ..Use::skip(1.0 - link.strength())
     };
     Some(vec![used, Use::skip(0.3)])
+}
+
+/// "Out of stock" and "no open risks" keep the zeros, and "in arrears" the rest.
+fn zero_uses<'a>(question: &Question, view: &View, link: &FieldLink) -> Option<Vec<Use<'a>>> {
+    let (column, start) = (link.column, link.words.trailing_zeros() as usize);
+    let before = question.before(start);
+    let is_out = (question.word(before.wrapping_sub(1)), question.word(before)) == ("out", "of");
+    let is_none = is_out || positions(link.words).any(|at| question.word(at) == "out") || question.is_negated(start);
+    let has_zero = view.sheet.table().columns[column].profile.min.as_number() == Some(0.0);
+    if !view.links.numbers.is_empty() || !has_zero || !(is_none || view.sheet.is_often_zero(column)) {
+        return None;
+    }
+    let (comparison, source) = if is_none { (Comparison::Equal, "zero") } else { (Comparison::Greater, "some") };
+    let used = Use {
+        filters: vec![Filter::Bound { column, comparison, value: 0.0.into() }],
+        bound: Some((source, 0)),
+        naming: link.words,
+        ..Use::skip(1.2 - link.strength())
+    };
+    Some(vec![used, Use::skip(0.0)])
 }
 
 /// "Active" keeps the rows that have not ended, and "withdrawn" the others.
@@ -311,68 +341,4 @@ fn whiles<'a>(view: &View, set: &FilterSet<'a>) -> Vec<FilterSet<'a>> {
         Some(set.edited(if own == 0 { "while" } else { "while-late" }, filters))
     };
     (0..set.values.len()).filter(|_| set.bounds.is_empty()).filter_map(split).collect()
-}
-
-/// "And how many don't?" turns the last condition around.
-fn opposite<'a>(question: &Question, past: &[Past]) -> Option<FilterSet<'a>> {
-    let mut filters = past.first().filter(|_| question.cues.contains(&Some("not")))?.reading.filters.clone();
-    match filters.last_mut()? {
-        Filter::Is { negated, .. } => *negated = !*negated,
-        Filter::Bound { comparison, .. } => {
-            *comparison = match comparison {
-                Comparison::Equal => Comparison::NotEqual,
-                Comparison::NotEqual => Comparison::Equal,
-                Comparison::Less => Comparison::AtLeast,
-                Comparison::AtLeast => Comparison::Less,
-                Comparison::Greater => Comparison::AtMost,
-                Comparison::AtMost => Comparison::Greater,
-            }
-        }
-        Filter::While(_) => return None,
-    }
-    Some(FilterSet::default().edited("opposite", filters))
-}
-
-fn edits<'a>(view: &View, own: &FilterSet<'a>, past: &[Past]) -> Vec<FilterSet<'a>> {
-    let Some(previous) = past.first().map(|past| &past.reading) else { return Vec::new() };
-    let is_replaced = |old: &&Filter| own.filters.iter().any(|new| new.column() == old.column());
-    let joined = |old: Vec<Filter>| {
-        let mut filters = old;
-        own.filters.iter().for_each(|new| add(&mut filters, new));
-        filters
-    };
-    let kept: Vec<Filter> = previous.filters.iter().filter(|old| !is_replaced(old)).cloned().collect();
-    let is_thing = |filter: &&Filter| {
-        filter.column().is_some_and(|column| view.sheet.calls_rows(column) || view.sheet.key_parts.contains(&column))
-    };
-    let mut all =
-        vec![own.edited("kept", joined(kept.clone())), own.edited("paired", joined(previous.filters.clone()))];
-    all.push(own.edited("thing", joined(kept.iter().filter(is_thing).cloned().collect())));
-    all.push(own.edited("no-thing", joined(kept.iter().filter(|old| !is_thing(old)).cloned().collect())));
-    let answer = |reading: &Reading| {
-        let column = member_column(view.sheet, reading)?;
-        Some(Filter::of(Choice { column, test: Test::Answer(Arc::new(reading.clone())), label: "".into() }))
-    };
-    if let Some(answer) = answer(previous) {
-        all.push(own.edited("answer", joined(vec![answer.clone()])));
-        if !is_thing(&&answer) && kept.iter().any(|old| is_thing(&old)) {
-            let things = kept.iter().filter(is_thing).cloned();
-            all.push(own.edited("thing-with-answer", joined(things.chain([answer.clone()]).collect())));
-        }
-        if own.filters.iter().any(|filter| filter.column() == answer.column()) {
-            all.push(own.edited("among", [&own.filters[..], std::slice::from_ref(&answer)].concat()));
-        }
-        if !view.sheet.is(Layout::Keyed) || !is_thing(&&answer) {
-            let others = kept.iter().filter(|old| old.column() != answer.column() && !is_thing(old)).cloned();
-            all.push(own.edited("answer-within", joined(others.chain([answer.clone()]).collect())));
-        }
-    }
-    if let Some(before) = past.get(1).map(|past| &past.reading) {
-        all.extend(answer(before).map(|answer| own.edited("older-answer", joined(vec![answer]))));
-        let mut both = before.filters.clone();
-        previous.filters.iter().for_each(|new| add(&mut both, new));
-        all.push(own.edited("both", joined(both)));
-        all.push(own.edited("older", joined(before.filters.iter().filter(|old| !is_replaced(old)).cloned().collect())));
-    }
-    all
 }

@@ -9,17 +9,17 @@ use crate::sketch::{Course, Lean, Pick, Quantity, Subset};
 const DECISIVE: [&str; 12] =
     ["most", "least", "peak", "more", "less", "rise", "fall", "mean", "median", "percent", "ratio", "not"];
 
-/// Whether a cue is only part of a phrase, as in "most recent", "show up" and "over the years".
+/// Whether a cue is only part of a phrase, as in "no longer" and "over the years".
 fn is_idiom(question: &Question, at: usize) -> bool {
-    let (before, next) = (question.word(at.wrapping_sub(1)), question.word(at + 1));
+    let before = question.word(at.wrapping_sub(1));
     match question.word(at) {
-        "most" => next == "recent" || next == "recently",
         "up" | "down" => !matches!(before, "go" | "goes" | "gone" | "went" | "moved" | "that" | "it" | "and"),
         "over" | "under" => question.tokens.get(at + 1).is_none_or(|token| token.is_word() || token.is_sign()),
         "longer" => before == "no",
         "no" | "not" => at == 0 || before == "or",
         "cut" | "lose" | "lost" | "broke" | "lead" | "pass" | "raised" => question.word(0) == "when",
         "mean" => before == "i",
+        "fell" | "fall" | "falls" => matches!(question.word(at + 1), "short" | "under" | "into"),
         _ => false,
     }
 }
@@ -59,17 +59,19 @@ impl Draft<'_> {
         // "B or better".
         let spans_grades = |link: &&ValueLink| matches!(&link.choice.test, Test::OneOf(labels) if labels.len() > 1);
         match cue {
-            "most" | "least" | "peak" => lean != Lean::Level || is_bounded || pick == Pick::Top || quantity == Spread,
+            "most" | "least" | "peak" => {
+                lean != Lean::Level || is_bounded || pick == Pick::Top || matches!(quantity, Spread | Place)
+            }
             "more" | "less" => is_bounded || compares || moves || self.filters.values.iter().any(spans_grades),
-            "rise" | "fall" | "growth" => moves || course.tests_snapshots(),
-            "drop" => moves || leaves || course.tests_snapshots(),
+            "rise" | "growth" => moves || course == Course::Added || course.tests_snapshots(),
+            "fall" | "drop" => moves || leaves || course.tests_snapshots(),
             "change" | "switch" => moves || switches || course == Course::Series,
             "add" => arrives || moves || subset == Subset::Returning,
             "remove" => leaves,
             "return" => subset == Subset::Returning,
             "mean" => quantity == Mean || matches!(course, Course::Typical | Course::Pace) || subset == Subset::Beyond,
             "median" => quantity == Median,
-            "sum" => matches!(quantity, Sum | Rows | Plus | Share | ShareOf | Days),
+            "sum" => matches!(quantity, Sum | Rows | Plus | Product | Share | ShareOf | Days),
             "share" | "percent" => {
                 matches!(quantity, Share | ShareOf | Ratio) || matches!(course, Course::Growth | Course::Yearly)
             }

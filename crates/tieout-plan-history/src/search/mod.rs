@@ -1,8 +1,10 @@
 //! Builds the well-typed readings of a question, by filling likely sketches with what was linked or said before.
 
 mod classifier;
+mod edits;
 mod features;
 mod filters;
+mod focus;
 mod heeding;
 mod sketches;
 mod slots;
@@ -114,6 +116,39 @@ pub(crate) struct View<'a> {
     pub shortfall: f32,
 }
 
+impl<'a> View<'a> {
+    /// The table that accounts for most of the question, then any close rival. `None` if there is no table.
+    fn best(sheets: &'a [Sheet], question: &Question, past: &[Past]) -> Option<Vec<View<'a>>> {
+        let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
+        let view = |(position, sheet)| {
+            let links = Links::new(question, sheet, anchor);
+            let is_current = past.first().is_some_and(|past| past.reading.sheet == position);
+            let strength = links.strength() + 0.5 * links.topic.count_ones() as f32 + 0.3 * f32::from(is_current);
+            View { position, sheet, links, shortfall: -strength }
+        };
+        let mut views: Vec<View> = sheets.iter().enumerate().map(view).collect();
+        views.sort_by(|a, b| a.shortfall.total_cmp(&b.shortfall));
+        views.truncate(3);
+        let best = views.first()?.shortfall;
+        views.iter_mut().for_each(|view| view.shortfall -= best);
+        views.retain(|view| view.shortfall < 2.0);
+        Some(views)
+    }
+
+    /// Whether the measure in question is one such as arrears, whose worst is its highest.
+    fn counts_something_unwanted(&self, past: &[Past]) -> bool {
+        let sheet = self.sheet;
+        let named = self.links.fields.iter().filter(|link| link.quality > 0.7).map(|link| link.column);
+        let last = past.first().map(|past| &past.reading).filter(|last| last.sheet == self.position);
+        let is_measure = |column: &usize| sheet.classes[*column] == Class::Measure;
+        let mut measures: Vec<usize> = named.filter(is_measure).collect();
+        if measures.is_empty() {
+            measures.extend(last.and_then(|last| last.field.or(last.on)).filter(is_measure));
+        }
+        !measures.is_empty() && measures.iter().all(|measure| sheet.is_marked(*measure, "bad")) && !sheet.is_timeline()
+    }
+}
+
 /// The fillings of one sketch.
 struct Draft<'a> {
     sketch: Sketch,
@@ -134,7 +169,11 @@ impl Draft<'_> {
         let named = links.values.iter().filter(|rivals| rivals[0].is_firm).fold(0, |all, rivals| all | rivals[0].words);
         let numbers =
             links.numbers.iter().filter(|number| number.mention.value > 1.0).fold(0, |all, number| all | number.digits);
-        (links.content | named | links.time.words | numbers) & !(self.words() | self.filters.naming)
+        let is_used = |link: &&FieldLink| {
+            self.columns.iter().any(|slot| slot.value == Some(link.column)) || link.words & self.filters.naming != 0
+        };
+        let echoes = links.fields.iter().filter(is_used).fold(0, |all, link| all | link.echoes & !link.words);
+        (links.content & !echoes | named | links.time.words | numbers) & !(self.words() | self.filters.naming)
     }
 
     fn skips_a_name(&self, question: &Question, links: &Links) -> bool {
@@ -186,6 +225,10 @@ impl Draft<'_> {
         let asks_for_names = question.says(&["named"])
             || question.tokens.iter().any(|token| matches!(token.text.as_str(), "name" | "names" | "listed"))
             || previous.is_some_and(|past| past.field == sheet.label && past.filters == self.filters.filters);
+        let is_renamed = sheet.label.is_some_and(|label| sheet.varies[label]);
+        let has_code = self.filters.filters.iter().flat_map(Filter::choices).any(|choice| {
+            matches!(&choice.test, Test::OneOf(keys) if sheet.label != sheet.history.key && keys.iter().any(|key| key.to_string() == *choice.label))
+        });
         let is_given = |filter: &Filter| match filter.choices() {
             [Choice { column, test: Test::OneOf(things), .. }] => {
                 Some(*column) == sheet.history.key && things.len() == 1
@@ -194,7 +237,7 @@ impl Draft<'_> {
         };
         let gives_own_name = self.columns[0].value == sheet.label
             && !sheet.is_timeline()
-            && !asks_for_names
+            && !(asks_for_names && (is_renamed || has_code))
             && self
                 .filters
                 .values
@@ -235,20 +278,11 @@ impl<'a> Parse<'a> {
     /// `past` is latest first. `None` if the text is empty, or too long to be one question.
     pub fn new(sheets: &'a [Sheet], text: &str, past: &'a [Past]) -> Option<Parse<'a>> {
         let (reworded, note) = spelled_out(text, sheets).unzip();
-        let question = Question::new(reworded.as_deref().unwrap_or(text))?;
-        let anchor = past.iter().find_map(|past| past.answer.or(past.reading.when.anchor()));
-        let view = |(position, sheet)| {
-            let links = Links::new(&question, sheet, anchor);
-            let is_current = past.first().is_some_and(|past| past.reading.sheet == position);
-            let strength = links.strength() + 0.5 * links.topic.count_ones() as f32 + 0.3 * f32::from(is_current);
-            View { position, sheet, links, shortfall: -strength }
-        };
-        let mut views: Vec<View> = sheets.iter().enumerate().map(view).collect();
-        views.sort_by(|a, b| a.shortfall.total_cmp(&b.shortfall));
-        views.truncate(3);
-        let best = views.first()?.shortfall;
-        views.iter_mut().for_each(|view| view.shortfall -= best);
-        views.retain(|view| view.shortfall < 2.0);
+        let mut question = Question::new(reworded.as_deref().unwrap_or(text))?;
+        let mut views = View::best(sheets, &question, past)?;
+        if views[0].counts_something_unwanted(past) && question.reverse_merit() {
+            views = View::best(sheets, &question, past)?;
+        }
         Some(Parse { question, views, note, past })
     }
 
@@ -297,9 +331,13 @@ impl<'a> Parse<'a> {
             for columns in slots.columns() {
                 let fitting =
                     |set: &&FilterSet| typing::fits(sketch, columns.map(|slot| slot.value), &set.filters, view.sheet);
+                if typing::follows_a_constant(sketch, columns, view.sheet) {
+                    continue;
+                }
                 for filters in filter_sets.iter().filter(fitting) {
-                    for when in
-                        whens.iter().filter(|when| when.words & filters.words == 0 && typing::fits_dates(sketch, when))
+                    for when in whens
+                        .iter()
+                        .filter(|when| when.words & filters.words == 0 && typing::fits_dates(sketch, when, question))
                     {
                         for limit in slots.limits.iter().filter(|limit| limit.words & filters.words == 0) {
                             let draft = Draft { sketch, belief, columns, filters, when, limit };

@@ -1,7 +1,7 @@
 //! Guesses a question's sketch from its wording, one part at a time.
 
 use super::{Parse, SketchModel};
-use crate::link::positions;
+use crate::link::{FieldLink, positions};
 use crate::sheet::Class;
 use crate::sketch::{LEAN, Sketch};
 
@@ -125,6 +125,14 @@ impl Parse<'_> {
                 names.extend([quantity, course, pick].map(|part| format!("follows {part} {symbol}")));
             }
         }
+        // "Did any leave? Name them." asks for what its last sentence does.
+        let ends_sentence = |at: &usize| {
+            matches!(question.word(*at), "?" | "." | ":" | "-")
+                && question.tokens[*at].attached != (question.word(*at) == "-")
+        };
+        if let Some(end) = (2..question.tokens.len().saturating_sub(1)).rfind(ends_sentence) {
+            names.extend(links.symbols[end + 1..].iter().map(|symbol| format!("closing {symbol}")));
+        }
         names.extend(self.link_counts(opener));
         let mut features: Vec<u32> = names.iter().map(|name| feature(name)).collect();
         features.sort_unstable();
@@ -138,8 +146,9 @@ impl Parse<'_> {
         let values: Vec<_> = links.values.iter().map(|rivals| &rivals[0]).filter(|link| link.quality > 0.55).collect();
         let things = values.iter().filter(|link| sheet.picks_one(link.column)).count();
         let has_pair = (0..values.len()).any(|at| values[..at].iter().any(|other| other.column == values[at].column));
-        let measures =
-            links.fields.iter().filter(|link| sheet.classes[link.column].is_number() && link.strength() > 0.6);
+        let is_said = |link: &&FieldLink| link.quality > 0.99 || link.words & links.content != 0;
+        let measures = links.fields.iter().filter(is_said);
+        let measures = measures.filter(|link| sheet.classes[link.column].is_number() && link.strength() > 0.5);
         let measures = measures.fold(0, |all, link| if all & link.words == 0 { all | link.words } else { all });
         let measure_count = (measures & !(measures << 1)).count_ones().min(2);
         let directions = positions(!question.aside).take(question.tokens.len()).map(|at| question.cue(at));
@@ -187,7 +196,8 @@ pub(super) fn opener(symbols: &[&str]) -> &'static str {
         ("how", "many") | ("#count", _) => Some("count"),
         ("how", "much") => Some("amount"),
         ("how", "#long") => Some("duration"),
-        ("when", _) | ("which" | "what", "#snapshot" | "#year" | "#month" | "#date" | "#days" | "#quarter") => {
+        ("when", _)
+        | ("which" | "what", "#snapshot" | "#year" | "#month" | "#date" | "#days" | "#quarter" | "#list") => {
             Some("date")
         }
         ("who" | "whose" | "which", _) | ("what", "#thing" | "<field>" | "<plural>") => Some("name"),

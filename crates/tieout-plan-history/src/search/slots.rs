@@ -43,7 +43,7 @@ impl<'a> Slots<'a> {
             _ => is_sortable(class),
         };
         let slot = |is_taken: bool, fits: &dyn Fn(Class) -> bool, kept: &[usize]| match is_taken {
-            true => columns(view, fits, kept, if sketch.quantity.takes_two_fields() { 7 } else { 4 }),
+            true => columns(question, view, fits, kept, if sketch.quantity.takes_two_fields() { 7 } else { 4 }),
             false => vec![Filling::of(None, "none", 0, 0.0)],
         };
         let by_fits = |class: Class| class.is_text() || matches!(class, Class::Year | Class::Measure);
@@ -77,7 +77,13 @@ impl<'a> Slots<'a> {
     }
 }
 
-fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], most_named: usize) -> Vec<Column<'a>> {
+fn columns<'a>(
+    question: &Question,
+    view: &'a View,
+    fits: &dyn Fn(Class) -> bool,
+    kept: &[usize],
+    most_named: usize,
+) -> Vec<Column<'a>> {
     let sheet = view.sheet;
     let named = view.links.fields.iter().filter(|link| fits(sheet.classes[link.column])).take(most_named);
     let mut all: Vec<Column> = named
@@ -95,7 +101,11 @@ fn columns<'a>(view: &'a View, fits: &dyn Fn(Class) -> bool, kept: &[usize], mos
     let defaults = defaults.chain(graded).chain(category);
     let defaults = sheet.label.map(|column| (column, "default")).into_iter().chain(defaults.filter(|_| !is_wide));
     let implied = view.links.values.iter().flatten().take(4).map(|link| link.column);
+    let is_asked = |column: &usize| question.asker().is_some_and(|asker| !is_wide && sheet.is_marked(*column, asker));
+    let asked: Vec<usize> = sheet.columns_of(Class::Category).filter(is_asked).collect();
+    let source = if asked.len() == 1 { "asked" } else { "asked among several" };
     let others = (kept.iter().map(|column| (*column, "kept", 0.4)))
+        .chain(asked.into_iter().take(3).map(|column| (column, source, 0.55)))
         .chain(defaults.map(|(column, source)| (column, source, 0.7)))
         .chain(implied.map(|column| (column, "implied", 0.8)));
     for (column, source, cost) in others {
@@ -186,7 +196,7 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
         .find_map(|past| past.answer.or(past.reading.when.anchor()))
         .or(points.first().and_then(|when| when.anchor()));
     let follows_than = |words: Mask| {
-        (1..3).any(|back| {
+        (1..6).any(|back| {
             question.word(question.before(words.trailing_zeros() as usize).wrapping_sub(back - 1)) == "than"
         })
     };
@@ -200,12 +210,17 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
             (When::At(new) | When::Since(new) | When::Until(new), _, Some(old)) if new != old => {
                 let joined = if follows_than(time.words) { When::Pair(new, old) } else { between(old, new) };
                 offer(joined, "joined", time.words, 0.5);
+                // "Was it higher in 2019?" sets that year against the one just asked about, though it is earlier.
+                if question.says(&["more", "less"]) && !follows_than(time.words) && new.last < old.last {
+                    offer(When::Pair(old, new), "against", time.words, 0.5);
+                }
             }
             _ => {}
         }
         // "Who on the 2022 list is no longer on it?" runs from then to now.
         if let When::At(start) = time.when
-            && (question.says(&["stay", "remove"]) || question.tokens.iter().any(|token| token.text == "longer"))
+            && (time.words.trailing_zeros() as usize..question.tokens.len())
+                .any(|at| matches!(question.cue(at), "stay" | "remove" | "since") || question.word(at) == "longer")
         {
             offer(When::Since(start), "onward", time.words, 0.4);
         }
@@ -230,8 +245,12 @@ pub(super) fn whens<'a>(question: &Question, view: &View, past: &[Past]) -> Vec<
     } else if let Some(kept) = earlier.first() {
         offer(*kept, if past[0].reading.when == *kept { "kept" } else { "older" }, 0, 0.1);
     }
+    // The dates found for two different things bound nothing, unless the question joins them.
+    let are_unrelated =
+        matches!(past, [a, b, ..] if a.answer.and(b.answer).is_some() && a.reading.filters != b.reading.filters);
     if let [When::At(last), When::At(before), ..] = points[..]
         && last != before
+        && (!are_unrelated || question.says(&["between", "gap", "them"]))
     {
         offer(between(before, last), "spanned", 0, 0.3);
     }

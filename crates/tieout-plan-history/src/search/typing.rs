@@ -1,6 +1,6 @@
 //! Which columns and filters a sketch can take.
 
-use tieout_core::Layout;
+use tieout_core::{Layout, Role};
 
 use super::Filling;
 use crate::link::Question;
@@ -29,8 +29,25 @@ pub(super) fn is_licensed(sketch: Sketch, question: &Question, previous: Option<
     let lean_fits = !is_fall
         || question.says(&["fall", "drop", "less", "least", "remove"])
         || was(|past| past.lean == Lean::Down && past.course.is_move());
+    // After "which is larger?", the gap is a size and has no sign.
+    let is_signed_gap = sketch.pick == Pick::Gap && sketch.lean != Lean::Level && !sketch.course.is_series();
+    let gap_fits = !is_signed_gap || question.says(&["more", "less"]) || !was(|past| past.pick == Pick::Which);
+    // "What was its size?" is about the winner, and no second contest.
+    let chooses = question.tokens.iter().any(|token| matches!(token.text.as_str(), "which" | "who" | "or"));
+    let contest_fits = sketch.pick != Pick::Which || chooses || !question.says(&["it"]);
+    let multiplies = (1..question.tokens.len()).any(|at| {
+        (question.word(at), question.word(at + 1)) == ("multiplied", "by")
+            || question.word(at) == "times"
+                && question.cue(at - 1).is_empty()
+                && !question.says(&["each", "more"])
+                && question.word(at - 1) != "many"
+    });
+    let operator_fits = !(multiplies && sketch.quantity == Quantity::Ratio);
+    let speaks_of_rank = question.says(&["most", "least", "peak", "first", "last", "rank"])
+        || question.tokens.iter().any(|token| token.text.ends_with("est") || token.stem == "won");
     let subset_fits = match sketch.subset {
         Subset::Beyond => !question.says(&["median"]),
+        Subset::Leading if !speaks_of_rank && !was(|past| past.lean != Lean::Level) => false,
         Subset::Leading if matches!(sketch.pick, Pick::Top | Pick::TopValue) => {
             question.tokens.iter().all(|token| token.text != "bottom")
         }
@@ -44,23 +61,57 @@ pub(super) fn is_licensed(sketch: Sketch, question: &Question, previous: Option<
         && says_up != says_down
         && (sketch.lean == Lean::Up) == says_down
         && question.tokens.iter().all(|token| !matches!(token.text.as_str(), "over" | "under" | "not"));
-    median_fits && lean_fits && subset_fits && !goes_against && !(is_directed && sketch.course == Course::Changed)
+    median_fits
+        && lean_fits
+        && gap_fits
+        && contest_fits
+        && operator_fits
+        && subset_fits
+        && !goes_against
+        && !(is_directed && sketch.course == Course::Changed)
+}
+
+fn is_present_perfect(question: &Question) -> bool {
+    let is_participle = |word: &str| word.ends_with("ed") || matches!(word, "been" | "had" | "held");
+    (0..question.tokens.len())
+        .any(|at| matches!(question.word(at), "has" | "have") && is_participle(question.word(at + 1)))
 }
 
 /// A reading of one snapshot cannot account for two dates.
-pub(super) fn fits_dates(sketch: Sketch, when: &Filling<When>) -> bool {
+pub(super) fn fits_dates(sketch: Sketch, when: &Filling<When>, question: &Question) -> bool {
+    let is_point = matches!(when.value, When::At(_));
     match sketch.course {
+        // A ratio in one snapshot is of two fields, not of two dates.
+        Course::Multiple => !(is_point && when.words != 0),
+        // "How many have held it?" runs to the present, whatever date the last turn had.
+        Course::Pooled => !(is_point && when.source == "kept" && is_present_perfect(question)),
         Course::At => when.words == 0 || !matches!(when.value, When::Between(..) | When::Pair(..)),
         Course::Debut => when.value == When::Unsaid,
         _ => true,
     }
 }
 
+/// Whether it looks for a change in a column that never has one, and that the question does not name.
+pub(super) fn follows_a_constant(sketch: Sketch, columns: [&Filling<Option<usize>>; 4], sheet: &Sheet) -> bool {
+    use Quantity::{After, Before, ChangedWhen, Changes, Value};
+    let followed = match (sketch.quantity, sketch.course) {
+        (Before | After | Changes | ChangedWhen, _) | (Value, Course::Whether) => columns[0],
+        (_, Course::Changed | Course::Left | Course::Unchanged | Course::Moved) => columns[3],
+        _ => return false,
+    };
+    let is_meant = |column: usize| matches!(followed.source, "own" | "kept") && !sheet.calls_rows(column);
+    // A key cannot change, but the holder of a role can.
+    let may_be_a_role = matches!(sketch.quantity, Before | After) && followed.source == "default";
+    followed.value.is_some_and(|column| {
+        !(sheet.is_timeline() || sheet.varies[column] || is_meant(column) || may_be_a_role && sheet.calls_rows(column))
+    })
+}
+
 /// `columns` are field, other, by and on.
 pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filter], sheet: &Sheet) -> bool {
     let is_settled = |by: usize| {
         filters.iter().any(|filter| {
-            filter.column() == Some(by)
+            (filter.column() == Some(by) || sheet.names_things(by) && filter.column() == sheet.history.key)
                 && matches!(filter.choices(), [only] if matches!(&only.test, Test::OneOf(values) if values.len() == 1))
         })
     };
@@ -69,7 +120,12 @@ pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filte
             || !sheet.classes[on].is_text()
             || sheet.is_graded(on)
     };
+    // Nothing comes before or after a thing itself, unless it held a role or had another name.
+    let is_alone = matches!(filters, [only] if only.column() == sheet.history.key) && !sheet.is_timeline();
+    let follows_itself = matches!(sketch.quantity, Quantity::Before | Quantity::After)
+        && columns[0].is_some_and(|field| is_alone && sheet.calls_rows(field) && !sheet.varies[field]);
     !columns[2].is_some_and(is_settled)
+        && !follows_itself
         && columns[3].is_none_or(has_order)
         && fits_layout(sketch, sheet)
         && fits_filters(sketch, filters, sheet)
@@ -79,8 +135,9 @@ pub(super) fn fits(sketch: Sketch, columns: [Option<usize>; 4], filters: &[Filte
 fn fits_layout(sketch: Sketch, sheet: &Sheet) -> bool {
     use Quantity::*;
     let Sketch { quantity, course, subset, .. } = sketch;
-    let compares_things =
-        course.is_cohort() || quantity == Place || !matches!(subset, Subset::All | Subset::AtPeak | Subset::AllOf);
+    let compares_things = course.is_cohort()
+        || quantity == Place
+        || !matches!(subset, Subset::All | Subset::AtPeak | Subset::AllOf | Subset::Latest);
     match sheet.history.layout {
         Layout::Keyed | Layout::Holders => true,
         Layout::Single => {
@@ -154,6 +211,11 @@ fn fits_field(sketch: Sketch, [field, _, by, _]: [Option<usize>; 4], filters: &[
     let is_graded = field.is_some_and(|field| sheet.is_graded(field));
     if sketch.subset == Subset::OfField && class != Class::Category || has_direction && !class.is_number() && !is_graded
     {
+        return false;
+    }
+    let is_flag = field.is_some_and(|field| sheet.table().columns[field].role == Role::Flag);
+    // The labels of a yes-or-no column are known without asking.
+    if is_flag && (quantity == Quantity::Distinct || filters.iter().all(|filter| filter.column() == field)) {
         return false;
     }
     if !matches!(quantity, Quantity::Value | Quantity::Place) {
