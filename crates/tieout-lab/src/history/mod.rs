@@ -29,9 +29,9 @@ type Judge = Arc<dyn Fn(&Outcome, bool) -> bool>;
 const COPIES_OF_EACH_WORLD: usize = 4;
 const SETS: &str = "questions/training/snapshots-a.jsonl,questions/training/snapshots-b.jsonl,\
     questions/training/snapshots-c.jsonl,questions/blind/snapshots-1.jsonl,questions/blind/snapshots-2.jsonl,\
-    questions/blind/snapshots-3.jsonl,crates/tieout-lab/data/history-sets/snapshots-d.jsonl,\
-    crates/tieout-lab/data/history-sets/snapshots-e.jsonl,crates/tieout-lab/data/history-sets/snapshots-f.jsonl,\
-    crates/tieout-lab/data/history-sets/snapshots-g.jsonl";
+    questions/blind/snapshots-3.jsonl,questions/training/snapshots-d.jsonl,\
+    questions/training/snapshots-e.jsonl,questions/training/snapshots-f.jsonl,\
+    questions/training/snapshots-g.jsonl";
 
 /// The planner for dated snapshots
 #[derive(Args)]
