@@ -48,7 +48,7 @@ impl<'a> Search<'a> {
         let best = drafts.iter().map(|draft| score(&draft.proof)).fold(f32::MIN, f32::max);
         let mut evaluator = Evaluator::new(context.schema, encodings);
         let mut candidates: Vec<Candidate> = Vec::with_capacity(drafts.len());
-        for draft in drafts {
+        for draft in drafts.into_iter().filter(|draft| can_run(&draft.value)) {
             let (frame, proof) = (draft.value, draft.proof);
             let absent = absent(&context, &mut evaluator, &frame);
             let has_idle_filter = frame.filters.iter().any(|filter| evaluator.share_passing(frame.view, filter) == 1.0);
@@ -172,6 +172,13 @@ impl<'a> Search<'a> {
         };
         claims.map(rule).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// The engine cannot test for membership in a subquery inside an aggregate. One number is computed in steps, and needs no such test.
+fn can_run(frame: &Frame) -> bool {
+    let mut conditions = frame.metrics().flat_map(|metric| metric.conditions());
+    frame.by == By::Whole && frame.show == Show::Metric
+        || !conditions.any(|it| matches!(it.test, Test::Among(_) | Test::NotAmong(_)))
 }
 
 fn absent(context: &Context, evaluator: &mut Evaluator, frame: &Frame) -> Option<Filter> {
