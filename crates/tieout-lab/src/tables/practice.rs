@@ -202,7 +202,8 @@ impl Practice<'_> {
     /// Keeps examples for the gate, and gives the turn as the planner would have left it.
     fn judge(&mut self, question: &str, search: &Search, gold: &Gold, history: &[Turn]) -> Turn {
         let (leader, standing) = (leader(search), standing(search, gold));
-        let weight = if self.course.is_analysts { self.course.weight } else { 0.2 * self.course.weight };
+        // With more weight, the gate would learn by heart which of a small set's questions were missed.
+        let weight = if self.course.is_analysts { self.course.weight.min(1.0) } else { 0.2 * self.course.weight };
         self.harvest.doubts.extend(doubt(search, standing, weight));
         let mut proposal = self.planner.judge(search, &self.model.gate, history);
         self.harvest.marks.verdicts.add(verdict(&proposal, standing));

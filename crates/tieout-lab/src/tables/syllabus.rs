@@ -17,7 +17,7 @@ use crate::{crtqa, questions};
 const KINDS: [&str; 3] = ["table", "messy", "database"];
 
 /// The small sets among the public data show the style that the rest imitate.
-const REFERENCE_WEIGHT: f32 = 4.0;
+const REFERENCE_WEIGHT: f32 = 6.0;
 const GENERATED_FOR_A_TABLE: usize = 4;
 
 pub struct Course {
