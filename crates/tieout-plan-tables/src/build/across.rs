@@ -16,7 +16,7 @@ const TOTALS: [&str; 4] = ["total", "all", "overal", "sum"];
 
 impl Builder<'_> {
     pub(super) fn across_columns(&self, frames: &Pool<Frame>, measures: &Pool<Field>) -> Pool<Frame> {
-        let (mut pool, winners) = (Pool::default(), self.column_winners());
+        let (mut pool, winners, kind) = (Pool::default(), self.column_winners(), self.kind_of_column());
         let summed = |frame: &Frame| match *frame
             .metric
             .as_deref()
@@ -29,8 +29,8 @@ impl Builder<'_> {
         };
         let sums = frames.iter().filter_map(|part| Some((part, summed(&part.value)?)));
         for (Part { value: frame, proof }, (aggregate, col)) in sums.take(40) {
-            let mut families = self.listed_columns(col, *proof, measures);
-            families.absorb(self.sibling_columns(col, *proof));
+            let mut families = self.listed_columns(col, *proof, measures, kind);
+            families.absorb(self.sibling_columns(col, *proof, kind));
             for (family, winner) in
                 families.iter().flat_map(|family| winners.iter().map(move |winner| (family, winner)))
             {
@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     /// A column with those that the question names after it.
-    fn listed_columns(&self, first: Col, proof: Proof, measures: &Pool<Field>) -> Pool<Vec<Col>> {
+    fn listed_columns(&self, first: Col, proof: Proof, measures: &Pool<Field>, kind: Mask) -> Pool<Vec<Col>> {
         let names = |part: &&Part<Field>| part.proof.named != 0 && part.proof.cost < 0.5;
         let own = measures.iter().filter(names).find(|it| it.value == Field::Column(first) && !it.proof.fits(&proof));
         let (mut columns, mut others, mut pool) = (vec![first], Proof::default(), Pool::default());
@@ -85,16 +85,20 @@ impl Builder<'_> {
         if columns.len() > 1 {
             let offers = (0..end).any(|at| self.question.word(at) == "or");
             let said = self.implied_of("listed columns", None, Key::from(offers).and(columns.len().min(3)), 0.1);
-            pool.add(columns, (others + said).covering(self.kind_of_column()));
+            pool.add(columns, (others + said).covering(kind));
         }
         pool
     }
 
     /// A column with the others like it: those of the last turn, those that share a word with it, or all of its unit.
-    fn sibling_columns(&self, col: Col, proof: Proof) -> Pool<Vec<Col>> {
+    fn sibling_columns(&self, col: Col, proof: Proof, kind: Mask) -> Pool<Vec<Col>> {
         let (mut pool, own) = (Pool::default(), self.schema.column(col));
         if let Some(Show::Across(last)) = self.context.last().map(|last| &last.show) {
-            pool.add(last.columns.clone(), self.implied("keep columns", 0.05).covering(self.kind_of_column()));
+            pool.add(last.columns.clone(), self.implied("keep columns", 0.05).covering(kind));
+        }
+        let kind = kind & !proof.named;
+        if kind == 0 {
+            return pool;
         }
         let name = |col: Col| self.context.linker.name(col);
         let is_alike = |other: &Col| {
@@ -109,9 +113,8 @@ impl Builder<'_> {
             |stem: &str| alike.iter().copied().filter(|other| name(*other).has_stem(stem)).collect::<Vec<_>>();
         let families =
             name(col).words.iter().map(|word| sharing(&word.stem)).filter(|family| family.len() < alike.len());
-        let kind = self.kind_of_column() & !proof.named;
         for (is_all, family) in families.map(|family| (false, family)).chain([(true, alike.clone())]) {
-            if kind != 0 && (3..=MOST_COLUMNS).contains(&family.len()) {
+            if (3..=MOST_COLUMNS).contains(&family.len()) {
                 pool.add(family, self.literal("sibling columns", kind, None, is_all).costing(0.5));
             }
         }

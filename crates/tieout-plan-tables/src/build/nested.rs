@@ -27,15 +27,8 @@ impl Builder<'_> {
         {
             for metric in simple.iter().filter(is_plain).take(3) {
                 let Some(table) = metric.value.field().and_then(|field| field.tables().next()) else { continue };
-                let (view, metric_of_row) = (self.schema.view_of(table), Some(metric.value.clone()));
-                let inner = Frame {
-                    view,
-                    filters: Vec::new(),
-                    by: By::Row,
-                    metric: metric_of_row,
-                    pick: pick.value.clone(),
-                    show: Show::Metric,
-                };
+                let rows = head(By::Row, Some(&metric.value), &pick.value, Show::Metric);
+                let inner = Frame { view: self.schema.view_of(table), ..rows };
                 let proof = pick.proof + metric.proof;
                 let spread = extent(proof.named | proof.cued).len() as f32;
                 if let Some(filter) = self.answer_filter(&Arc::new(inner)) {

@@ -10,7 +10,7 @@ use tieout_lang::rank::Key;
 use super::conditions::Condition;
 use super::{Builder, shared};
 use crate::encode::first_figure;
-use crate::frame::{Col, Field, Filter, Frame, Metric, Test, reversed};
+use crate::frame::{Col, Field, Filter, Frame, Metric, Test, complement, reversed};
 use crate::proof::{Part, Pool, Proof};
 use crate::question::{Concept, Mask, distance, extent, mask, precedes};
 
@@ -52,10 +52,7 @@ impl Builder<'_> {
                 found.push((reversed(comparison), self.cue("compare reversed", cue).costing(0.4)));
             }
             if let Some(not) = self.question.cue_before(Concept::Not, cue.tokens, 3) {
-                let opposite = Filter::new(Field::Position(0), Test::Compare(comparison, Value::Null)).negated();
-                if let Some(Filter { test: Test::Compare(opposite, _), .. }) = opposite {
-                    found.push((opposite, self.cue("compare", cue) + self.cue("not", not)));
-                }
+                found.push((complement(comparison), self.cue("compare", cue) + self.cue("not", not)));
             }
         }
         found
